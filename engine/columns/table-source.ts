@@ -1,0 +1,45 @@
+import type { Field } from '../types/data-type.ts';
+import type { Column, Encoding, Segment } from './column.ts';
+import type { Scope } from './scope.ts';
+
+/** A table as a query reads it: fixed rows, which may not be in memory yet. */
+export interface TableSource {
+  readonly fields: readonly Field[];
+  readonly segments: readonly SegmentSource[];
+}
+
+export interface SegmentSource {
+  readonly rows: number;
+  /** What is known of a column before it is loaded. It lets a filter rule the segment out. */
+  encoding(column: number): Encoding | undefined;
+  /** Roughly the arena memory that loading these columns takes, whether or not they are cached. */
+  byteLength(columns: readonly number[]): number;
+  /** The columns, held by `scope`, if all are in memory. */
+  resident(columns: readonly number[], scope: Scope): readonly Column[] | undefined;
+  /** The columns, held by `scope`. `bytesLoaded` counts what had to be fetched. */
+  load(columns: readonly number[], scope: Scope): Promise<{ columns: readonly Column[]; bytesLoaded: number }>;
+}
+
+/** A segment that is in memory already, and that its owner keeps alive at least until a query holds it. */
+export function residentSegment(segment: Segment): SegmentSource {
+  const resident = (indexes: readonly number[], scope: Scope): Column[] => {
+    const columns = indexes.map((index) => segment.columns[index]);
+    scope.hold(columns.flatMap((column) => column.owners));
+    return columns;
+  };
+  return {
+    rows: segment.rows,
+    encoding: (index) => segment.columns[index].encoding,
+    byteLength: () => 0,
+    resident,
+    load: async (indexes, scope) => ({ columns: resident(indexes, scope), bytesLoaded: 0 }),
+  };
+}
+
+export function residentTable(fields: readonly Field[], segments: readonly Segment[]): TableSource {
+  return { fields, segments: segments.map(residentSegment) };
+}
+
+export function rowCountOf(table: TableSource): number {
+  return table.segments.reduce((rows, segment) => rows + segment.rows, 0);
+}

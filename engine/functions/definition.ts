@@ -1,0 +1,124 @@
+import type { Series } from '../columns/series.ts';
+import type { Emitter, Lowered } from '../lowering/lowered.ts';
+import type { Call, Expr } from '../plan/expression.ts';
+import type { DataType, Value } from '../types/data-type.ts';
+
+/** Everything about one function. The binder, the executor, `/v1/functions` and the reference page read this. */
+export interface FunctionDefinition {
+  readonly name: string;
+  readonly aliases?: readonly string[];
+  readonly description: string;
+  readonly example: Example;
+  /** The first that fits the arguments is used. */
+  readonly overloads: readonly Overload[];
+}
+
+export interface FunctionFamily {
+  readonly title: string;
+  readonly functions: readonly FunctionDefinition[];
+}
+
+export interface Example {
+  readonly formula: string;
+  /** Inline columns for the formula to read. Without them it runs on one empty row. */
+  readonly given?: Readonly<Record<string, readonly (string | number | boolean | null)[]>>;
+  /** The result as JSON shows it: one value, or a list with one a row for a window function. */
+  readonly result: unknown;
+}
+
+/** The types that a parameter takes as they are. `exact` is an integer or a decimal, and `number` those or a float. */
+export type TypeClass = DataType['kind'] | 'exact' | 'number' | 'any';
+
+export interface Parameter {
+  readonly name: string;
+  /** An argument is converted to a DataType, where that is implicit. */
+  readonly type: DataType | TypeClass;
+  readonly optional?: true;
+  /** The last parameter may take any number of further arguments. */
+  readonly repeats?: true;
+  /** The argument must be a literal or a param. */
+  readonly constant?: true;
+}
+
+export interface Signature {
+  readonly params: readonly Parameter[];
+  /** The types to convert the arguments to, where these depend on each other; undefined if they do not go together. */
+  readonly unify?: (args: readonly Expr[]) => readonly DataType[] | undefined;
+}
+
+interface Typed extends Signature {
+  /** A rule sees the converted arguments, and may throw a BodkinError to refuse them. */
+  readonly returns: DataType | ((args: readonly Expr[]) => DataType);
+}
+
+/** Computes one row. It throws a BodkinError for a bad value, and is called only for rows that are evaluated. */
+export type RowFunction = (...values: never[]) => Value;
+
+/** One value a row. A null or NaN argument gives null, unless the overload `takesNulls`. */
+export interface ScalarOverload extends Typed {
+  readonly kind: 'scalar';
+  /** Builds the function from SIMD operations; or gives undefined for arguments, such as text, that have none. */
+  readonly emit?: (emitter: Emitter, call: Call) => Lowered | undefined;
+  /** The function in TypeScript, for what `emit` does not cover. It runs once for each distinct text where it can. */
+  readonly prepare?: (call: Call) => RowFunction;
+  readonly takesNulls?: true;
+  /** It is a closure of the host program: it runs on the calling thread, and is never folded or run unasked. */
+  readonly registered?: true;
+}
+
+/** What a rewrite may ask of the binder. */
+export interface Rewriter {
+  /** Binds a call of another function, an aggregate too. */
+  call(name: string, ...args: Expr[]): Expr;
+  cast(input: Expr, type: DataType, mode?: 'strict' | 'try' | 'exact'): Expr;
+  /** The time at which the query began, in milliseconds. Asking marks the plan as one that reads the clock. */
+  now(): number;
+}
+
+/** A function that is written in terms of others. */
+export interface RewriteOverload extends Signature {
+  readonly kind: 'rewrite';
+  /** What the reference shows as the result. */
+  readonly returns: DataType | TypeClass;
+  /** It expands to aggregates, so it belongs where they do. */
+  readonly aggregates?: true;
+  readonly rewrite: (args: readonly Expr[], rewriter: Rewriter) => Expr;
+}
+
+/** A running value that kernels keep for each group. `count` with no argument counts rows. */
+export type Accumulator = 'count' | 'sum' | 'min' | 'max';
+
+/** The arguments of an aggregate or window function, with each group's rows together and in order. */
+export type GroupFunction<Result> = (args: readonly Series[], from: number, to: number) => Result;
+
+export type AggregateOverload = Typed & { readonly kind: 'aggregate' } & (
+    | { readonly accumulator: Accumulator }
+    /** Counts the distinct values of its argument. */
+    | { readonly distinct: true }
+    /** Computes a float from all of a group's rows. NaN is null. */
+    | { readonly reduce: (call: Call) => GroupFunction<number> }
+    /** Chooses the row whose first argument is the result; or -1 for null. */
+    | { readonly pick: (call: Call) => GroupFunction<number> }
+  );
+
+/** One group of a window, in order. */
+export interface Frame {
+  readonly args: readonly Series[];
+  /** The `orderBy` keys. */
+  readonly order: readonly Series[];
+  readonly from: number;
+  readonly to: number;
+}
+
+/** Fills `results`, from `frame.from` up to `frame.to`. */
+export type FrameFunction<Results> = (frame: Frame, results: Results) => void;
+
+export type WindowOverload = Typed & { readonly kind: 'window' } & (
+    /** Writes floats, or whole numbers below 2^53 for a counted result. NaN is null. */
+    | { readonly numbers: (call: Call) => FrameFunction<Float64Array> }
+    /** Writes, for each row, the row whose first argument is its result; or -1 for null. */
+    | { readonly picks: (call: Call) => FrameFunction<Int32Array> }
+    | { readonly values: (call: Call) => FrameFunction<Value[]> }
+  );
+
+export type Overload = ScalarOverload | RewriteOverload | AggregateOverload | WindowOverload;

@@ -1,0 +1,51 @@
+import { Arena } from '../columns/arena.ts';
+import type { Registry } from '../functions/registry.ts';
+import { KernelInstances } from '../kernels/instances.ts';
+import { KernelLibrary } from '../kernels/library.ts';
+import type { ThreadState } from './run-job.ts';
+import type { ThreadPool } from './thread-pool.ts';
+
+export interface RuntimeOptions {
+  /** The arena's size, which bounds cached columns and running queries together. An arena ends at 4 GiB. */
+  readonly memoryBytes: number;
+  readonly registry: Registry;
+  /** Starts threads over the arena's memory. Without it, everything runs on the calling thread. */
+  readonly startThreads?: (memory: WebAssembly.Memory) => ThreadPool;
+  /** The module that `compileOperatorKernels` wrote, for a platform that cannot compile. Nothing is fused then. */
+  readonly operatorKernels?: WebAssembly.Module;
+  readonly tuning?: Partial<Tuning>;
+}
+
+/** Choices that change speed and never answers. Tests move them to reach every path with small tables. */
+export interface Tuning {
+  /** A scan of at least this many rows repays compiling a fused kernel. */
+  readonly fuseFromRows: number;
+  /** A job of at least this cost repays the trip to the pool. */
+  readonly poolFromCost: number;
+  readonly optimize: boolean;
+}
+
+const DEFAULT_TUNING: Tuning = { fuseFromRows: 8192, poolFromCost: 400_000, optimize: true };
+
+/** What queries share: memory, functions, kernels and threads. */
+export class Runtime implements ThreadState {
+  readonly arena: Arena;
+  readonly registry: Registry;
+  readonly library: KernelLibrary;
+  readonly kernels: KernelInstances;
+  readonly pool: ThreadPool | undefined;
+  readonly tuning: Tuning;
+
+  constructor(options: RuntimeOptions) {
+    this.arena = Arena.create(options.memoryBytes);
+    this.registry = options.registry;
+    this.library = new KernelLibrary(options.operatorKernels);
+    this.kernels = new KernelInstances(this.arena);
+    this.pool = options.startThreads?.(this.arena.memory);
+    this.tuning = { ...DEFAULT_TUNING, ...options.tuning };
+  }
+
+  async close(): Promise<void> {
+    await this.pool?.close();
+  }
+}
