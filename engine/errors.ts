@@ -47,5 +47,7 @@ export class BodkinError extends Error {
 
 /** Gives `place` to a BodkinError that lacks one. Any other error comes back as it is. */
 export function located(error: unknown, place: Place | undefined): unknown {
-  return error instanceof BodkinError ? new BodkinError(error.code, error.message, { ...place, ...error.place }) : error;
+  return error instanceof BodkinError
+    ? new BodkinError(error.code, error.message, { ...place, ...error.place })
+    : error;
 }

@@ -1,0 +1,96 @@
+import { BodkinError } from '../errors.ts';
+
+/** Byte strings in Arrow's layout: entry `n` is `bytes` from `offsets[n]` up to `offsets[n + 1]`. */
+export interface Entries {
+  readonly offsets: Int32Array | Uint32Array;
+  readonly bytes: Uint8Array;
+}
+
+const MAX_BYTES = 2 ** 31 - 1;
+
+export function entryAt({ offsets, bytes }: Entries, index: number): Uint8Array {
+  return bytes.subarray(offsets[index], offsets[index + 1]);
+}
+
+export function compareBytes(a: Uint8Array, b: Uint8Array): number {
+  const length = Math.min(a.length, b.length);
+  for (let at = 0; at < length; at++) if (a[at] !== b[at]) return a[at] - b[at];
+  return a.length - b.length;
+}
+
+const utf8 = new TextEncoder();
+
+/** Collects entries, a piece at a time. */
+export class EntriesBuilder {
+  #offsets = new Int32Array(16);
+  #bytes = new Uint8Array(64);
+  #length = 0;
+  #count = 0;
+
+  get count(): number {
+    return this.#count;
+  }
+
+  writeByte(byte: number): void {
+    this.#reserve(1);
+    this.#bytes[this.#length++] = byte;
+  }
+
+  writeBytes(bytes: Uint8Array): void {
+    this.#reserve(bytes.length);
+    this.#bytes.set(bytes, this.#length);
+    this.#length += bytes.length;
+  }
+
+  writeText(text: string): void {
+    this.#reserve(text.length * 3);
+    // Short ASCII text is the usual case, and a call of the encoder costs more than copying it.
+    let at = 0;
+    if (text.length < 64) {
+      for (; at < text.length && text.charCodeAt(at) < 0x80; at++) this.#bytes[this.#length + at] = text.charCodeAt(at);
+    }
+    this.#length += at === text.length ? at : utf8.encodeInto(text, this.#bytes.subarray(this.#length)).written;
+  }
+
+  /** Ends the entry that was being written, and gives its position. */
+  endEntry(): number {
+    if (this.#count + 1 === this.#offsets.length) {
+      const offsets = new Int32Array(this.#offsets.length * 2);
+      offsets.set(this.#offsets);
+      this.#offsets = offsets;
+    }
+    this.#offsets[++this.#count] = this.#length;
+    return this.#count - 1;
+  }
+
+  finish(): Entries {
+    return { offsets: this.#offsets.subarray(0, this.#count + 1), bytes: this.#bytes.subarray(0, this.#length) };
+  }
+
+  #reserve(bytes: number): void {
+    if (this.#length + bytes <= this.#bytes.length) return;
+    const grown = new Uint8Array(Math.min(MAX_BYTES, checkedSize(this.#length + bytes) * 2));
+    grown.set(this.#bytes);
+    this.#bytes = grown;
+  }
+}
+
+/** The entries of all the lists, in order. */
+export function joinEntries(lists: readonly Entries[]): Entries {
+  if (lists.length === 1) return lists[0];
+  const spans = lists.map(({ offsets, bytes }) => bytes.subarray(offsets[0], offsets[offsets.length - 1]));
+  const bytes = new Uint8Array(checkedSize(spans.reduce((sum, span) => sum + span.length, 0)));
+  const offsets = new Int32Array(lists.reduce((sum, list) => sum + list.offsets.length - 1, 1));
+  let count = 0;
+  for (const [n, list] of lists.entries()) {
+    const shift = offsets[count] - list.offsets[0];
+    bytes.set(spans[n], offsets[count]);
+    for (let entry = 1; entry < list.offsets.length; entry++) offsets[++count] = list.offsets[entry] + shift;
+  }
+  return { offsets, bytes };
+}
+
+function checkedSize(bytes: number): number {
+  if (bytes <= MAX_BYTES) return bytes;
+  throw new BodkinError('limit_exceeded', 'One column holds more than 2 GiB of text. Filter the rows first.');
+}

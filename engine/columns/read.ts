@@ -1,0 +1,60 @@
+import type { DataType, Value } from '../types/data-type.ts';
+import type { Arena } from './arena.ts';
+import { codecOf } from './codec.ts';
+import { type Column, type Dictionary, dataOf, validityOf } from './column.ts';
+import { entriesOf } from './dictionary.ts';
+import { entryAt } from './entries.ts';
+import { int64sToFloats } from './packing.ts';
+
+export type ValueReader = (row: number) => Value;
+
+/** Reads a dictionary's values by code, and decodes each once if `reads` makes that worth the memory. */
+export function dictionaryReader(arena: Arena, type: DataType, dictionary: Dictionary, reads: number): ValueReader {
+  const entries = entriesOf(arena, dictionary);
+  const { decode } = codecOf(type);
+  if (reads * 4 < dictionary.size) return (code) => decode(entryAt(entries, code));
+  const decoded = new Array<Value | undefined>(dictionary.size);
+  return (code) => {
+    decoded[code] ??= decode(entryAt(entries, code));
+    return decoded[code];
+  };
+}
+
+export function valueReader(arena: Arena, type: DataType, column: Column, rows: number): ValueReader {
+  const read = presentReader(arena, type, column, rows);
+  const validity = validityOf(arena, column, rows);
+  return validity ? (row) => (validity[row] ? read(row) : null) : read;
+}
+
+function presentReader(arena: Arena, type: DataType, column: Column, rows: number): ValueReader {
+  const { encoding, dictionary } = column;
+  const data = dataOf(arena, column, rows);
+  if (dictionary) {
+    const read = dictionaryReader(arena, type, dictionary, rows);
+    return (row) => read(data[row] as number);
+  }
+  if (type.kind === 'bool') return (row) => Boolean(data[row]);
+  if (encoding.form !== 'whole') return (row) => data[row];
+  const power = 10 ** encoding.scale;
+  return type.kind === 'float' ? (row) => Number(data[row]) / power : (row) => BigInt(data[row]);
+}
+
+export function readValues(arena: Arena, type: DataType, column: Column, rows: number): Value[] {
+  const read = valueReader(arena, type, column, rows);
+  const values = new Array<Value>(rows);
+  for (let row = 0; row < rows; row++) values[row] = read(row);
+  return values;
+}
+
+/** The stored numbers as floats in memory of their own, with packed floats unpacked, and NaN where a row is null. */
+export function readFloats(arena: Arena, column: Column, rows: number): Float64Array {
+  const data = dataOf(arena, column, rows);
+  const floats = data instanceof BigInt64Array ? int64sToFloats(data) : new Float64Array(data);
+  if (column.encoding.form === 'whole' && column.encoding.scale > 0) {
+    const power = 10 ** column.encoding.scale;
+    for (let row = 0; row < rows; row++) floats[row] /= power;
+  }
+  const validity = validityOf(arena, column, rows);
+  if (validity) for (let row = 0; row < rows; row++) if (validity[row] === 0) floats[row] = NaN;
+  return floats;
+}
