@@ -1,0 +1,1 @@
+export { type TextOptions, textOptionsSchema } from './options.ts';
