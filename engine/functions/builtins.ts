@@ -1,0 +1,19 @@
+import { ACROSS_ARGUMENTS } from './across.ts';
+import { AGGREGATES } from './aggregates.ts';
+import { ARITHMETIC } from './arithmetic.ts';
+import { COMPARISON } from './comparison.ts';
+import type { FunctionFamily } from './definition.ts';
+import { LOGIC } from './logic.ts';
+import { type RegisteredFunction, registeredFamily } from './registered.ts';
+import { Registry } from './registry.ts';
+import { WINDOW } from './window.ts';
+
+export type { RegisteredFunction };
+
+const BUILT_IN: readonly FunctionFamily[] = [ARITHMETIC, COMPARISON, LOGIC, ACROSS_ARGUMENTS, AGGREGATES, WINDOW];
+
+/** The built-in functions, and those of the host program, which may not take their names. */
+export function createRegistry(registered: Readonly<Record<string, RegisteredFunction>> = {}): Registry {
+  const hosted = registeredFamily(registered);
+  return new Registry(hosted.functions.length > 0 ? [...BUILT_IN, hosted] : BUILT_IN);
+}
