@@ -1,0 +1,211 @@
+import { INT_LANES, LANE_BYTES, type Lane } from '../columns/lane.ts';
+import {
+  elementAddress,
+  extractLane,
+  highHalf,
+  int32,
+  lanesPerVector,
+  load,
+  lowHalves,
+  pairOf,
+  STRIDE_ROWS,
+  shuffle,
+  simd,
+  simdFrom,
+  times,
+  VECTOR_BYTES,
+  vectorConstant,
+  type Wat,
+} from './wat.ts';
+
+/** What an operation sees when it is asked for one of the vectors that make up a stride of its result. */
+export interface Site {
+  readonly lane: Lane;
+  /** The lane of the first input. */
+  readonly from: Lane;
+  /** Which vector of the stride is wanted. */
+  readonly vector: number;
+  /** The stride's first row, and the block's count of rows. */
+  readonly row: Wat;
+  readonly rows: Wat;
+  /** A vector of an input: by default the one at the same position. */
+  input(index: number, vector?: number): Wat;
+  /** The operand as an i32, or in every lane. */
+  scalarOperand(): Wat;
+  vectorOperand(): Wat;
+}
+
+/** The lane of a result, then those of its inputs. */
+export type LaneSignature = readonly [Lane, ...Lane[]];
+
+export interface Operation {
+  readonly signatures: readonly LaneSignature[];
+  readonly hasOperand?: true;
+  emit(site: Site): Wat;
+}
+
+const NUMBER_LANES: readonly Lane[] = [...INT_LANES, 'f64'];
+const ALL_LANES: readonly Lane[] = [...NUMBER_LANES, 'f32'];
+const WIDENINGS: readonly LaneSignature[] = [
+  ['i16', 'i8'],
+  ['i32', 'i16'],
+  ['i64', 'i32'],
+];
+
+function uniform(lanes: readonly Lane[], inputs: number): LaneSignature[] {
+  return lanes.map((lane) => [lane, ...times(inputs, () => lane)]);
+}
+
+function lanewise(lanes: readonly Lane[], inputs: number, instruction: string): Operation {
+  return { signatures: uniform(lanes, inputs), emit: (at) => simd(at.lane, instruction, ...times(inputs, at.input)) };
+}
+
+function bitwise(inputs: number, instruction: string): Operation {
+  return { signatures: uniform(INT_LANES, inputs), emit: (at) => [`v128.${instruction}`, ...times(inputs, at.input)] };
+}
+
+function comparison(instruction: string, signed: string): Operation {
+  return {
+    signatures: [...uniform(INT_LANES, 2), ['i64', 'f64', 'f64']],
+    emit: (at) => simd(at.from, at.from === 'f64' ? instruction : signed, at.input(0), at.input(1)),
+  };
+}
+
+function shift(instruction: string): Operation {
+  return {
+    signatures: uniform(['i32', 'i64'], 1),
+    hasOperand: true,
+    emit: (at) => simd(at.lane, instruction, at.input(0), at.scalarOperand()),
+  };
+}
+
+/** The lesser or greater in each lane. `a` and `b` are cheap to repeat. */
+export function extreme(which: 'min' | 'max', lane: Lane, a: Wat, b: Wat): Wat {
+  if (lane === 'i64') return ['v128.bitselect', a, b, simd(lane, which === 'min' ? 'lt_s' : 'gt_s', a, b)];
+  return simd(lane, lane === 'f64' ? `p${which}` : `${which}_s`, a, b);
+}
+
+// A result twice as wide as its input reads half a vector of it; one half as wide reads two.
+const half = (at: Site): string => (at.vector % 2 === 0 ? 'low' : 'high');
+const containing = (at: Site, index: number): Wat => at.input(index, at.vector >> 1);
+const halfInLow = (at: Site): Wat => (at.vector % 2 === 0 ? containing(at, 0) : highHalf(containing(at, 0)));
+const covered = (at: Site): [Wat, Wat] => [at.input(0, at.vector * 2), at.input(0, at.vector * 2 + 1)];
+
+/** Everything that a kernel can compute. Fused kernels and those compiled ahead of time both come from here. */
+export const OPERATIONS = {
+  load: {
+    signatures: uniform(ALL_LANES, 0),
+    hasOperand: true,
+    emit: (at) => load('v128', elementAddress(at.scalarOperand(), at.lane, at.row), at.vector * VECTOR_BYTES),
+  },
+  constant: { signatures: uniform(NUMBER_LANES, 0), hasOperand: true, emit: (at) => at.vectorOperand() },
+  /** Each row's position in its block. */
+  row: {
+    signatures: [['i32']],
+    emit: (at) => {
+      const inStride = vectorConstant('i32', (index) => at.vector * lanesPerVector('i32') + index);
+      return simd('i32', 'add', simd('i32', 'splat', at.row), inStride);
+    },
+  },
+  /** The mask of rows that exist: a block's last stride may run past them. */
+  live: {
+    signatures: [['i8']],
+    emit: (at) => {
+      const left = ['i32.sub', at.rows, at.row];
+      const count = ['select', left, int32(STRIDE_ROWS), ['i32.lt_s', left, int32(STRIDE_ROWS)]];
+      return simd('i8', 'lt_s', vectorConstant('i8', Number), simd('i8', 'splat', count));
+    },
+  },
+  lookUp: {
+    signatures: ALL_LANES.map((lane) => [lane, 'i32']),
+    hasOperand: true,
+    emit: (at) => {
+      const [count, bits] = [lanesPerVector(at.lane), LANE_BYTES[at.lane] * 8];
+      const [first, ...rest] = times(count, (index) => {
+        const row = at.vector * count + index;
+        const indexes = at.input(0, Math.floor(row / lanesPerVector('i32')));
+        return elementAddress(at.scalarOperand(), at.lane, extractLane('i32', indexes, row % lanesPerVector('i32')));
+      });
+      const start: Wat = [`v128.load${bits}_splat`, first];
+      return rest.reduce((vector, address, index) => [`v128.load${bits}_lane`, index + 1, address, vector], start);
+    },
+  },
+
+  add: lanewise(NUMBER_LANES, 2, 'add'),
+  subtract: lanewise(NUMBER_LANES, 2, 'sub'),
+  multiply: lanewise(['i16', 'i32', 'i64', 'f64'], 2, 'mul'),
+  multiplyWidening: {
+    signatures: WIDENINGS.map(([wide, narrow]) => [wide, narrow, narrow]),
+    emit: (at) => simdFrom(at.lane, `extmul_${half(at)}`, at.from, containing(at, 0), containing(at, 1)),
+  },
+  /** Integers divide toward zero, and trap where the machine does. */
+  divide: {
+    signatures: uniform(['i64', 'f64'], 2),
+    emit: (at) =>
+      at.lane === 'f64'
+        ? simd('f64', 'div', at.input(0), at.input(1))
+        : pairOf('i64', (index) => ['i64.div_s', ...times(2, (n) => extractLane('i64', at.input(n), index))]),
+  },
+  min: { signatures: uniform(NUMBER_LANES, 2), emit: (at) => extreme('min', at.lane, at.input(0), at.input(1)) },
+  max: { signatures: uniform(NUMBER_LANES, 2), emit: (at) => extreme('max', at.lane, at.input(0), at.input(1)) },
+  negate: lanewise(['f64'], 1, 'neg'),
+  abs: lanewise(NUMBER_LANES, 1, 'abs'),
+  sqrt: lanewise(['f64'], 1, 'sqrt'),
+  floor: lanewise(['f64'], 1, 'floor'),
+  ceil: lanewise(['f64'], 1, 'ceil'),
+  truncate: lanewise(['f64'], 1, 'trunc'),
+
+  equal: comparison('eq', 'eq'),
+  less: comparison('lt', 'lt_s'),
+  atMost: comparison('le', 'le_s'),
+  and: bitwise(2, 'and'),
+  or: bitwise(2, 'or'),
+  xor: bitwise(2, 'xor'),
+  not: bitwise(1, 'not'),
+  shiftLeft: shift('shl'),
+  shiftRight: shift('shr_s'),
+  /** By a mask, the second input or else the third. */
+  select: {
+    signatures: [...uniform(INT_LANES, 3), ['f64', 'i64', 'f64', 'f64']],
+    emit: (at) => ['v128.bitselect', at.input(1), at.input(2), at.input(0)],
+  },
+
+  widen: { signatures: WIDENINGS, emit: (at) => simdFrom(at.lane, `extend_${half(at)}`, at.from, containing(at, 0)) },
+  /** From 64 bits it keeps the low word; from the others it saturates. */
+  narrow: {
+    signatures: WIDENINGS.map(([wide, narrow]) => [narrow, wide]),
+    emit: (at) =>
+      at.from === 'i64'
+        ? shuffle('i32', [0, 2, 4, 6], ...covered(at))
+        : simdFrom(at.lane, 'narrow', at.from, ...covered(at)),
+  },
+  toFloat: {
+    signatures: [
+      ['f64', 'i32'],
+      ['f64', 'f32'],
+      ['f64', 'i64'],
+    ],
+    emit: (at) =>
+      at.from === 'i64'
+        ? pairOf('f64', (index) => ['f64.convert_i64_s', extractLane('i64', at.input(0), index)])
+        : simdFrom('f64', at.from === 'f32' ? 'promote_low' : 'convert_low', at.from, halfInLow(at)),
+  },
+  toFloat32: {
+    signatures: [['f32', 'f64']],
+    emit: (at) => lowHalves(...(covered(at).map((pair) => simd('f32', 'demote_f64x2_zero', pair)) as [Wat, Wat])),
+  },
+  toInt: {
+    signatures: [['i64', 'f64']],
+    emit: (at) => pairOf('i64', (index) => ['i64.trunc_sat_f64_s', extractLane('f64', at.input(0), index)]),
+  },
+  /** The same bits in the other 64-bit lane. */
+  reinterpret: {
+    signatures: [
+      ['i64', 'f64'],
+      ['f64', 'i64'],
+    ],
+    emit: (at) => at.input(0),
+  },
+} satisfies Record<string, Operation>;
+
+export type OperationName = keyof typeof OPERATIONS;
