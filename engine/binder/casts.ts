@@ -1,0 +1,45 @@
+import { BodkinError, located, type Place } from '../errors.ts';
+import { convertLiteral } from '../functions/coercion.ts';
+import type { Cast, Expr, Literal } from '../plan/expression.ts';
+import { converter } from '../types/convert.ts';
+import { type DataType, sameType, typeName } from '../types/data-type.ts';
+import type { Binding } from './binding.ts';
+
+/** A cast that was asked for. A literal that does not fit stays a cast, which fails only if a row reaches it. */
+export function bindCast(binding: Binding, input: Expr, type: DataType, mode: Cast['mode'], place: Place): Expr {
+  if (input.kind === 'literal' && (input.value === null || converter(input.type, type, mode))) {
+    try {
+      return castLiteral(input, type, mode, place);
+    } catch (error) {
+      if (!(error instanceof BodkinError)) throw error;
+    }
+  }
+  if (sameType(input.type, type)) return input;
+  if (!converter(input.type, type, mode)) throw noCast(input, type, place);
+  return binding.admit({ kind: 'cast', type, input, mode, place }, place);
+}
+
+/** A conversion that a function's parameter calls for. Text that is no time is refused at once. */
+export function convertArgument(binding: Binding, arg: Expr, type: DataType, place: Place): Expr {
+  if (sameType(arg.type, type)) return arg;
+  const isText = arg.kind === 'literal' && arg.type.kind === 'string';
+  return isText ? castLiteral(arg, type, 'strict', place) : bindCast(binding, arg, type, 'strict', place);
+}
+
+export function castLiteral(input: Literal, type: DataType, mode: Cast['mode'], place: Place): Literal {
+  try {
+    const value = sameType(input.type, type) ? input.value : convertLiteral(input, type, mode);
+    if (value === undefined) throw noCast(input, type, place);
+    return { kind: 'literal', type, value, param: input.param };
+  } catch (error) {
+    throw located(error, place);
+  }
+}
+
+function noCast(input: Expr, type: DataType, place: Place): BodkinError {
+  return new BodkinError(
+    'invalid_formula',
+    `There is no cast from ${typeName(input.type)} to ${typeName(type)}.`,
+    place,
+  );
+}

@@ -1,0 +1,36 @@
+import { foldFormula } from '../optimizer/fold-constants.ts';
+import type { Expr, Literal } from '../plan/expression.ts';
+import { STRING } from '../types/data-type.ts';
+import { bindCall, type CallSite } from './calls.ts';
+
+/** `input in items`. Constants make one set; any other item is compared by itself, or searched if it is a list. */
+export function bindMembership(input: Expr, items: readonly Expr[], ignoreCase: boolean, site: CallSite): Expr {
+  const normal = (expr: Expr): Expr => {
+    if (!ignoreCase) return expr;
+    const isText = expr.kind === 'literal' && typeof expr.value === 'string';
+    return isText ? lowered(expr) : bindCall('toLowerCase', [expr], site);
+  };
+  const sought = normal(input);
+  const constants = [sought];
+  const tests: Expr[] = [];
+  for (const item of items) {
+    const folded = foldFormula(normal(item), site.binding.runtime);
+    if (item.type.kind === 'list' && input.type.kind !== 'list')
+      tests.push(bindCall('contains', [folded, sought], site));
+    else if (folded.kind === 'literal') constants.push(folded);
+    else tests.push(bindCall('equal', [sought, folded], site));
+  }
+  if (constants.length > 1 || tests.length === 0) tests.unshift(bindCall('isIn', constants, site));
+  return anyOf(tests, site);
+}
+
+/** Done here, since a long list would be slow to fold item by item. */
+function lowered(text: Literal): Literal {
+  return { ...text, type: STRING, value: (text.value as string).toLowerCase() };
+}
+
+function anyOf(tests: readonly Expr[], site: CallSite): Expr {
+  if (tests.length === 1) return tests[0];
+  const middle = Math.ceil(tests.length / 2);
+  return bindCall('or', [anyOf(tests.slice(0, middle), site), anyOf(tests.slice(middle), site)], site);
+}

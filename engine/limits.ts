@@ -1,0 +1,29 @@
+import { BodkinError, type Place } from './errors.ts';
+
+/** Bounds on one query. They keep every later stage within its stack, and refuse a runaway plan before it runs. */
+export const LIMITS = {
+  jsonDepth: { most: 256, what: 'levels of nested JSON' },
+  sourceDepth: { most: 128, what: 'levels of nested plans' },
+  steps: { most: 20_000, what: 'steps and sources' },
+  planDepth: { most: 1000, what: 'operations in a row' },
+  formulaDepth: {
+    most: 500,
+    what: 'levels of nesting in a formula, counting the formulas and functions that it reads',
+  },
+  functionDepth: { most: 32, what: 'levels of plan functions calling each other' },
+  operations: { most: 100_000, what: 'operations in formulas, once plan functions are expanded' },
+  terms: { most: 2_000_000, what: 'terms in formulas, once plan functions and lists are written out' },
+  columns: { most: 1_000_000, what: 'columns, summed over the steps' },
+  inlineCells: { most: 10_000_000, what: 'cells in an inline table' },
+  generatedRows: { most: 100_000_000, what: 'generated rows' },
+  buckets: { most: 5_000_000, what: 'buckets in fillGaps' },
+} as const;
+
+export type Limit = keyof typeof LIMITS;
+
+export function checkLimit(limit: Limit, amount: number, place?: Place): void {
+  const { most, what } = LIMITS[limit];
+  if (amount > most) {
+    throw new BodkinError('limit_exceeded', `A query may have at most ${most.toLocaleString('en')} ${what}.`, place);
+  }
+}

@@ -1,0 +1,51 @@
+import { BodkinError } from '../errors.ts';
+import { evaluateConstant } from '../execution/execute.ts';
+import { type Call, type Cast, childrenOf, type Expr, type Literal } from '../plan/expression.ts';
+import type { PlanNode } from '../plan/node.ts';
+import type { Runtime } from '../scheduling/runtime.ts';
+import { isRegistered, rewriteFormula } from './formulas.ts';
+import { mapFormulas, mapInputs, withOutput } from './tree.ts';
+
+/** Replaces what reads no column with its value, and drops the branches and filters that this settles. */
+export function foldConstants(root: PlanNode, runtime: Runtime): PlanNode {
+  const visit = (node: PlanNode): PlanNode => {
+    const folded = mapFormulas(mapInputs(node, visit), (formula) => foldFormula(formula, runtime));
+    const keepsAll = folded.kind === 'filter' && isWritten(folded.condition) && folded.condition.value === true;
+    return keepsAll ? withOutput(folded.input, folded.output) : folded;
+  };
+  return visit(root);
+}
+
+/** What fails is left in place, since only a row that reaches it may raise the error; unless `rethrow` is set. */
+export function foldFormula(formula: Expr, runtime: Runtime, { rethrow = false } = {}): Expr {
+  if (formula.kind === 'literal' || formula.kind === 'column') return formula;
+  const finish = (expr: Call | Cast): Expr => {
+    const children = childrenOf(expr);
+    if (!children.every((child) => child.kind === 'literal') || isRegistered(expr, runtime.registry))
+      return settled(expr);
+    try {
+      const param = children.find((child) => child.param !== undefined)?.param;
+      return { kind: 'literal', type: expr.type, value: evaluateConstant(expr, runtime), param };
+    } catch (error) {
+      if (rethrow || !(error instanceof BodkinError)) throw error;
+      return expr;
+    }
+  };
+  return rewriteFormula(formula, { finish });
+}
+
+/** Takes the branch that a written `true` or `false` picks. */
+function settled(expr: Call | Cast): Expr {
+  if (expr.kind !== 'call' || expr.args.length < 2) return expr;
+  const [first, second, third] = expr.args;
+  if (expr.name === 'ifElse' && isWritten(first)) return first.value === true ? second : third;
+  if ((expr.name !== 'and' && expr.name !== 'or') || third) return expr;
+  const neutral = expr.name === 'and';
+  if (isWritten(first) && first.value !== null) return first.value === neutral ? second : first;
+  return isWritten(second) && second.value === neutral ? first : expr;
+}
+
+/** A param's value must not shape the plan, or each value would need its own kernel. */
+function isWritten(expr: Expr): expr is Literal {
+  return expr.kind === 'literal' && expr.param === undefined;
+}

@@ -1,0 +1,18 @@
+import type { PlanNode } from '../plan/node.ts';
+import type { Runtime } from '../scheduling/runtime.ts';
+import { foldConstants } from './fold-constants.ts';
+import { mergeComputes } from './merge-computes.ts';
+import { pruneColumns } from './prune-columns.ts';
+import { pushFilters } from './push-filters.ts';
+import { pushLimits } from './push-limits.ts';
+import { type ColumnMaker, shareRepeats } from './share-repeats.ts';
+
+/** Applies each rule once. The result has the same output and rows, and raises no error that the input would not. */
+export function optimize(root: PlanNode, runtime: Runtime, makeColumn: ColumnMaker): PlanNode {
+  // Idle nodes go first, since they would stop filters and limits.
+  const folded = foldConstants(mergeComputes(pruneColumns(root)), runtime);
+  const moved = pushLimits(pushFilters(folded, runtime.registry));
+  const pruned = mergeComputes(pruneColumns(moved));
+  const shared = shareRepeats(pruned, runtime.registry, makeColumn);
+  return shared === pruned ? pruned : mergeComputes(pruneColumns(shared));
+}

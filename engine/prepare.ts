@@ -1,0 +1,54 @@
+import { Binding } from './binder/binding.ts';
+import { bindQuery, type TableResolver } from './binder/query-binder.ts';
+import type { Query, Source, TableRef } from './frontends/query.ts';
+import { checkLimit } from './limits.ts';
+import { optimize } from './optimizer/optimize.ts';
+import type { BoundPlan } from './plan/node.ts';
+import type { Runtime } from './scheduling/runtime.ts';
+import type { Field } from './types/data-type.ts';
+
+export type { TableRef } from './frontends/query.ts';
+export { explainPlan } from './optimizer/explain.ts';
+
+export interface Prepared {
+  readonly plan: BoundPlan;
+  readonly fields: Field[];
+  /** The result depends on the time, and not only on the tables. */
+  readonly readsClock: boolean;
+}
+
+export interface PrepareOptions {
+  /** The time at which the query runs, in milliseconds since 1970. */
+  readonly now?: number;
+}
+
+/** Each mention of a named table, to look up before `prepare`, whose `resolve` is given these same objects. */
+export function tablesOf(query: Query): TableRef[] {
+  const sources: Source[] = [{ kind: 'query', query, place: {} }];
+  for (const source of sources) {
+    for (const part of partsOf(source)) sources.push(part);
+    checkLimit('steps', sources.length, source.place);
+  }
+  return sources.filter((source) => source.kind === 'table');
+}
+
+function partsOf(source: Source): readonly Source[] {
+  if (source.kind !== 'query') return source.kind === 'merge' ? source.sources : [];
+  return [source.query.from, ...source.query.steps.flatMap((step) => ('with' in step ? step.with : []))];
+}
+
+/** Binds and optimizes a query. Gives undefined for a merge of nothing but nulls, which has no columns to give. */
+export function prepare(
+  query: Query,
+  runtime: Runtime,
+  resolve: TableResolver,
+  { now = Date.now() }: PrepareOptions = {},
+): Prepared | undefined {
+  const binding = new Binding(runtime, now);
+  const relation = bindQuery(query, binding, resolve);
+  if (!relation) return undefined;
+  const { node, columns } = relation;
+  const root = runtime.tuning.optimize ? optimize(node, runtime, (name, type) => binding.column(name, type)) : node;
+  const fields = Array.from(columns, ([name, { type }]) => ({ name, type }));
+  return { plan: { root, names: [...columns.keys()] }, fields, readsClock: binding.readsClock };
+}
