@@ -37,7 +37,10 @@ const NAMED_MARKS = new Map([
 ]);
 
 const mark = z.string().transform((text) => NAMED_MARKS.get(text.toLowerCase()) ?? text);
-const lineNumber = z.string().regex(/^\d{1,15}$/, 'Expected a line number').transform(Number);
+const lineNumber = z
+  .string()
+  .regex(/^\d{1,15}$/, 'Expected a line number')
+  .transform(Number);
 
 /** Turns the options of a query string into `TextOptions`. */
 export const textOptionsSchema = z.object({

@@ -1,0 +1,55 @@
+/** Hands out a stream of bytes in portions of any size. */
+export class ByteFeed {
+  readonly #chunks: AsyncIterator<Uint8Array>;
+  #rest: Uint8Array = new Uint8Array(0);
+
+  constructor(chunks: AsyncIterable<Uint8Array>) {
+    this.#chunks = chunks[Symbol.asyncIterator]();
+  }
+
+  /** Gives the count of bytes written, which falls short only at the end. */
+  async fill(target: Uint8Array): Promise<number> {
+    let filled = 0;
+    while (filled < target.length) {
+      if (this.#rest.length === 0) {
+        const next = await this.#chunks.next();
+        if (next.done) break;
+        this.#rest = next.value;
+      }
+      const portion = this.#rest.subarray(0, target.length - filled);
+      target.set(portion, filled);
+      filled += portion.length;
+      this.#rest = this.#rest.subarray(portion.length);
+    }
+    return filled;
+  }
+
+  async close(): Promise<void> {
+    await this.#chunks.return?.();
+  }
+}
+
+const HEAD_BYTES = 1 << 20;
+
+/** The start of a file, in which its separator and header are found. */
+export interface Head {
+  readonly bytes: Uint8Array;
+  readonly isWhole: boolean;
+}
+
+export async function readHead(chunks: AsyncIterable<Uint8Array>): Promise<Head> {
+  const parts: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of chunks) {
+    parts.push(chunk);
+    length += chunk.length;
+    if (length >= HEAD_BYTES) break;
+  }
+  const bytes = new Uint8Array(length);
+  length = 0;
+  for (const part of parts) {
+    bytes.set(part, length);
+    length += part.length;
+  }
+  return { bytes, isWhole: length < HEAD_BYTES };
+}

@@ -1,0 +1,191 @@
+import { columnFromBytes, columnFromNumbers, columnFromValues } from '../../columns/build.ts';
+import { isAlwaysCoded } from '../../columns/codec.ts';
+import type { Column } from '../../columns/column.ts';
+import { fitsInt64 } from '../../columns/lane.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { BodkinError } from '../../errors.ts';
+import { type DataType, isCounted, typeName, type Value } from '../../types/data-type.ts';
+import { quoted } from '../../types/quoted.ts';
+import { type CellReader, cellReader } from './cell-readers.ts';
+import { ARRAY, Cells, EMPTY, type Grid, gridOf, OBJECT, textOf } from './cells.ts';
+import type { Reading } from './inference.ts';
+import { splitItems, splitObjects } from './json-cells.ts';
+import { checkDensity } from './limits.ts';
+
+/** Collects one column of a segment. Rows that are never filled are null. */
+export interface ColumnBuilder {
+  /** Takes the grid's rows, as the segment's rows from `first` on. */
+  fill(grid: Grid, cells: Cells, first: number): void;
+  finish(scope: Scope): Column;
+}
+
+export function columnBuilder(reading: Reading, rows: number, scratch: Scope): ColumnBuilder {
+  if (reading.type.kind === 'string') return new TextBuilder(rows, scratch);
+  if (isAlwaysCoded(reading.type)) return new ValueBuilder(reading, rows);
+  return new NumberBuilder(reading, rows, scratch);
+}
+
+function misfit(type: DataType, { bytes, lines }: Grid, cells: Cells, row: number): BodkinError {
+  const text = quoted(textOf(bytes, cells.starts[row], cells.ends[row]));
+  return new BodkinError('invalid_value', `${text} is not a value of type ${typeName(type)}`, { line: lines[row] });
+}
+
+class NumberBuilder implements ColumnBuilder {
+  readonly #type: DataType;
+  readonly #read: CellReader;
+  readonly #numbers: Float64Array;
+  readonly #validity: Uint8Array;
+  /** By row, the values that a float64 cannot hold. */
+  #large: bigint[] | undefined;
+
+  constructor(reading: Reading, rows: number, scratch: Scope) {
+    this.#type = reading.type;
+    this.#read = cellReader(reading);
+    this.#numbers = scratch.array(Float64Array, rows).fill(0);
+    this.#validity = scratch.array(Uint8Array, rows).fill(0);
+  }
+
+  fill(grid: Grid, cells: Cells, first: number): void {
+    const { bytes, lines } = grid;
+    const { kinds, starts, ends } = cells;
+    const [read, numbers, validity] = [this.#read, this.#numbers, this.#validity];
+    for (let row = 0; row < lines.length; row++) {
+      if (kinds[row] === EMPTY) continue;
+      const value = read(bytes, starts[row], ends[row], kinds[row]);
+      if (typeof value === 'number') numbers[first + row] = value;
+      else if (value === null) continue;
+      else if (value === undefined) throw misfit(this.#type, grid, cells, row);
+      else if (typeof value === 'bigint') this.#setLarge(first + row, value);
+      else numbers[first + row] = value ? 1 : 0;
+      validity[first + row] = 1;
+    }
+  }
+
+  #setLarge(row: number, value: bigint): void {
+    this.#large ??= new Array(this.#numbers.length);
+    this.#large[row] = value;
+  }
+
+  finish(scope: Scope): Column {
+    const [large, numbers, validity] = [this.#large, this.#numbers, this.#validity];
+    if (!large) return columnFromNumbers(scope, this.#type, numbers, validity);
+    if (large.every((value) => fitsInt64(value, value))) {
+      const int64s = new BigInt64Array(numbers.length);
+      for (let row = 0; row < numbers.length; row++) int64s[row] = large[row] ?? BigInt(numbers[row]);
+      return columnFromNumbers(scope, this.#type, int64s, validity);
+    }
+    const values = Array.from(numbers, (small, row) => (validity[row] ? (large[row] ?? BigInt(small)) : null));
+    return columnFromValues(scope, this.#type, values);
+  }
+}
+
+/** Below this, a loop copies faster than a call that needs a view. */
+const LONG_TEXT_BYTES = 48;
+
+class TextBuilder implements ColumnBuilder {
+  readonly #scratch: Scope;
+  /** Each row's length, after that row's place, until `finish` adds them up. */
+  readonly #offsets: Int32Array;
+  readonly #validity: Uint8Array;
+  #text: Uint8Array;
+  #length = 0;
+
+  constructor(rows: number, scratch: Scope) {
+    this.#scratch = scratch;
+    this.#offsets = scratch.array(Int32Array, rows + 1).fill(0);
+    this.#validity = scratch.array(Uint8Array, rows).fill(0);
+    this.#text = scratch.array(Uint8Array, 0);
+  }
+
+  fill({ bytes, lines }: Grid, { kinds, starts, ends }: Cells, first: number): void {
+    let length = this.#length;
+    for (let row = 0; row < lines.length; row++) length += ends[row] - starts[row];
+    this.#reserve(length);
+    const [text, offsets, validity] = [this.#text, this.#offsets, this.#validity];
+    let to = this.#length;
+    for (let row = 0; row < lines.length; row++) {
+      if (kinds[row] === EMPTY) continue;
+      const start = starts[row];
+      const size = ends[row] - start;
+      if (size > LONG_TEXT_BYTES) text.set(bytes.subarray(start, start + size), to);
+      else for (let at = 0; at < size; at++) text[to + at] = bytes[start + at];
+      to += size;
+      offsets[first + row + 1] = size;
+      validity[first + row] = 1;
+    }
+    this.#length = to;
+  }
+
+  #reserve(length: number): void {
+    if (length <= this.#text.length) return;
+    const grown = this.#scratch.array(Uint8Array, Math.ceil(length * 1.5));
+    grown.set(this.#text.subarray(0, this.#length));
+    this.#scratch.free(this.#text.byteOffset);
+    this.#text = grown;
+  }
+
+  finish(scope: Scope): Column {
+    const offsets = this.#offsets;
+    for (let row = 1; row < offsets.length; row++) offsets[row] += offsets[row - 1];
+    return columnFromBytes(scope, offsets, this.#text.subarray(0, this.#length), this.#validity);
+  }
+}
+
+/** For lists, structs and binary. */
+class ValueBuilder implements ColumnBuilder {
+  readonly #reading: Reading;
+  readonly #values: Value[];
+
+  constructor(reading: Reading, rows: number) {
+    this.#reading = reading;
+    this.#values = new Array<Value>(rows).fill(null);
+  }
+
+  fill(grid: Grid, cells: Cells, first: number): void {
+    for (const [row, value] of valuesOf(this.#reading, grid, cells).entries()) this.#values[first + row] = value;
+  }
+
+  finish(scope: Scope): Column {
+    return columnFromValues(scope, this.#reading.type, this.#values);
+  }
+}
+
+function valuesOf(reading: Reading, grid: Grid, cells: Cells): Value[] {
+  const { type } = reading;
+  const nestedKind = type.kind === 'list' ? ARRAY : type.kind === 'struct' ? OBJECT : undefined;
+  const nestedAt = nestedKind === ARRAY ? listsOf : nestedKind === OBJECT ? structsOf : undefined;
+  const readNested = nestedAt?.(reading, grid, cells);
+  const read = cellReader(reading);
+  const counted = isCounted(type);
+  return grid.lines.map((_, row) => {
+    const kind = cells.kinds[row];
+    if (kind === EMPTY) return null;
+    const value = kind === nestedKind ? readNested?.(row) : read(grid.bytes, cells.starts[row], cells.ends[row], kind);
+    if (value === undefined) throw misfit(type, grid, cells, row);
+    return counted && typeof value === 'number' ? BigInt(value) : value;
+  });
+}
+
+function listsOf({ type, children }: Reading, grid: Grid, cells: Cells): (row: number) => Value | undefined {
+  const { items, itemLines, offsets } = splitItems(grid, cells);
+  const values = valuesOf(children[0], gridOf(grid.bytes, itemLines, new Map()), items);
+  const size = type.kind === 'list' ? type.size : undefined;
+  return (row) => {
+    const list = values.slice(offsets[row], offsets[row + 1]);
+    return list.length === (size ?? list.length) ? list : undefined;
+  };
+}
+
+function structsOf({ type, children }: Reading, grid: Grid, cells: Cells): (row: number) => Value {
+  checkDensity(grid.lines.length, children.length, grid.lines[0]);
+  const objects = splitObjects(grid, cells);
+  const known = new Set(children.map((child) => child.name));
+  for (const [name, { kinds }] of objects.columns) {
+    const line = grid.lines[kinds.findIndex((kind) => kind !== EMPTY)];
+    if (known.has(name) || line === undefined) continue;
+    throw new BodkinError('invalid_value', `${quoted(name)} is not a field of ${typeName(type)}`, { line });
+  }
+  const absent = new Cells(grid.lines.length);
+  const fields = children.map((child) => valuesOf(child, objects, objects.columns.get(child.name) ?? absent));
+  return (row) => fields.map((values) => values[row]);
+}

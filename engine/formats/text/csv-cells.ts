@@ -1,0 +1,62 @@
+import { BodkinError } from '../../errors.ts';
+import { quoted } from '../../types/quoted.ts';
+import { Cells, type Grid, gridOf, type LineRange, LOOSE, type Piece } from './cells.ts';
+import { CsvScanner } from './csv-scanner.ts';
+import { checkDensity, MAX_ROW_BYTES, rowTooLong } from './limits.ts';
+
+export interface CsvSyntax extends LineRange {
+  readonly kind: 'csv';
+  readonly separator: number;
+  readonly names: readonly string[];
+  /** The fewest cells that a row may have. */
+  readonly leastCells: number;
+}
+
+export function splitCsv({ bytes, line, rowEnds }: Piece, syntax: CsvSyntax): Grid {
+  const { names, firstRow, lastRow, leastCells } = syntax;
+  const capacity = Math.min(rowEnds, Math.ceil(bytes.length / names.length));
+  const columns = names.map(() => new Cells(capacity));
+  const lines: number[] = [];
+  const scanner = new CsvScanner(bytes, syntax.separator, line);
+  while (!scanner.isAtEnd) {
+    scanner.nextRow();
+    if (scanner.line > lastRow) break;
+    const isData = scanner.line >= firstRow;
+    if (scanner.fault || scanner.byteLength > MAX_ROW_BYTES) checkQuotes(scanner, names, isData);
+    const { starts, ends, count, extent } = scanner;
+    // In a file of one column, `""` is how a null is told from an empty line.
+    if (!isData || (extent === 0 && !(scanner.hasQuotes && names.length === 1))) continue;
+    if (extent > names.length || count < leastCells) throw wrongWidth(scanner, names);
+    const row = lines.push(scanner.line) - 1;
+    if (row >= capacity) checkDensity(row, names.length, scanner.line);
+    for (let cell = 0; cell < extent; cell++) {
+      if (ends[cell] > starts[cell]) columns[cell].set(row, LOOSE, starts[cell], ends[cell]);
+    }
+  }
+  return gridOf(bytes, lines, new Map(names.map((name, index) => [name, columns[index]])));
+}
+
+/** A quote that is out of place in a title does no harm, unless it swallows the rows after it. */
+export function checkQuotes({ fault, byteLength, line }: CsvScanner, names: readonly string[], isData: boolean): void {
+  if (byteLength > MAX_ROW_BYTES) throw rowTooLong(line, 'Look there for a quote that is never closed.');
+  if (!fault || (fault.kind === 'stray' && !isData)) return;
+  const message =
+    fault.kind === 'unclosed'
+      ? `A quote opens on line ${fault.line} and is never closed. The file may have been cut short.`
+      : `The quoted cell that starts on line ${fault.line} has text after its closing quote. ` +
+        'Write a quote inside a cell as two quotes, and close every quoted cell.';
+  throw new BodkinError('invalid_file', message, { line: fault.line, column: names[fault.cell] });
+}
+
+function wrongWidth({ line, count, extent }: CsvScanner, names: readonly string[]): BodkinError {
+  if (extent > names.length) {
+    const message =
+      `Line ${line} has ${extent} cells, but the header has ${names.length}. Put quotes around a cell that holds ` +
+      'the separator, or add ?separator= or ?headerRow= if the header was not read as you meant it.';
+    return new BodkinError('invalid_file', message, { line });
+  }
+  const message =
+    `Line ${line} ends before column ${quoted(names[count])}. If the table ends above it, add ` +
+    `?lastRow=${line - 1}. If rows leave out their last empty cells, add ?shortRows=pad.`;
+  return new BodkinError('invalid_file', message, { line, column: names[count] });
+}

@@ -1,0 +1,105 @@
+import { detect } from 'jschardet';
+import { BodkinError } from '../../errors.ts';
+import { quoted } from '../../types/quoted.ts';
+import type { ByteSource } from '../reader.ts';
+
+const READ_BYTES = 1 << 20;
+const SAMPLE_BYTES = 16_384;
+
+/**
+ * What Excel saves, by the detector's names and `TextDecoder`'s. Of the one-byte code pages only the western one is
+ * here: given more, the detector often takes one for another in a file of a few names.
+ */
+const ENCODINGS = new Map([
+  ['utf-8', 'utf-8'],
+  ['utf-8-sig', 'utf-8'],
+  ['utf-16', 'utf-16le'],
+  ['windows-1252', 'windows-1252'],
+  ['cp932', 'shift_jis'],
+  ['cp949', 'euc-kr'],
+  ['gb18030', 'gb18030'],
+]);
+
+const utf8 = new TextEncoder();
+
+/** A text file as UTF-8 without a byte order mark. It can be read any number of times. */
+export class TextFile {
+  readonly #source: ByteSource;
+  /** Unless the caller gave it, it stays unknown for as long as the file is ASCII. */
+  #encoding: string | undefined;
+
+  constructor(source: ByteSource, encoding: string | undefined) {
+    this.#source = source;
+    this.#encoding = encoding && decoderFor(encoding).encoding;
+  }
+
+  async *read(): AsyncGenerator<Uint8Array> {
+    let decoder: InstanceType<typeof TextDecoder> | undefined;
+    const { size } = this.#source;
+    for (let offset = 0; offset < size; offset += READ_BYTES) {
+      const bytes = await this.#source.read(offset, Math.min(READ_BYTES, size - offset));
+      this.#encoding ??= await this.#detect(bytes, offset);
+      if (this.#encoding === undefined || this.#encoding === 'utf-8') {
+        yield offset === 0 && bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+      } else {
+        decoder ??= decoderFor(this.#encoding);
+        yield utf8.encode(decodePart(decoder, bytes));
+      }
+    }
+    if (decoder) decodePart(decoder, undefined);
+  }
+
+  async #detect(bytes: Uint8Array, offset: number): Promise<string | undefined> {
+    const first = firstBeyondAscii(bytes);
+    if (first < 0) return undefined;
+    const sample = await this.#source.read(offset + first, Math.min(SAMPLE_BYTES, this.#source.size - offset - first));
+    const { encoding } = detect(sample, { detectEncodings: [...ENCODINGS.keys()] });
+    return ENCODINGS.get(encoding?.toLowerCase() ?? '') ?? 'utf-8';
+  }
+}
+
+function firstBeyondAscii(bytes: Uint8Array): number {
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  let at = 0;
+  for (const end = bytes.length - 8; at <= end; at += 8) {
+    if ((words.getInt32(at, true) | words.getInt32(at + 4, true)) & 0x8080_8080) break;
+  }
+  while (at < bytes.length && bytes[at] < 0x80) at++;
+  return at < bytes.length ? at : -1;
+}
+
+function decoderFor(label: string): InstanceType<typeof TextDecoder> {
+  try {
+    return new TextDecoder(label, { fatal: true, ignoreBOM: false });
+  } catch {
+    throw new BodkinError('invalid_request', `${quoted(label)} is not an encoding. Try utf-8 or windows-1252.`);
+  }
+}
+
+/** Always as a stream, since Node 20 otherwise reads windows-1252 as Latin-1 and loses the euro sign. */
+function decodePart(decoder: InstanceType<typeof TextDecoder>, bytes: Uint8Array | undefined): string {
+  try {
+    return decoder.decode(bytes, { stream: bytes !== undefined });
+  } catch {
+    throw notEncoded(decoder.encoding);
+  }
+}
+
+const strictUtf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** Refuses rows that are not UTF-8. `line` is that of the first. */
+export function checkUtf8(bytes: Uint8Array, line: number): void {
+  try {
+    strictUtf8.decode(bytes);
+  } catch {
+    const [sound] = new TextDecoder().decode(bytes).split('\ufffd', 1);
+    throw notEncoded('utf-8', line + sound.split(/\r\n|\r|\n/).length - 1);
+  }
+}
+
+function notEncoded(encoding: string, line?: number): BodkinError {
+  const message =
+    `${line ? `Line ${line}` : 'The file'} is not valid ${encoding}. ` +
+    'Save the file as UTF-8, or name its encoding, as in ?encoding=windows-1250.';
+  return new BodkinError('invalid_file', message, { line });
+}

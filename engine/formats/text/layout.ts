@@ -1,0 +1,42 @@
+import type { Scope } from '../../columns/scope.ts';
+import type { ByteSource } from '../reader.ts';
+import { OPEN_BRACKET } from './ascii.ts';
+import { readHead } from './byte-feed.ts';
+import { csvSyntaxOf } from './csv-layout.ts';
+import { TextFile } from './decoding.ts';
+import type { HeaderOptions } from './header.ts';
+import { JsonScanner } from './json-scanner.ts';
+import type { Syntax } from './syntax.ts';
+import { Archive } from './xlsx-archive.ts';
+import { sheetSyntaxOf } from './xlsx-layout.ts';
+import { readWorkbook } from './xlsx-workbook.ts';
+
+export type TextKind = 'csv' | 'json' | 'ndjson' | 'xlsx';
+
+/** What the start of a file tells of how to read it. */
+export interface Layout {
+  readonly syntax: Syntax;
+  /** The rows as UTF-8, from their start each time. */
+  read(): AsyncIterable<Uint8Array>;
+  /** The columns that the header names, by position, with an empty name for each that it does not. */
+  readonly header: readonly string[];
+}
+
+export async function layoutOf(
+  kind: TextKind,
+  source: ByteSource,
+  options: HeaderOptions,
+  scope: Scope,
+): Promise<Layout> {
+  if (kind === 'xlsx') {
+    const archive = await Archive.open(source);
+    const { syntax, path } = await sheetSyntaxOf(archive, await readWorkbook(archive, scope), options, scope.arena);
+    return { syntax, read: () => archive.read(path), header: syntax.names };
+  }
+  const file = new TextFile(source, options.encoding);
+  const read = (): AsyncIterable<Uint8Array> => file.read();
+  const head = await readHead(read());
+  if (kind === 'csv') return { ...csvSyntaxOf(head, options), read };
+  const isArray = new JsonScanner(head.bytes, 1).peek() === OPEN_BRACKET;
+  return { syntax: { kind: 'json', isArray }, read, header: [] };
+}

@@ -1,0 +1,33 @@
+import type { Arena } from '../../columns/arena.ts';
+import type { Cut, Grid, Piece } from './cells.ts';
+import { type CsvSyntax, splitCsv } from './csv-cells.ts';
+import { cutCsv } from './csv-scanner.ts';
+import { type JsonSyntax, splitJson } from './json-cells.ts';
+import { cutJson } from './json-scanner.ts';
+import { cutSheet, type SheetSyntax, splitSheet } from './xlsx-cells.ts';
+
+/** All that a thread needs to split any part of a file into cells. It is plain data. */
+export type Syntax = CsvSyntax | JsonSyntax | SheetSyntax;
+
+/** The first piece of bytes that start with a row, if they hold a full one. */
+export function cutPiece(bytes: Uint8Array, syntax: Syntax): Cut | undefined {
+  switch (syntax.kind) {
+    case 'csv':
+      return cutCsv(bytes, syntax.separator);
+    case 'json':
+      return cutJson(bytes);
+    case 'sheet':
+      return cutSheet(bytes);
+  }
+}
+
+export function splitPiece(piece: Piece, syntax: Syntax, arena: Arena): Grid {
+  switch (syntax.kind) {
+    case 'csv':
+      return splitCsv(piece, syntax);
+    case 'json':
+      return splitJson(piece, syntax);
+    case 'sheet':
+      return splitSheet(piece, syntax, arena);
+  }
+}

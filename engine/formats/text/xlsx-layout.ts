@@ -1,0 +1,72 @@
+import type { Arena } from '../../columns/arena.ts';
+import { BodkinError } from '../../errors.ts';
+import { quoted } from '../../types/quoted.ts';
+import { readHead } from './byte-feed.ts';
+import { textOf } from './cells.ts';
+import { findHeader, HEAD_ROWS, type HeaderOptions, type HeadRow } from './header.ts';
+import type { Archive } from './xlsx-archive.ts';
+import { type CellLookups, cutSheet, readSheetRows, type SheetSyntax } from './xlsx-cells.ts';
+import type { Sheet, Workbook } from './xlsx-workbook.ts';
+
+/** No workbook that needs its sheet named is searched further than this. */
+const MAX_SHEETS_SEARCHED = 64;
+
+/** Picks the sheet that holds the table, and finds its header. */
+export async function sheetSyntaxOf(
+  archive: Archive,
+  { sheets, lookups }: Workbook,
+  options: HeaderOptions,
+  arena: Arena,
+): Promise<{ syntax: SheetSyntax; path: string }> {
+  const { sheet: wanted } = options;
+  const candidates = wanted === undefined ? sheets.filter((sheet) => !sheet.isHidden) : [sheetNamed(sheets, wanted)];
+  if (candidates.length > MAX_SHEETS_SEARCHED) throw severalSheets(candidates);
+  let found: { path: string; rows: HeadRow[] } | undefined;
+  for (const { path } of candidates) {
+    const rows = await headRows(archive, path, lookups, options, arena);
+    if (rows.length === 0) continue;
+    if (found) throw severalSheets(candidates);
+    found = { path, rows };
+  }
+  const header = findHeader(found?.rows ?? [], options);
+  return { syntax: { ...header, ...lookups, kind: 'sheet' }, path: found?.path ?? '' };
+}
+
+function sheetNamed(sheets: readonly Sheet[], name: string): Sheet {
+  const sheet = sheets.find((other) => other.name.toLowerCase() === name.toLowerCase()) ?? sheets[Number(name) - 1];
+  if (sheet) return sheet;
+  throw new BodkinError('invalid_file', `The workbook has no sheet ${quoted(name)}. It has ${namesOf(sheets)}.`);
+}
+
+function severalSheets(sheets: readonly Sheet[]): BodkinError {
+  return new BodkinError(
+    'invalid_file',
+    `The workbook has several sheets. Add ?sheet= with one of ${namesOf(sheets)}.`,
+  );
+}
+
+function namesOf(sheets: readonly Sheet[]): string {
+  return sheets
+    .slice(0, MAX_SHEETS_SEARCHED)
+    .map((sheet) => quoted(sheet.name))
+    .join(', ');
+}
+
+async function headRows(
+  archive: Archive,
+  path: string,
+  lookups: CellLookups,
+  { headerRow = 0, lastRow = Number.POSITIVE_INFINITY }: HeaderOptions,
+  arena: Arena,
+): Promise<HeadRow[]> {
+  const head = await readHead(archive.read(path));
+  const cut = cutSheet(head.bytes);
+  const isLast = head.isWhole && !cut;
+  const piece = { bytes: head.bytes.subarray(0, cut?.end), line: 1, rowEnds: 0, isFirst: true, isLast };
+  const { bytes, lines, columns } = readSheetRows(piece, { ...lookups, firstRow: headerRow, lastRow }, arena);
+  return lines.slice(0, HEAD_ROWS).map((line, row) => ({
+    line,
+    cells: Array.from(columns, (cells) => (cells?.kinds[row] ? textOf(bytes, cells.starts[row], cells.ends[row]) : '')),
+    followsGap: row > 0 && lines[row - 1] < line - 1,
+  }));
+}
