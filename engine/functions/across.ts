@@ -15,6 +15,7 @@ import {
 } from '../types/data-type.ts';
 import { magnitude, nearestFloat } from '../types/exact.ts';
 import type { FunctionFamily, Overload, Parameter, Rewriter, RowFunction } from './definition.ts';
+import { type Extreme, emitExtreme, lowerOrdered } from './extremes.ts';
 import { checked, itemTypeOf, sharedType } from './signatures.ts';
 
 /** Gives one value for several, of which none is null or NaN, and there is at least one. */
@@ -52,7 +53,7 @@ function overArguments(reducer: (type: DataType) => Reducer): (call: Call) => Ro
   };
 }
 
-function extreme(which: 'min' | 'max'): Overload[] {
+function extreme(which: Extreme): Overload[] {
   const sign = which === 'min' ? 1 : -1;
   const reducer = (type: DataType): Reducer => {
     const compare = comparerOf(type);
@@ -65,6 +66,8 @@ function extreme(which: 'min' | 'max'): Overload[] {
       unify: sharedType,
       returns: ([first]) => first.type,
       takesNulls: true,
+      neverFails: true,
+      emit: (emitter, call) => lowerOrdered(emitter, call.args)?.reduce((a, b) => emitExtreme(emitter, which, a, b)),
       prepare: overArguments(reducer),
     },
     overList((item) => item, reducer),

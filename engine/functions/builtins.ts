@@ -1,16 +1,39 @@
 import { ACROSS_ARGUMENTS } from './across.ts';
 import { AGGREGATES } from './aggregates.ts';
 import { ARITHMETIC } from './arithmetic.ts';
+import { BINS } from './bins.ts';
 import { COMPARISON } from './comparison.ts';
 import type { FunctionFamily } from './definition.ts';
+import { LISTS } from './lists.ts';
 import { LOGIC } from './logic.ts';
+import { MATH } from './math.ts';
+import { PARSING } from './parsing.ts';
+import { PATTERNS } from './patterns.ts';
 import { type RegisteredFunction, registeredFamily } from './registered.ts';
 import { Registry } from './registry.ts';
+import { TEXT } from './text.ts';
+import { TIMES } from './time.ts';
+import { TIME_PARTS } from './time-parts.ts';
 import { WINDOW } from './window.ts';
 
 export type { RegisteredFunction };
 
-const BUILT_IN: readonly FunctionFamily[] = [ARITHMETIC, COMPARISON, LOGIC, ACROSS_ARGUMENTS, AGGREGATES, WINDOW];
+const BUILT_IN: readonly FunctionFamily[] = [
+  ARITHMETIC,
+  COMPARISON,
+  LOGIC,
+  MATH,
+  ACROSS_ARGUMENTS,
+  BINS,
+  TEXT,
+  PATTERNS,
+  PARSING,
+  TIME_PARTS,
+  TIMES,
+  LISTS,
+  AGGREGATES,
+  WINDOW,
+];
 
 /** The built-in functions, and those of the host program, which may not take their names. */
 export function createRegistry(registered: Readonly<Record<string, RegisteredFunction>> = {}): Registry {

@@ -18,7 +18,7 @@ const DAYS_TO_EPOCH = 719_468;
 
 /** A remainder with the divisor's sign. */
 export function modulo(n: number, divisor: number): number {
-  return n - Math.floor(n / divisor) * divisor;
+  return ((n % divisor) + divisor) % divisor;
 }
 
 function daysBeforeYear(yearOfEra: number): number {

@@ -14,7 +14,7 @@ import {
   typeName,
 } from './data-type.ts';
 import { quoted } from './quoted.ts';
-import { zoneNamed } from './zone.ts';
+import { zoneName } from './zone.ts';
 
 const DEEPEST_TYPE = 32;
 
@@ -90,7 +90,7 @@ function unitOf(text: string, unit: string): TimeUnit {
 function timestampOf(text: string, args: readonly string[]): DataType {
   if (args.length > 2) throw notAType(text, 'A timestamp takes a unit and a zone.');
   const unit = unitOf(text, args[0]);
-  return args.length === 1 ? { kind: 'timestamp', unit } : { kind: 'timestamp', unit, zone: zoneNamed(args[1]).name };
+  return args.length === 1 ? { kind: 'timestamp', unit } : { kind: 'timestamp', unit, zone: zoneName(args[1]) };
 }
 
 function fieldsOf(text: string, inner: string, depth: number): Field[] {

@@ -138,16 +138,17 @@ export function writeOffset(offset: number): string {
 function ianaZone(name: string): Zone {
   const format = offsetFormat(name);
   const resolved = format.resolvedOptions().timeZone;
-  // Intl answers with old names, such as Asia/Calcutta, so its spelling only settles the case of the letters.
-  const spelled = resolved.toLowerCase() === name.toLowerCase() ? resolved : capitalized(name);
-  if (resolved === 'UTC') return new Zone(spelled, 0);
-  return new Zone(spelled, (moment) => {
+  if (resolved === 'UTC') return UTC;
+  return new Zone(resolved, (moment) => {
     const text = format.format(moment * 1000);
     return readOffset(text.slice(text.indexOf('GMT') + 'GMT'.length)) ?? 0;
   });
 }
 
-function capitalized(name: string): string {
+/** A zone's name as a type records it. Intl answers with old names, such as Asia/Calcutta, so it only settles case. */
+export function zoneName(name: string): string {
+  const zone = zoneNamed(name);
+  if (zone.fixed !== undefined || zone.name.toLowerCase() === name.toLowerCase()) return zone.name;
   return name.replace(/(?<=^|[/_])[a-z]/g, (letter) => letter.toUpperCase());
 }
 

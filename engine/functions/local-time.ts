@@ -1,0 +1,63 @@
+import { fitsInt64, INT64_MAX, INT64_MIN } from '../columns/lane.ts';
+import { choose } from '../lowering/choice.ts';
+import { floorQuotient } from '../lowering/division.ts';
+import type { Emitter, Whole } from '../lowering/lowered.ts';
+import { add, aligned, bounded, greater, lesser, magnitudeOf, wholeConstant, wholeOf } from '../lowering/whole.ts';
+import type { Call } from '../plan/expression.ts';
+import { SECONDS_PER_DAY } from '../types/calendar.ts';
+import type { Clock } from '../types/clock.ts';
+import type { Change, Zone } from '../types/zone.ts';
+import { overflowIn } from './signatures.ts';
+
+/** `Clock` for kernels. The zone is asked once for each day in a column's range, not once for each row. */
+
+const DAY = BigInt(SECONDS_PER_DAY);
+
+/** Divides by a constant and rounds down. Its factors of two go first, which keeps nanoseconds on the fast path. */
+export function floorBy({ graph }: Emitter, whole: Whole, divisor: bigint): Whole {
+  if (divisor === 1n) return whole;
+  const bits = magnitudeOf(whole) < 2n ** 50n ? 0n : BigInt(Math.log2(Number(divisor & -divisor)));
+  const node = graph.shift('shiftRight', whole.node, Number(bits));
+  const shifted = wholeOf(node, whole.low >> bits, whole.high >> bits, whole.valid);
+  return floorQuotient(graph, shifted, wholeConstant(graph, divisor >> bits));
+}
+
+export function offsetAt(emitter: Emitter, seconds: Whole, zone: Zone): Whole {
+  const { graph } = emitter;
+  if (zone.fixed !== undefined) return wholeConstant(graph, BigInt(zone.fixed));
+  const day = floorBy(emitter, seconds, DAY);
+  const daily = (part: keyof Change): Whole =>
+    emitter.tabulate(day, (n) => {
+      const start = Number(n) * SECONDS_PER_DAY;
+      const change = zone.changeBetween(start, start + SECONDS_PER_DAY);
+      return lesser(greater(BigInt(change[part]), INT64_MIN), INT64_MAX);
+    });
+  const [before, after] = [daily('before'), daily('after')].map((offset) => bounded(offset, -DAY, DAY));
+  return choose(emitter, [graph.compare('less', ...aligned(graph, seconds, daily('at')))], before, after);
+}
+
+/** The local clock's count of whole spans of `seconds` since 1970: with a day's seconds, the local date. */
+export function localCount(emitter: Emitter, ticks: Whole, clock: Clock, seconds: number): Whole {
+  if (clock.zone.fixed === 0) return floorBy(emitter, ticks, clock.perSecond * BigInt(seconds));
+  const moment = floorBy(emitter, ticks, clock.perSecond);
+  return floorBy(emitter, add(emitter, moment, offsetAt(emitter, moment, clock.zone)), BigInt(seconds));
+}
+
+/** The first moment of the day that `firstDay` gives for each day. `firstDay` never goes down as the day goes up. */
+export function startOf(
+  emitter: Emitter,
+  call: Call,
+  day: Whole,
+  clock: Clock,
+  firstDay: (day: number) => number,
+): Whole {
+  const { graph } = emitter;
+  const start = (n: bigint): bigint => clock.startOfDay(BigInt(firstDay(Number(n))));
+  const clamped = (n: bigint): bigint => lesser(greater(start(n), INT64_MIN), INT64_MAX);
+  const result = bounded(emitter.tabulate(day, clamped), clamped(day.low), clamped(day.high));
+  if (!fitsInt64(start(day.low), start(day.high))) {
+    const reaches = (end: bigint) => [graph.compare('equal', ...aligned(graph, result, wholeConstant(graph, end)))];
+    emitter.check(graph.either(reaches(INT64_MIN), reaches(INT64_MAX)), overflowIn(call));
+  }
+  return result;
+}

@@ -1,0 +1,169 @@
+import { type Matcher, RE2JS } from 're2js';
+import { BodkinError } from '../errors.ts';
+import { BOOL, type DataType, INT64, STRING, type Value } from '../types/data-type.ts';
+import { quoted } from '../types/quoted.ts';
+import type { FunctionFamily, Parameter, ScalarOverload } from './definition.ts';
+import { constantOf } from './signatures.ts';
+import { checkTextLength } from './text-limit.ts';
+
+/** Matching takes time in proportion to the text times the pattern, so the pattern is bounded. */
+const LONGEST_PATTERN = 10_000;
+const LARGEST_PROGRAM = 20_000;
+
+/** Patterns that come from a column are compiled once each, unless there are more than this. */
+const PATTERNS_KEPT = 64;
+
+function tooLarge(pattern: string): BodkinError {
+  const limit = `It may have ${LONGEST_PATTERN} characters, and ${LARGEST_PROGRAM} steps with its repeats written out.`;
+  return new BodkinError('limit_exceeded', `The pattern ${quoted(pattern)} is too large. ${limit}`);
+}
+
+/** A function of some text, a pattern and further arguments. A constant pattern is checked before any row is read. */
+function matching<Compiled>(
+  compile: (pattern: string) => Compiled,
+  rest: readonly Parameter[],
+  returns: DataType,
+  run: (text: string, compiled: Compiled, last: never) => Value,
+): ScalarOverload {
+  const compileBounded = (pattern: string): Compiled => {
+    if (pattern.length > LONGEST_PATTERN) throw tooLarge(pattern);
+    return compile(pattern);
+  };
+  return {
+    kind: 'scalar',
+    params: [{ name: 'text', type: STRING }, { name: 'pattern', type: STRING }, ...rest],
+    returns: (args) => {
+      compileBounded(constantOf<string>(args[1]) ?? '');
+      return returns;
+    },
+    prepare: () => {
+      const kept = new Map<string, Compiled>();
+      return (text: string, pattern: string, last: never) => {
+        let compiled = kept.get(pattern);
+        if (compiled === undefined) {
+          if (kept.size === PATTERNS_KEPT) kept.clear();
+          compiled = compileBounded(pattern);
+          kept.set(pattern, compiled);
+        }
+        return run(text, compiled, last);
+      };
+    },
+  };
+}
+
+/**
+ * The pieces between the `%`s, each of fixed length. The earliest match of each leaves the most room for the rest, so
+ * nothing is ever tried twice.
+ */
+function compileLike(pattern: string, flags: string): RegExp[] {
+  const pieces = ['^'];
+  for (const [token, escaped] of pattern.matchAll(/\\(.)|./gsu)) {
+    if (token === '%') pieces.push('');
+    else pieces[pieces.length - 1] += token === '_' ? '.' : `\\u{${(escaped ?? token).codePointAt(0)?.toString(16)}}`;
+  }
+  pieces[pieces.length - 1] += '$';
+  return pieces.filter((piece) => !['', '^', '$'].includes(piece)).map((piece) => new RegExp(piece, `gsu${flags}`));
+}
+
+function isLike(text: string, pieces: readonly RegExp[]): boolean {
+  let from = 0;
+  for (const piece of pieces) {
+    piece.lastIndex = from;
+    if (!piece.test(text)) return false;
+    from = piece.lastIndex;
+  }
+  return true;
+}
+
+function compileRegex(pattern: string): RE2JS {
+  let regex: RE2JS;
+  try {
+    regex = RE2JS.compile(pattern);
+  } catch (error) {
+    const cause = (error as Error).message.replace('error parsing regexp: ', '').slice(0, 200);
+    const advice = 'The syntax is RE2, which has no lookaround or backreferences.';
+    throw new BodkinError('invalid_value', `${quoted(pattern)} is not a regular expression: ${cause}. ${advice}`);
+  }
+  if (regex.programSize() > LARGEST_PROGRAM) throw tooLarge(pattern);
+  return regex;
+}
+
+function checkedGroup(regex: RE2JS, group: number): number {
+  if (group >= 0 && group <= regex.groupCount()) return group;
+  throw new BodkinError('invalid_value', `The pattern ${quoted(regex.pattern())} has no group ${group}.`);
+}
+
+function extract(text: string, regex: RE2JS, group: bigint = 0n): string | null {
+  const wanted = checkedGroup(regex, Number(group));
+  const matcher = regex.matcher(text);
+  return matcher.find() ? matcher.group(wanted) : null;
+}
+
+/** The pieces of a replacement: text to copy, and groups to fill in. */
+function readReplacement(replacement: string, regex: RE2JS): (string | number)[] {
+  return replacement.split(/(\$[\d$]|\\[\d\\])/).map((piece, n) => {
+    if (n % 2 === 0) return piece;
+    return piece[0] === piece[1] ? piece[0] : checkedGroup(regex, Number(piece[1]));
+  });
+}
+
+function replaceMatches(text: string, regex: RE2JS, replacement: string): string {
+  const pieces = readReplacement(replacement, regex);
+  const matcher: Matcher = regex.matcher(text);
+  let result = '';
+  let copied = -1;
+  while (matcher.find()) {
+    // As in RE2, an empty match right after another does not count.
+    if (matcher.end() === copied) continue;
+    result += text.slice(Math.max(copied, 0), matcher.start());
+    for (const piece of pieces) {
+      result += typeof piece === 'string' ? piece : (matcher.group(piece) ?? '');
+      checkTextLength(result.length);
+    }
+    copied = matcher.end();
+  }
+  return result + text.slice(Math.max(copied, 0));
+}
+
+export const PATTERNS: FunctionFamily = {
+  title: 'Patterns',
+  functions: [
+    {
+      name: 'like',
+      description:
+        'Whether the whole text fits a pattern in which `%` is any text and `_` any one character. ' +
+        'A backslash makes the next character stand for itself.',
+      example: { formula: "like('EU-west', 'EU-%')", result: true },
+      overloads: [matching((pattern) => compileLike(pattern, ''), [], BOOL, isLike)],
+    },
+    {
+      name: 'ilike',
+      description: 'As `like`, ignoring case.',
+      example: { formula: "ilike('Köln', 'K_LN')", result: true },
+      overloads: [matching((pattern) => compileLike(pattern, 'i'), [], BOOL, isLike)],
+    },
+    {
+      name: 'matches',
+      description:
+        'Whether the whole text fits a regular expression. The syntax is RE2, which matches in linear time; ' +
+        '`(?i)` ignores case.',
+      example: { formula: "matches('AB-123', '[A-Z]+-[0-9]+')", result: true },
+      overloads: [matching(compileRegex, [], BOOL, (text, regex) => regex.testExact(text))],
+    },
+    {
+      name: 'regexExtract',
+      description:
+        'The first match of a regular expression, or one of its groups, counted from 1; null without a match.',
+      example: { formula: "regexExtract('order 17 of 40', 'of ([0-9]+)', 1)", result: '40' },
+      overloads: [matching(compileRegex, [{ name: 'group', type: INT64, optional: true }], STRING, extract)],
+    },
+    {
+      name: 'regexReplace',
+      description:
+        'The text with every match of a regular expression replaced. In the replacement, `$1` to `$9` (or `\\1`) are ' +
+        'its groups, `$0` is the match, and `$$` is a dollar sign.',
+      example: { formula: "regexReplace('Lovelace, Ada', '(.*), (.*)', '$2 $1')", result: 'Ada Lovelace' },
+      overloads: [matching(compileRegex, [{ name: 'replacement', type: STRING }], STRING, replaceMatches)],
+    },
+  ],
+};

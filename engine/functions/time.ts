@@ -1,0 +1,164 @@
+import { multiply, wholeConstant } from '../lowering/whole.ts';
+import { type Expr, literal } from '../plan/expression.ts';
+import { monthsLater } from '../types/calendar.ts';
+import { Clock } from '../types/clock.ts';
+import { DATE, INT64, STRING, TICKS_PER_SECOND, TIMESTAMP, type TimeUnit } from '../types/data-type.ts';
+import { floorDiv } from '../types/exact.ts';
+import type { FunctionFamily, Overload, Parameter } from './definition.ts';
+import { floorBy } from './local-time.ts';
+import { checked, constantOf } from './signatures.ts';
+import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
+import { PATTERN_CODES, patternFormatter, showsOnlyDate } from './time-pattern.ts';
+
+const TIME: Parameter = { name: 'time', type: 'timestamp' };
+const DAY: Parameter = { name: 'date', type: 'date' };
+const MONTHS: Parameter = { name: 'months', type: INT64 };
+const PATTERN: Parameter = { name: 'pattern', type: STRING, constant: true };
+
+function toEpoch(name: string, unit: TimeUnit): Overload[] {
+  const wanted = TICKS_PER_SECOND[unit];
+  const ofTimestamp: Overload = {
+    kind: 'scalar',
+    params: [TIME, ZONE],
+    returns: INT64,
+    emit: (emitter, { args: [time] }) => {
+      const own = TICKS_PER_SECOND[timestampTypeOf(time, undefined).unit];
+      const ticks = emitter.whole(time);
+      if (own >= wanted) return floorBy(emitter, ticks, own / wanted);
+      return multiply(emitter, ticks, wholeConstant(emitter.graph, wanted / own));
+    },
+  };
+  return [ofTimestamp, viaTimestamp(name, 'date', INT64), viaTimestamp(name, 'string', INT64)];
+}
+
+/** Whole counts keep their unit. Fractions are kept to the microsecond. */
+function fromEpoch(unit: TimeUnit): Overload[] {
+  const step = literal({ kind: 'duration', unit: 'us' }, TICKS_PER_SECOND.us / TICKS_PER_SECOND[unit]);
+  return [
+    {
+      kind: 'scalar',
+      params: [{ name: 'count', type: INT64 }, ZONE],
+      returns: ([count, zone]) => ({ ...timestampTypeOf(count, zone), unit }),
+      neverFails: true,
+      emit: (emitter, call) => emitter.whole(call.args[0]),
+    },
+    {
+      kind: 'rewrite',
+      params: [{ name: 'count', type: 'number' }, ZONE],
+      returns: 'timestamp',
+      rewrite: ([count, zone], rewriter) =>
+        rewriter.call('add', literal(timestampTypeOf(count, zone), 0n), rewriter.call('multiply', step, count)),
+    },
+  ];
+}
+
+const addToDay = (day: bigint, months: bigint): bigint => BigInt(monthsLater(Number(day), Number(months)));
+
+const ADD_MONTHS: readonly Overload[] = [
+  {
+    kind: 'scalar',
+    params: [TIME, MONTHS, ZONE],
+    returns: ([time, , zone]) => timestampTypeOf(time, zone),
+    prepare: (call) => {
+      const clock = new Clock(timestampTypeOf(call.args[0], call.args[2]));
+      return checked(call, (ticks: bigint, months: bigint) => {
+        // Going by the clock would move the first of two equal readings to the second.
+        if (months === 0n) return ticks;
+        const reading = clock.readingAt(ticks);
+        const day = floorDiv(reading, clock.perDay);
+        return clock.ticksOf(reading + (addToDay(day, months) - day) * clock.perDay);
+      });
+    },
+  },
+  { kind: 'scalar', params: [DAY, MONTHS, ZONE], returns: DATE, prepare: (call) => checked(call, addToDay) },
+  viaTimestamp('addMonths', 'string', 'timestamp', [MONTHS]),
+];
+
+function formatting(time: Parameter, ticksOf: (value: bigint, clock: Clock) => bigint): Overload {
+  const formatterOf = ([value, pattern, zone]: readonly Expr[]): ((value: bigint) => string) => {
+    const clock = new Clock(timestampTypeOf(value, zone));
+    const format = patternFormatter(constantOf<string>(pattern) ?? '%F', clock);
+    return (each) => format(ticksOf(each, clock));
+  };
+  return {
+    kind: 'scalar',
+    params: [time, PATTERN, ZONE],
+    returns: (args) => {
+      formatterOf(args);
+      return STRING;
+    },
+    neverFails: true,
+    prepare: (call) => formatterOf(call.args),
+  };
+}
+
+const FORMAT_TIME: readonly Overload[] = [
+  // Dates are few, so each is written once, however many timestamps fall on it.
+  {
+    kind: 'rewrite',
+    params: [TIME, PATTERN, ZONE],
+    unify: (args) => (showsOnlyDate(constantOf<string>(args[1]) ?? '') ? args.map((arg) => arg.type) : undefined),
+    returns: STRING,
+    rewrite: ([time, pattern, ...zone], rewriter) =>
+      rewriter.call('formatTime', rewriter.call('date', time, ...zone), pattern),
+  },
+  formatting(TIME, (ticks) => ticks),
+  formatting(DAY, (day, clock) => clock.startOfDay(day)),
+  viaTimestamp('formatTime', 'string', STRING, [PATTERN]),
+];
+
+export const TIMES: FunctionFamily = {
+  title: 'Times',
+  functions: [
+    {
+      name: 'addMonths',
+      description:
+        'The same local day and time, a number of months later or earlier. A day that the month lacks becomes its last.',
+      example: { formula: "addMonths(date('2024-01-31'), 1)", result: '2024-02-29' },
+      overloads: ADD_MONTHS,
+    },
+    {
+      name: 'epochMillis',
+      description: 'The milliseconds since 1970 began in UTC, rounded down.',
+      example: { formula: "epochMillis('1970-01-01T00:00:01.5Z')", result: 1500 },
+      overloads: toEpoch('epochMillis', 'ms'),
+    },
+    {
+      name: 'epochSeconds',
+      description: 'The seconds since 1970 began in UTC, rounded down.',
+      example: { formula: "epochSeconds('2001-09-09T01:46:40Z')", result: 1_000_000_000 },
+      overloads: toEpoch('epochSeconds', 's'),
+    },
+    {
+      name: 'fromEpochMillis',
+      description: 'The timestamp a number of milliseconds after 1970 began in UTC.',
+      example: { formula: 'fromEpochMillis(1500)', result: '1970-01-01T00:00:01.500Z' },
+      overloads: fromEpoch('ms'),
+    },
+    {
+      name: 'fromEpochSeconds',
+      description: 'The timestamp a number of seconds after 1970 began in UTC.',
+      example: { formula: "fromEpochSeconds(1_000_000_000, 'Asia/Tokyo')", result: '2001-09-09T10:46:40+09:00' },
+      overloads: fromEpoch('s'),
+    },
+    {
+      name: 'formatTime',
+      description: `The local time as text, by a pattern. The codes are ${PATTERN_CODES}`,
+      example: { formula: "formatTime('2024-03-01T17:05Z', '%a %-d %b %Y, %H:%M')", result: 'Fri 1 Mar 2024, 17:05' },
+      overloads: FORMAT_TIME,
+    },
+    {
+      name: 'now',
+      description: 'The time at which the query began. It is the same in every row.',
+      example: { formula: "now() > '2024-01-01'", result: true },
+      overloads: [
+        {
+          kind: 'rewrite',
+          params: [],
+          returns: TIMESTAMP,
+          rewrite: (_, rewriter) => ({ ...literal(TIMESTAMP, BigInt(rewriter.now()) * 1000n), param: 'now' }),
+        },
+      ],
+    },
+  ],
+};
