@@ -1,0 +1,29 @@
+import { describeFunctions, explainPlan, type TextOptions } from '../../engine/index.ts';
+import { OPERATIONS } from '../../openapi/operations.ts';
+import { bindQuestion } from '../bind-question.ts';
+import { describeColumns } from '../columns.ts';
+import { type Question, readQuestion } from '../question.ts';
+import { respondWithRows } from '../result.ts';
+import type { Call, Router } from '../router.ts';
+
+export function routeQueries(router: Router): void {
+  router.handle(OPERATIONS.query, async (call) => respondWithRows(call, await questionOf(call, call.query)));
+
+  router.handle(OPERATIONS.explain, async (call) => {
+    const question = await questionOf(call, call.query);
+    const { catalog, context, request } = call;
+    const { prepared } = await catalog.within(request.signal, (session) =>
+      bindQuestion(question, undefined, catalog, session),
+    );
+    if (!prepared) return context.body(null, 204);
+    return context.json({ columns: describeColumns(prepared.fields), plan: explainPlan(prepared.plan) });
+  });
+
+  router.handle(OPERATIONS.listFunctions, ({ context, catalog }) =>
+    context.json({ functions: describeFunctions(catalog.runtime.registry) }),
+  );
+}
+
+function questionOf({ request, catalog }: Call, text: TextOptions): Promise<Question> {
+  return readQuestion(request, text, catalog.runtime.arena.capacityBytes / 8);
+}

@@ -1,0 +1,79 @@
+import type { z } from 'zod';
+import { BodkinError, locationOf, type Manifest, readPlan, rowCountOf } from '../../engine/index.ts';
+import { OPERATIONS } from '../../openapi/operations.ts';
+import type { tableInfo, tableList, versionList } from '../../openapi/schemas.ts';
+import { describeColumns } from '../columns.ts';
+import { respondWithRows } from '../result.ts';
+import type { Call, Router } from '../router.ts';
+
+type TableInfo = z.infer<typeof tableInfo>;
+
+export function routeTableReads(router: Router): void {
+  router.handle(OPERATIONS.listTables, async (call) => {
+    const tables: z.infer<typeof tableList>['tables'] = [];
+    for (const [name, manifest] of await call.catalog.list()) {
+      tables.push(manifest ? describeStored(name, manifest) : await describe(call, name).catch(unreadable(name)));
+    }
+    return call.context.json({ tables });
+  });
+
+  router.handle(OPERATIONS.describeTable, async (call) =>
+    respondWithTable(call, await describe(call, tableOf(call), call.query.version)),
+  );
+
+  router.handle(OPERATIONS.readRows, (call) => {
+    const plan = { from: { table: tableOf(call), version: call.query.version } };
+    return respondWithRows(call, { query: readPlan(plan), identity: JSON.stringify(plan) });
+  });
+
+  router.handle(OPERATIONS.listVersions, async (call) => {
+    const name = tableOf(call);
+    const manifests = await call.catalog.history(name, call.query.before ?? Infinity, call.query.limit);
+    const versions = manifests.map(({ version, operation, committedAt, rowCount }) => ({
+      version,
+      operation,
+      committedAt,
+      rowCount,
+    }));
+    return call.context.json({ name, versions } satisfies z.infer<typeof versionList>);
+  });
+}
+
+export function tableOf({ context }: Call): string {
+  return context.req.param('name') ?? '';
+}
+
+export function respondWithTable({ context }: Call, table: TableInfo): Response {
+  return context.json(table, 200, { etag: `"${table.version}"`, 'cache-control': 'no-store' });
+}
+
+export function describeStored(
+  name: string,
+  { version, rowCount, fields, source }: Pick<Manifest, 'version' | 'rowCount' | 'fields' | 'source'>,
+): TableInfo {
+  return {
+    name,
+    version,
+    rowCount,
+    columns: describeColumns(fields),
+    source: source && locationOf(new URL(source.url)),
+  };
+}
+
+async function describe({ catalog, request }: Call, name: string, wanted?: number): Promise<TableInfo> {
+  const { version, table, file } = await catalog.within(request.signal, (session) =>
+    catalog.open(name, wanted, session),
+  );
+  return {
+    ...describeStored(name, { version, rowCount: rowCountOf(table), fields: table.fields }),
+    source: file?.location,
+  };
+}
+
+/** One bad file must not hide the other tables. */
+function unreadable(name: string): (error: unknown) => { name: string; error: string } {
+  return (error) => {
+    if (error instanceof BodkinError) return { name, error: error.message };
+    throw error;
+  };
+}

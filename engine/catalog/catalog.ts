@@ -1,0 +1,208 @@
+import { nearestName } from '../binder/nearest.ts';
+import type { TableSource } from '../columns/table-source.ts';
+import { BodkinError } from '../errors.ts';
+import type { Runtime } from '../scheduling/runtime.ts';
+import { AllowedSources } from './allowed-sources.ts';
+import { ColumnCache } from './column-cache.ts';
+import type { ExternalFile } from './external-file.ts';
+import { ExternalTable } from './external-table.ts';
+import { GuardedStore } from './guarded-store.ts';
+import { checkTableName, isTableName, TABLES, tableAt } from './layout.ts';
+import { isLive, type Manifest } from './manifest.ts';
+import type { Expectation } from './precondition.ts';
+import { Session, type SessionSettings } from './session.ts';
+import { type SpoolFile, StoreSpoolFile } from './spool.ts';
+import type { Store } from './store.ts';
+import { type Storage, StoredTable } from './stored-table.ts';
+import { claimSweep, sweepScratch, sweepTable } from './sweep.ts';
+import { TableWriter } from './table-writer.ts';
+
+const MINUTE = 60_000;
+const MAX_SEGMENT_BYTES = 64 * 2 ** 20;
+
+export interface CatalogOptions {
+  readonly runtime: Runtime;
+  readonly store: Store;
+  /** Read-only tables of this process alone. They hide stored tables of the same name. */
+  readonly files?: ReadonlyMap<string, ExternalFile>;
+  readonly allowedSources?: readonly string[];
+  /** How long a version stays after the next one was made. An hour by default. */
+  readonly retainMillis?: number;
+  /** 16 GiB by default. It also bounds what a compressed body expands to. */
+  readonly maxUploadBytes?: number;
+  /** By default, bodies are spooled to the store. */
+  readonly openSpoolFile?: () => SpoolFile;
+  /** For a platform that ends work with its request, and where one request cannot wait for another. */
+  readonly waitUntil?: (work: Promise<unknown>) => void;
+  /** Hears of failures that no request is told about. */
+  readonly onError?: (error: unknown) => void;
+}
+
+/** A table at one moment. */
+export interface Snapshot {
+  readonly version: number;
+  readonly table: TableSource;
+  /** For a file, whose content may change within a version. */
+  readonly file?: { readonly location: string; readonly revision: string };
+}
+
+/** The tables of a store. It holds only caches, so any number of catalogs can share one store. */
+export class Catalog {
+  readonly runtime: Runtime;
+  readonly cache: ColumnCache;
+  readonly #options: CatalogOptions;
+  readonly #storage: Storage;
+  readonly #settings: SessionSettings;
+  readonly #retainMillis: number;
+  readonly #files = new Map<string, ExternalTable>();
+  readonly #tables = new Map<string, StoredTable>();
+  readonly #turns = new WeakMap<StoredTable, Promise<unknown>>();
+  #sweptPeriod = 0;
+
+  constructor(options: CatalogOptions) {
+    const { runtime, waitUntil, maxUploadBytes = 16 * 2 ** 30 } = options;
+    const store = new GuardedStore(options.store);
+    const segmentBytes = Math.min(MAX_SEGMENT_BYTES, runtime.arena.capacityBytes / 16);
+    const openSpoolFile = options.openSpoolFile ?? (() => new StoreSpoolFile(store));
+    this.runtime = runtime;
+    this.cache = new ColumnCache(runtime.arena);
+    this.#options = options;
+    this.#retainMillis = options.retainMillis ?? 60 * MINUTE;
+    const allowedSources = new AllowedSources(options.allowedSources ?? []);
+    this.#storage = { store, cache: this.cache, allowedSources, segmentBytes };
+    this.#settings = { runtime, segmentBytes, maxUploadBytes, openSpoolFile, waitUntil };
+    for (const [name, file] of options.files ?? []) this.#files.set(name, new ExternalTable(file, {}, this.cache));
+  }
+
+  begin(signal?: AbortSignal): Session {
+    return new Session(this.#settings, signal);
+  }
+
+  async within<Result>(signal: AbortSignal | undefined, use: (session: Session) => Promise<Result>): Promise<Result> {
+    const session = this.begin(signal);
+    try {
+      return await use(session);
+    } finally {
+      await session.close();
+    }
+  }
+
+  /** The table as it is now, or as it was. It can be read until the session closes. */
+  async open(name: string, version: number | undefined, session: Session): Promise<Snapshot> {
+    const file = this.#files.get(name);
+    if (file) {
+      if (version !== undefined && version !== 1) throw noSuchVersion(name, version, 1);
+      return openExternal(file, 1, session);
+    }
+    const { table, newest } = await this.#live(name);
+    const manifest = version === undefined ? newest : await table.log.at(version, newest);
+    if (!manifest) throw noSuchVersion(name, version, newest.version);
+    if (manifest.source) return openExternal(table.external(manifest.source), manifest.version, session);
+    return { version: manifest.version, table: table.sourceOf(manifest) };
+  }
+
+  /** Every table by name, with its newest manifest unless it is a file of this process. */
+  async list(): Promise<Map<string, Manifest | undefined>> {
+    const tables = await this.#storedTables();
+    const manifests = await Promise.all(tables.map((table) => table.log.newest()));
+    const found = new Map<string, Manifest | undefined>();
+    for (const [at, { name }] of tables.entries()) if (isLive(manifests[at])) found.set(name, manifests[at]);
+    for (const name of this.#files.keys()) found.set(name, undefined);
+    return new Map([...found].sort(([a], [b]) => (a < b ? -1 : 1)));
+  }
+
+  /** At most `count` kept versions, newest first. */
+  async history(name: string, before: number, count: number): Promise<Manifest[]> {
+    if (this.#files.has(name)) return [];
+    const { table, newest } = await this.#live(name);
+    return table.log.history(before - 1, count, newest);
+  }
+
+  async write<Result>(
+    name: string,
+    { expected, signal }: { expected?: Expectation; signal?: AbortSignal },
+    action: (writer: TableWriter) => Promise<Result>,
+  ): Promise<Result> {
+    checkTableName(name);
+    if (this.#files.has(name)) {
+      throw new BodkinError('conflict', `The table "${name}" is a file of the --data folder, and is read-only.`);
+    }
+    const table = this.#table(name);
+    return this.within(signal, (session) => {
+      const writer = new TableWriter({
+        table,
+        session,
+        expected,
+        maxUploadBytes: this.#settings.maxUploadBytes,
+        inTurn: (commit) => this.#inTurn(table, commit),
+        missing: () => this.#missing(name),
+      });
+      return action(writer).finally(() => writer.end());
+    });
+  }
+
+  /** Deletes what no kept version needs, and counts the objects. */
+  async sweep(names?: readonly string[], now = Date.now()): Promise<number> {
+    const { store } = this.#storage;
+    const tables = names?.map((name) => this.#table(name)) ?? (await this.#storedTables());
+    // A platform may end a sweep early, so each starts at another table.
+    tables.push(...tables.splice(0, Math.floor(Math.random() * tables.length)));
+    let deleted = await sweepScratch(store, now);
+    for (const { log } of tables) deleted += await sweepTable(store, log, { now, retainMillis: this.#retainMillis });
+    return deleted;
+  }
+
+  /** Sweeps in the background, unless some replica has lately. Writes call it, so clean-up needs no resident process. */
+  sweepIfDue(): void {
+    const period = Math.min(15 * MINUTE, Math.max(1000, this.#retainMillis / 4));
+    const periodStart = Math.floor(Date.now() / period) * period;
+    if (periodStart === this.#sweptPeriod) return;
+    this.#sweptPeriod = periodStart;
+    const sweeping = claimSweep(this.#storage.store, periodStart)
+      .then((isMine) => (isMine ? this.sweep() : 0))
+      .catch((error) => this.#options.onError?.(error));
+    this.#options.waitUntil?.(sweeping);
+  }
+
+  #table(name: string): StoredTable {
+    const table = this.#tables.get(name) ?? new StoredTable(name, this.#storage);
+    this.#tables.set(name, table);
+    return table;
+  }
+
+  async #storedTables(): Promise<StoredTable[]> {
+    const folders = await this.#storage.store.list(TABLES, { folders: true });
+    return folders.map(({ key }) => this.#table(tableAt(key)));
+  }
+
+  async #live(name: string): Promise<{ table: StoredTable; newest: Manifest }> {
+    const table = this.#tables.get(name) ?? (isTableName(name) ? this.#table(name) : undefined);
+    const newest = await table?.log.newest();
+    if (table && isLive(newest)) return { table, newest };
+    if (!newest) this.#tables.delete(name);
+    throw await this.#missing(name);
+  }
+
+  async #missing(name: string): Promise<BodkinError> {
+    const others = (await this.#storedTables()).filter((table) => table.name !== name);
+    const nearest = nearestName(name, [...this.#files.keys(), ...others.map((table) => table.name)]);
+    const exists = nearest && (this.#files.has(nearest) || isLive(await this.#table(nearest).log.newest()));
+    return new BodkinError('not_found', `There is no table "${name}".${exists ? ` Did you mean "${nearest}"?` : ''}`);
+  }
+
+  #inTurn<Result>(table: StoredTable, action: () => Promise<Result>): Promise<Result> {
+    if (this.#options.waitUntil) return action();
+    const result = (this.#turns.get(table) ?? Promise.resolve()).then(action);
+    this.#turns.set(table, Promise.allSettled([result]));
+    return result;
+  }
+}
+
+async function openExternal(external: ExternalTable, version: number, session: Session): Promise<Snapshot> {
+  const { revision, table } = await external.open(session);
+  return { version, table, file: { location: external.file.location, revision } };
+}
+
+function noSuchVersion(name: string, version: number | undefined, newest: number): BodkinError {
+  return new BodkinError('not_found', `Version ${version} of "${name}" is not kept. Its newest version is ${newest}.`);
+}

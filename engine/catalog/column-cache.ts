@@ -1,0 +1,116 @@
+import type { Arena } from '../columns/arena.ts';
+import type { Column, Dictionary } from '../columns/column.ts';
+import type { Scope } from '../columns/scope.ts';
+import { columnBytes, rowBytes } from './segment-image.ts';
+
+/** The rest of the arena is for running queries. */
+const ARENA_SHARE = 0.6;
+/** What the allocator spends on a column's parts, beyond their bytes. */
+const OVERHEAD_BYTES = 512;
+
+interface Entry {
+  readonly group: string;
+  readonly slot: number;
+  readonly column: Column;
+  readonly bytes: number;
+  readonly shared: SharedDictionary | undefined;
+}
+
+interface SharedDictionary {
+  readonly digest: string;
+  readonly dictionary: Dictionary;
+  users: number;
+}
+
+/**
+ * Loaded columns, of which the least recently used leave first. A group is what is forgotten together, such as a
+ * stored segment, and a slot numbers a column in it. Queries take their own references, so eviction never harms one.
+ */
+export class ColumnCache {
+  readonly #arena: Arena;
+  readonly #budget: number;
+  readonly #groups = new Map<string, Map<number, Entry>>();
+  readonly #oldestFirst = new Set<Entry>();
+  readonly #dictionaries = new Map<string, SharedDictionary>();
+  #bytes = 0;
+
+  constructor(arena: Arena) {
+    this.#arena = arena;
+    this.#budget = arena.capacityBytes * ARENA_SHARE;
+  }
+
+  get usedBytes(): number {
+    return this.#bytes;
+  }
+
+  hasRoomFor(bytes: number): boolean {
+    return this.#bytes + bytes <= this.#budget;
+  }
+
+  /** The columns at `firstSlot` plus each index, held by `scope`, if all are here. */
+  takeAll(group: string, firstSlot: number, indexes: readonly number[], scope: Scope): Column[] | undefined {
+    const slots = this.#groups.get(group);
+    const columns: Column[] = [];
+    for (const index of indexes) {
+      const entry = slots?.get(firstSlot + index);
+      if (!entry) return undefined;
+      this.#oldestFirst.delete(entry);
+      this.#oldestFirst.add(entry);
+      columns.push(entry.column);
+    }
+    for (const column of columns) scope.hold(column.owners);
+    return columns;
+  }
+
+  /** The dictionary with this digest, held by `scope`. Columns that share one are planned once. */
+  takeDictionary(digest: string, scope: Scope): Dictionary | undefined {
+    const dictionary = this.#dictionaries.get(digest)?.dictionary;
+    if (dictionary) scope.hold([dictionary.address]);
+    return dictionary;
+  }
+
+  /** `digest` offers the column's dictionary to others. It must then be an allocation of its own. */
+  add(group: string, slot: number, column: Column, rows: number, digest?: string): void {
+    if (this.#groups.get(group)?.has(slot)) return;
+    const shared = digest && column.dictionary ? this.#share(digest, column.dictionary) : undefined;
+    const bytes = OVERHEAD_BYTES + (shared ? rowBytes : columnBytes)(column, rows);
+    const entry = { group, slot, column, bytes, shared };
+    this.#arena.retain(column.owners);
+    this.#groups.set(group, (this.#groups.get(group) ?? new Map()).set(slot, entry));
+    this.#oldestFirst.add(entry);
+    this.#bytes += bytes;
+    for (const oldest of this.#oldestFirst) {
+      if (this.#bytes <= this.#budget) break;
+      this.#remove(oldest);
+    }
+  }
+
+  forget(group: string): void {
+    for (const entry of this.#groups.get(group)?.values() ?? []) this.#remove(entry);
+  }
+
+  clear(): void {
+    for (const entry of this.#oldestFirst) this.#remove(entry);
+  }
+
+  #share(digest: string, dictionary: Dictionary): SharedDictionary | undefined {
+    const shared = this.#dictionaries.get(digest) ?? { digest, dictionary, users: 0 };
+    if (shared.dictionary.address !== dictionary.address) return undefined;
+    if (shared.users++ === 0) this.#bytes += dictionary.byteLength;
+    this.#dictionaries.set(digest, shared);
+    return shared;
+  }
+
+  #remove(entry: Entry): void {
+    const slots = this.#groups.get(entry.group);
+    slots?.delete(entry.slot);
+    if (!slots?.size) this.#groups.delete(entry.group);
+    this.#oldestFirst.delete(entry);
+    this.#arena.release(entry.column.owners);
+    this.#bytes -= entry.bytes;
+    if (entry.shared && --entry.shared.users === 0) {
+      this.#dictionaries.delete(entry.shared.digest);
+      this.#bytes -= entry.shared.dictionary.byteLength;
+    }
+  }
+}

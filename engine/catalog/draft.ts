@@ -1,0 +1,120 @@
+import type { Segment } from '../columns/column.ts';
+import type { SegmentSource } from '../columns/table-source.ts';
+import { BodkinError } from '../errors.ts';
+import { concatSegments } from '../execution/concat.ts';
+import { Execution } from '../scheduling/execution.ts';
+import type { Field } from '../types/data-type.ts';
+import { backOff } from './guarded-store.ts';
+import { type Content, type Manifest, nextManifest, type StoredSegment } from './manifest.ts';
+import { imageOf, type SegmentImage } from './segment-image.ts';
+import type { StoredTable } from './stored-table.ts';
+import { UNCOMMITTED_MILLIS } from './sweep.ts';
+
+const MAX_ATTEMPTS = 40;
+
+/** Gives the next version's content, or undefined to commit nothing. It is asked again after each lost race. */
+export type Change = (newest: Manifest | undefined, attempt: number) => Promise<Content | undefined>;
+
+/** A write under way: segments that no version lists yet. `end` deletes those that none came to list. */
+export class Draft {
+  readonly #table: StoredTable;
+  readonly #execution: Execution;
+  readonly #began = Date.now();
+  readonly #unlisted = new Set<string>();
+  readonly #written = new Set<string>();
+  #writing: Promise<unknown> = Promise.resolve();
+
+  constructor(table: StoredTable, execution: Execution) {
+    this.#table = table;
+    this.#execution = execution;
+  }
+
+  /** Copies a segment out of the arena, and caches its columns if there is room. */
+  async prepare(segment: Segment): Promise<SegmentImage> {
+    const image = await imageOf(this.#execution.runtime.arena, segment);
+    this.#unlisted.add(image.segment.id);
+    if (this.#table.storage.cache.hasRoomFor(image.bytes.length)) {
+      await this.#load(this.#table.slices(image.segment, image.bytes), segment.columns.length, async () => {});
+    }
+    return image;
+  }
+
+  /** Starts to store a prepared segment, once the one before is stored. Reading the next goes on meanwhile. */
+  async write({ segment, bytes }: SegmentImage): Promise<StoredSegment> {
+    if (this.#written.has(segment.id)) return segment;
+    await this.#writing;
+    this.#written.add(segment.id);
+    this.#writing = this.#table.storage.store.create(this.#table.log.keys.segments + segment.id, bytes);
+    // Its failure is raised by whatever waits for it next.
+    this.#writing.catch(() => {});
+    return segment;
+  }
+
+  /** Waits until all that was written is in the store. */
+  async stored(): Promise<void> {
+    await this.#writing;
+  }
+
+  /** Writes these rows as one segment. */
+  async merge(sources: readonly SegmentSource[], fields: readonly Field[]): Promise<StoredSegment> {
+    const types = fields.map(({ type }) => type);
+    const image = await this.#load(sources, fields.length, async (segments) => {
+      const execution = new Execution(this.#execution.runtime);
+      try {
+        return await this.prepare(await execution.run(concatSegments(types, segments, execution)));
+      } finally {
+        execution.close();
+      }
+    });
+    return this.write(image);
+  }
+
+  /** Gives the version that holds the change; or the newest, if `change` declined. */
+  async commit(change: Change): Promise<Manifest | undefined> {
+    const { log } = this.#table;
+    for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+      const newest = await log.newest();
+      const content = await change(newest, attempt);
+      if (!content) return newest;
+      await this.#writing;
+      if (Date.now() - this.#began > UNCOMMITTED_MILLIS / 2) {
+        throw new BodkinError('limit_exceeded', 'A write may take at most 12 hours. Send the rows in parts.');
+      }
+      const manifest = nextManifest(newest, content);
+      // Until the outcome is known, these may be part of the table.
+      const offered = content.segments.filter(({ id }) => this.#unlisted.delete(id));
+      if (await log.commit(manifest, newest)) return manifest;
+      for (const { id } of offered) this.#unlisted.add(id);
+      await backOff(attempt - 1);
+    }
+    throw new BodkinError('overloaded', 'Too many writers are changing this table at once. Nothing was changed.');
+  }
+
+  /** Never fails: a sweep removes what could not be deleted. */
+  async end(): Promise<void> {
+    const { store, cache } = this.#table.storage;
+    await Promise.allSettled([this.#writing]);
+    const ids = [...this.#unlisted];
+    for (const id of ids) cache.forget(id);
+    const written = ids.filter((id) => this.#written.has(id));
+    await Promise.allSettled(written.map((id) => store.delete(this.#table.log.keys.segments + id)));
+  }
+
+  async #load<Result>(
+    sources: readonly SegmentSource[],
+    columnCount: number,
+    use: (segments: Segment[]) => Promise<Result>,
+  ): Promise<Result> {
+    const scope = this.#execution.scope.child();
+    const indexes = Array.from({ length: columnCount }, (_, index) => index);
+    try {
+      const load = async (source: SegmentSource): Promise<Segment> => ({
+        rows: source.rows,
+        columns: (await source.load(indexes, scope)).columns,
+      });
+      return await use(await Promise.all(sources.map(load)));
+    } finally {
+      scope.release();
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import type { ByteSource, ReadOptions } from '../formats/read.ts';
+import { Execution } from '../scheduling/execution.ts';
+import type { Runtime } from '../scheduling/runtime.ts';
+import { type SpoolFile, spool } from './spool.ts';
+
+export interface SessionSettings {
+  readonly runtime: Runtime;
+  readonly segmentBytes: number;
+  readonly maxUploadBytes: number;
+  readonly openSpoolFile: () => SpoolFile;
+  readonly waitUntil?: (work: Promise<unknown>) => void;
+}
+
+/** What one request holds: an execution's memory, and any spooled bodies. It must be closed. */
+export class Session {
+  readonly execution: Execution;
+  readonly signal: AbortSignal | undefined;
+  readonly #settings: SessionSettings;
+  readonly #files: SpoolFile[] = [];
+  #onClosed: (() => void) | undefined;
+
+  constructor(settings: SessionSettings, signal?: AbortSignal) {
+    this.execution = new Execution(settings.runtime, signal);
+    this.signal = signal;
+    this.#settings = settings;
+    // Work that the platform dropped when its caller left would never give its memory back.
+    settings.waitUntil?.(
+      new Promise<void>((resolve) => {
+        this.#onClosed = resolve;
+      }),
+    );
+  }
+
+  readonly spool = (stream: ReadableStream<Uint8Array>): Promise<ByteSource> => {
+    const openFile = (): SpoolFile => {
+      const file = this.#settings.openSpoolFile();
+      this.#files.push(file);
+      return file;
+    };
+    return spool(stream, openFile, this.#settings.maxUploadBytes);
+  };
+
+  readOptions(given: Pick<ReadOptions, 'contentType' | 'fields' | 'text'>): ReadOptions {
+    return { ...given, segmentBytes: this.#settings.segmentBytes, spool: this.spool };
+  }
+
+  /** Never fails: a sweep removes what could not be discarded. */
+  async close(): Promise<void> {
+    this.execution.close();
+    if (this.#files.length > 0) await Promise.allSettled(this.#files.splice(0).map((file) => file.discard()));
+    this.#onClosed?.();
+  }
+}

@@ -1,0 +1,43 @@
+// What api/, openapi/ and infra/ may use of the engine.
+
+export { nearestName } from './binder/nearest.ts';
+export { locationOf } from './catalog/allowed-sources.ts';
+export { Catalog, type CatalogOptions, type Snapshot } from './catalog/catalog.ts';
+export { digestOf } from './catalog/digest.ts';
+export {
+  contentTypeOf,
+  type ExternalFile,
+  FILE_TYPES,
+  type FileState,
+  SourceChangedError,
+  splitFileName,
+} from './catalog/external-file.ts';
+export { StoreError } from './catalog/guarded-store.ts';
+export { TooLargeError } from './catalog/incoming-body.ts';
+export { isTableName, SCRATCH } from './catalog/layout.ts';
+export { type Manifest, OPERATIONS } from './catalog/manifest.ts';
+export { MemoryStore } from './catalog/memory-store.ts';
+export { type Expectation, PreconditionError } from './catalog/precondition.ts';
+export type { Session } from './catalog/session.ts';
+export type { SpoolFile } from './catalog/spool.ts';
+export type { ByteRange, ListOptions, Store, StoredObject } from './catalog/store.ts';
+export type { TableWriter, Upload, Written } from './catalog/table-writer.ts';
+export { ArenaFullError } from './columns/arena.ts';
+export { ownersOf, type Segment, sliceSegment } from './columns/column.ts';
+export { residentTable, rowCountOf, type TableSource } from './columns/table-source.ts';
+export { BodkinError, ERROR_CODES, type ErrorCode, located } from './errors.ts';
+export { collectPlan, streamPlan } from './execution/execute.ts';
+export { readTable } from './formats/read.ts';
+export { type TextOptions, textOptionsSchema } from './formats/text/index.ts';
+export { RESULT_FORMATS, type ResultFormat, writeResult } from './formats/write.ts';
+export { type Plan, parseJson, planSchema, readPlan } from './frontends/plan/index.ts';
+export type { Query, TableRef } from './frontends/query.ts';
+export { createRegistry, type RegisteredFunction } from './functions/builtins.ts';
+export { describeFunctions } from './functions/describe.ts';
+export { compileOperatorKernels } from './kernels/library.ts';
+export * from './library/index.ts';
+export { explainPlan, type Prepared, prepare, tablesOf } from './prepare.ts';
+export { Runtime } from './scheduling/runtime.ts';
+export type { ThreadPool } from './scheduling/thread-pool.ts';
+export { type Field, typeName } from './types/data-type.ts';
+export { textParser } from './types/parse-value.ts';

@@ -1,0 +1,42 @@
+import { waitUntil } from 'cloudflare:workers';
+import type { Hono } from 'hono';
+import { createApp } from '../../api/app.ts';
+import { Catalog, createRegistry, Runtime } from '../../engine/index.ts';
+import { parseList, parseMillis, parseSize } from '../settings.ts';
+import operatorKernels from './kernels.wasm';
+import { type R2Bucket, R2Store } from './r2-store.ts';
+
+/** An isolate has 128 MB, which also holds the code and the bytes on their way in and out. */
+const DEFAULT_MEMORY = '64MB';
+
+interface Environment {
+  readonly STORE: R2Bucket;
+  readonly BODKIN_SECRET?: string;
+  readonly BODKIN_ALLOW_SOURCE?: string;
+  readonly BODKIN_MEMORY?: string;
+  readonly BODKIN_RETAIN?: string;
+}
+
+function start(environment: Environment): Hono {
+  const { STORE, BODKIN_SECRET, BODKIN_ALLOW_SOURCE, BODKIN_MEMORY, BODKIN_RETAIN } = environment;
+  const memoryBytes = parseSize(BODKIN_MEMORY || DEFAULT_MEMORY, 'BODKIN_MEMORY');
+  const catalog = new Catalog({
+    runtime: new Runtime({ memoryBytes, registry: createRegistry(), operatorKernels }),
+    store: new R2Store(STORE),
+    allowedSources: parseList(BODKIN_ALLOW_SOURCE),
+    retainMillis: BODKIN_RETAIN ? parseMillis(BODKIN_RETAIN, 'BODKIN_RETAIN') : undefined,
+    waitUntil,
+    onError: console.error,
+  });
+  return createApp({ catalog, secret: BODKIN_SECRET });
+}
+
+/** Its requests share the arena and cached plain data, and never a promise or a stream. */
+let app: Hono | undefined;
+
+export default {
+  fetch(request: Request, environment: Environment): Response | Promise<Response> {
+    app ??= start(environment);
+    return app.fetch(request);
+  },
+};

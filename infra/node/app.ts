@@ -1,0 +1,66 @@
+import { availableParallelism, totalmem } from 'node:os';
+import type { Hono } from 'hono';
+import { createApp as createApi } from '../../api/app.ts';
+import {
+  Catalog,
+  type CatalogOptions,
+  createRegistry,
+  MemoryStore,
+  type RegisteredFunction,
+  Runtime,
+  type Store,
+} from '../../engine/index.ts';
+import { S3Store } from '../s3/s3-store.ts';
+import { filesIn } from './data-folder.ts';
+import { FolderStore } from './folder-store.ts';
+import { TemporaryFile } from './temporary-file.ts';
+import { startThreads } from './thread-pool.ts';
+
+export interface ServiceOptions
+  extends Pick<CatalogOptions, 'allowedSources' | 'retainMillis' | 'maxUploadBytes' | 'onError'> {
+  /** A folder, `s3://bucket/prefix`, `memory:` or a store of your own. The default is the folder `.bodkin`. */
+  readonly store?: string | Store;
+  /** A folder whose files are read-only tables. */
+  readonly data?: string;
+  /** The default is every core. With 0, everything runs on the calling thread. */
+  readonly threads?: number;
+  /** For cached columns and running queries together. The default is half the RAM, up to 4 GiB. */
+  readonly memoryBytes?: number;
+  readonly functions?: Readonly<Record<string, RegisteredFunction>>;
+  /** The admin token; by default `BODKIN_SECRET`. With none, listen on loopback only: a caller can forge `Host`. */
+  readonly secret?: string;
+}
+
+export type BodkinApp = Hono & { readonly catalog: Catalog; close(): Promise<void> };
+
+/**
+ * The HTTP API, to serve or to mount inside another Hono app.
+ *
+ * @example
+ * const app = new Hono().route('/data', createApp({ store: 's3://bucket/bodkin' }));
+ */
+export function createApp(options: ServiceOptions = {}): BodkinApp {
+  const catalog = openCatalog(options);
+  const { secret = process.env.BODKIN_SECRET, onError } = options;
+  const app = createApi({ catalog, secret, local: true, onError });
+  return Object.assign(app, { catalog, close: () => catalog.runtime.close() });
+}
+
+export function openCatalog(options: ServiceOptions): Catalog {
+  const { store = '.bodkin', data, threads = availableParallelism(), onError = console.error } = options;
+  const opened = {
+    store: typeof store === 'string' ? openStore(store) : store,
+    files: data ? filesIn(data) : undefined,
+  };
+  const runtime = new Runtime({
+    memoryBytes: options.memoryBytes ?? Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2,
+    registry: createRegistry(options.functions),
+    startThreads: threads > 0 ? startThreads(threads, { eager: true }) : undefined,
+  });
+  return new Catalog({ ...options, ...opened, runtime, onError, openSpoolFile: () => new TemporaryFile() });
+}
+
+function openStore(location: string): Store {
+  if (location === 'memory:') return new MemoryStore();
+  return /^\w+:\/\//.test(location) ? new S3Store(location, process.env) : new FolderStore(location);
+}

@@ -1,0 +1,66 @@
+import { type BigIntStats, readdirSync, statSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { basename, resolve } from 'node:path';
+import {
+  BodkinError,
+  contentTypeOf,
+  type ExternalFile,
+  FILE_TYPES,
+  type FileState,
+  isTableName,
+  SourceChangedError,
+  splitFileName,
+} from '../../engine/index.ts';
+import { readRange } from './read-range.ts';
+
+/**
+ * A folder's data files, by their names without the extension. Where several share one, the format that is quickest
+ * to query takes it, and the others keep their whole file names.
+ */
+export function filesIn(folder: string): Map<string, ExternalFile> {
+  const extensions = [...FILE_TYPES.keys()];
+  const rankOf = (fileName: string): number => extensions.indexOf(splitFileName(fileName).extension);
+  const fileNames = readdirSync(folder).filter((fileName) => rankOf(fileName) >= 0);
+  const files = new Map<string, ExternalFile>();
+  for (const fileName of fileNames.sort().sort((a, b) => rankOf(a) - rankOf(b))) {
+    const { stem } = splitFileName(fileName);
+    const name = files.has(stem) ? fileName : stem;
+    const path = resolve(folder, fileName);
+    if (isTableName(name) && statSync(path, { throwIfNoEntry: false })?.isFile()) files.set(name, new LocalFile(path));
+  }
+  return files;
+}
+
+class LocalFile implements ExternalFile {
+  readonly location: string;
+  readonly #path: string;
+
+  constructor(path: string) {
+    this.location = basename(path);
+    this.#path = path;
+  }
+
+  async inspect(): Promise<FileState> {
+    const stats = statSync(this.#path, { bigint: true, throwIfNoEntry: false });
+    if (!stats) throw new BodkinError('not_found', `The file ${this.location} is no longer in the --data folder.`);
+    const stamp = stampOf(stats);
+    const read = async (offset: number, length: number): Promise<Uint8Array> => {
+      const file = await open(this.#path).catch(({ code }) => {
+        throw new BodkinError('source_unavailable', `The file ${this.location} cannot be opened (${code}).`);
+      });
+      try {
+        const bytes = await readRange(file, offset, length);
+        if (stampOf(await file.stat({ bigint: true })) !== stamp) throw new SourceChangedError(this.location);
+        return bytes;
+      } finally {
+        await file.close();
+      }
+    };
+    return { stamp, contentType: contentTypeOf(this.location), open: async () => ({ size: Number(stats.size), read }) };
+  }
+}
+
+/** The change time catches a copy that keeps the modification time. */
+function stampOf({ size, mtimeNs, ctimeNs }: BigIntStats): string {
+  return `${size} ${mtimeNs} ${ctimeNs}`;
+}

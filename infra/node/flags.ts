@@ -1,0 +1,77 @@
+import { parseArgs } from 'node:util';
+import { BodkinError } from '../../engine/index.ts';
+import { parseList } from '../settings.ts';
+
+const FLAGS = {
+  port: { value: 'N', help: 'Default: PORT, or 8787. With 0, any free port.' },
+  host: { value: 'HOST', help: 'Default: 127.0.0.1. Any host but loopback needs BODKIN_SECRET.' },
+  store: { value: 'STORE', help: 'A folder, s3://bucket/prefix, or memory:. Default: .bodkin' },
+  data: { value: 'DIR', help: 'Serves each file in the folder as a read-only table.' },
+  'allow-source': { value: 'PREFIX', help: 'A URL prefix that tables may be registered from. Repeatable.' },
+  functions: { value: 'FILE', help: 'A module whose exports formulas may call.' },
+  threads: { value: 'N', help: 'Default: every core.' },
+  memory: { value: 'SIZE', help: 'For cached columns and running queries. Default: half the RAM, up to 4GB.' },
+  retain: { value: 'TIME', help: 'How long a version stays after the next one is made. Default: 1h' },
+  'max-upload': { value: 'SIZE', help: 'The largest file, also once it is decompressed. Default: 16GB' },
+} as const;
+
+export type Flag = keyof typeof FLAGS;
+
+export interface Command {
+  readonly summary: string;
+  /** How the help shows its positional arguments, if it takes any. */
+  readonly operands?: string;
+  readonly flags: readonly Flag[];
+  run(given: Given): Promise<void>;
+}
+
+/** A command's arguments. A flag that is absent is read from its variable: `--max-upload` is `BODKIN_MAX_UPLOAD`. */
+export class Given {
+  readonly operands: readonly string[];
+  readonly wantsHelp: boolean;
+  readonly #values: Partial<Record<Flag, string[]>>;
+
+  constructor(command: Command, args: string[]) {
+    const options = Object.fromEntries(
+      command.flags.map((flag) => [flag, { type: 'string', multiple: true } as const]),
+    );
+    const { values, positionals } = parseArgs({
+      args,
+      options: { ...options, help: { type: 'boolean', short: 'h' } },
+      allowPositionals: command.operands !== undefined,
+    });
+    this.operands = positionals;
+    this.wantsHelp = values.help === true;
+    this.#values = values as Partial<Record<Flag, string[]>>;
+  }
+
+  text(flag: Flag): string | undefined {
+    return this.#values[flag]?.at(-1) ?? variableOf(flag);
+  }
+
+  list(flag: Flag): string[] {
+    return this.#values[flag] ?? parseList(variableOf(flag));
+  }
+
+  parsed<Value>(flag: Flag, parse: (text: string, setting: string) => Value): Value | undefined {
+    const text = this.text(flag);
+    return text === undefined ? undefined : parse(text, `--${flag}`);
+  }
+}
+
+export function parseCount(most: number): (text: string, setting: string) => number {
+  return (text, setting) => {
+    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+    throw new BodkinError('invalid_request', `${setting} takes a whole number up to ${most}, not "${text}".`);
+  };
+}
+
+export function helpFor(name: string, { summary, operands, flags }: Command): string {
+  const lines = flags.map((flag) => `  ${`--${flag} ${FLAGS[flag].value}`.padEnd(23)}${FLAGS[flag].help}`);
+  const usage = `Usage: bodkin ${name} [flags]${operands ? ` ${operands}` : ''}`;
+  return [usage, '', summary, '', ...lines, '', 'Each flag is also a variable: --store is BODKIN_STORE.'].join('\n');
+}
+
+function variableOf(flag: Flag): string | undefined {
+  return process.env[`BODKIN_${flag.toUpperCase().replaceAll('-', '_')}`] || undefined;
+}

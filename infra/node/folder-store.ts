@@ -1,0 +1,119 @@
+import { closeSync, type Dirent, openSync, readSync, statSync } from 'node:fs';
+import { link, mkdir, open, readdir, rmdir, stat, unlink } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { type ByteRange, type ListOptions, SCRATCH, type Store, type StoredObject } from '../../engine/index.ts';
+import { readRange } from './read-range.ts';
+
+/** A read this short takes less time than handing it to another thread. Every query makes two. */
+const BLOCKING_BYTES = 65_536;
+
+/** A store in a folder, which any number of processes may share. Its file system must have hard links. */
+export class FolderStore implements Store {
+  readonly #root: string;
+
+  constructor(folder: string) {
+    this.#root = resolve(folder);
+  }
+
+  async get(key: string, range?: ByteRange): Promise<Uint8Array | undefined> {
+    const path = `${this.#root}/${key}`;
+    // Asking first spares an exception, which costs more than the read.
+    const size = statSync(path, { throwIfNoEntry: false })?.size;
+    if (size === undefined) return undefined;
+    const [offset, wanted] = range ?? [0, size];
+    const length = Math.max(0, Math.min(wanted, size - offset));
+    try {
+      if (length <= BLOCKING_BYTES) return readAtOnce(path, offset, length);
+      const file = await open(path);
+      return await readRange(file, offset, length).finally(() => file.close());
+    } catch (error) {
+      return unless(error, 'ENOENT');
+    }
+  }
+
+  /** A link appears whole or not at all, and fails if its name is taken. */
+  async create(key: string, bytes: Uint8Array): Promise<boolean> {
+    const path = `${this.#root}/${key}`;
+    const temporary = `${this.#root}/${SCRATCH}${crypto.randomUUID()}`;
+    try {
+      const file = await inFolder(temporary, () => open(temporary, 'wx'));
+      await file
+        .writeFile(bytes)
+        .then(() => file.datasync())
+        .finally(() => file.close());
+      const isNew = await inFolder(path, () => link(temporary, path)).then(
+        () => true,
+        (error) => unless(error, 'EEXIST') ?? false,
+      );
+      // Also for a name that was taken: the caller may rely on an object whose writer died before this step.
+      await syncFolder(dirname(path));
+      return isNew;
+    } finally {
+      await unlink(temporary).catch(() => {});
+    }
+  }
+
+  async list(prefix: string, { limit = Infinity, folders }: ListOptions = {}): Promise<StoredObject[]> {
+    const entries: Dirent[] =
+      (await readdir(`${this.#root}/${prefix}`, { withFileTypes: true }).catch((error) => unless(error, 'ENOENT'))) ??
+      [];
+    // Hidden files are some other program's, such as a file browser's.
+    const visible = entries.filter(({ name }) => !name.startsWith('.'));
+    const keys = visible.map((entry) => prefix + entry.name + (entry.isDirectory() ? '/' : '')).sort();
+    const found: StoredObject[] = [];
+    for (const key of keys) {
+      if (found.length >= limit) break;
+      if (!key.endsWith('/')) {
+        const file = folders ? undefined : await stat(`${this.#root}/${key}`).catch((error) => unless(error, 'ENOENT'));
+        if (file) found.push({ key, modified: Math.floor(file.mtimeMs) });
+      } else if (folders) found.push({ key, modified: 0 });
+      else for (const object of await this.list(key, { limit: limit - found.length })) found.push(object);
+    }
+    return found;
+  }
+
+  async delete(key: string): Promise<void> {
+    await unlink(`${this.#root}/${key}`).catch((error) => unless(error, 'ENOENT'));
+    if (key.startsWith(SCRATCH)) return;
+    try {
+      for (let folder = dirname(key); folder !== '.'; folder = dirname(folder)) await rmdir(`${this.#root}/${folder}`);
+    } catch {
+      // The folder still holds something.
+    }
+  }
+}
+
+function readAtOnce(path: string, offset: number, length: number): Uint8Array {
+  const bytes = new Uint8Array(length);
+  const file = openSync(path, 'r');
+  try {
+    return bytes.subarray(0, readSync(file, bytes, 0, length, offset));
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Makes the path's folder if the action finds none. */
+async function inFolder<Result>(path: string, action: () => Promise<Result>): Promise<Result> {
+  try {
+    return await action();
+  } catch (error) {
+    unless(error, 'ENOENT');
+    const outermost = (await mkdir(dirname(path), { recursive: true })) ?? path;
+    for (let made = dirname(path); made.length >= outermost.length; made = dirname(made))
+      await syncFolder(dirname(made));
+    return action();
+  }
+}
+
+/** Makes a folder's entries outlast a power cut. Windows cannot sync a folder. */
+async function syncFolder(path: string): Promise<void> {
+  if (process.platform === 'win32') return;
+  const folder = await open(path);
+  await folder.sync().finally(() => folder.close());
+}
+
+/** Throws any error but one with this code. */
+function unless(error: unknown, code: string): undefined {
+  if ((error as NodeJS.ErrnoException).code !== code) throw error;
+}

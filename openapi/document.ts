@@ -1,0 +1,29 @@
+import { OpenAPIHono } from '@hono/zod-openapi';
+import { OPERATIONS } from './operations.ts';
+import { problem } from './schemas.ts';
+
+/** The API's OpenAPI 3.1 description. `npm run openapi` writes it to openapi.json. */
+export function openApiDocument(): object {
+  const builder = new OpenAPIHono();
+  const registry = builder.openAPIRegistry;
+  registry.registerComponent('securitySchemes', 'bearer', { type: 'http', scheme: 'bearer' });
+  registry.registerComponent('securitySchemes', 'basic', {
+    type: 'http',
+    scheme: 'basic',
+    description: 'The token is the password, with any user name.',
+  });
+  const content = { 'application/problem+json': { schema: problem } };
+  const failures = {
+    '4XX': { description: 'The request cannot be served as it is.', content },
+    '5XX': { description: 'The server, its store or a source failed.', content },
+  };
+  for (const [operationId, operation] of Object.entries(OPERATIONS)) {
+    registry.registerPath({ operationId, ...operation, responses: { ...operation.responses, ...failures } });
+  }
+  return builder.getOpenAPI31Document({
+    openapi: '3.1.0',
+    info: { title: 'Bodkin', version: '1', description: 'A stateless HTTP query API over a columnar SIMD engine.' },
+    servers: [{ url: '.', description: 'Where this document was served from.' }],
+    security: [{ bearer: [] }, { basic: [] }],
+  });
+}
