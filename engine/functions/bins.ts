@@ -160,7 +160,10 @@ function overloadsOf(edge: Edge): Overload[] {
       returns: FLOAT64,
       emit: (emitter, call) => emitFloat(emitter, call, edge),
     },
-    exact({ params: paramsOf('any', 'any'), unify: unifyTimes }),
+    exact({
+      params: paramsOf('any', 'any').map((param, n) => ({ ...param, shownAs: n ? 'duration' : 'timestamp' })),
+      unify: unifyTimes,
+    }),
   ];
 }
 

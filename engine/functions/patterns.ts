@@ -1,5 +1,6 @@
 import { type Matcher, RE2JS } from 're2js';
 import { BodkinError } from '../errors.ts';
+import { Recent } from '../kernels/recent.ts';
 import { BOOL, type DataType, INT64, STRING, type Value } from '../types/data-type.ts';
 import { quoted } from '../types/quoted.ts';
 import type { FunctionFamily, Parameter, ScalarOverload } from './definition.ts';
@@ -37,16 +38,13 @@ function matching<Compiled>(
       return returns;
     },
     prepare: () => {
-      const kept = new Map<string, Compiled>();
-      return (text: string, pattern: string, last: never) => {
-        let compiled = kept.get(pattern);
-        if (compiled === undefined) {
-          if (kept.size === PATTERNS_KEPT) kept.clear();
-          compiled = compileBounded(pattern);
-          kept.set(pattern, compiled);
-        }
-        return run(text, compiled, last);
-      };
+      const kept = new Recent<string, Compiled>(PATTERNS_KEPT);
+      return (text: string, pattern: string, last: never) =>
+        run(
+          text,
+          kept.get(pattern, () => compileBounded(pattern)),
+          last,
+        );
     },
   };
 }

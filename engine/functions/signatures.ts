@@ -1,6 +1,4 @@
 import { BodkinError } from '../errors.ts';
-import type { Emitter, Whole } from '../lowering/lowered.ts';
-import { aligned, bounded, wholeConstant } from '../lowering/whole.ts';
 import type { Call, Expr } from '../plan/expression.ts';
 import { type DataType, INT64, limitsOf, NULL, typeName, type Value } from '../types/data-type.ts';
 import { commonTypeOf } from './coercion.ts';
@@ -40,17 +38,6 @@ export function checked<Args extends unknown[], Result extends bigint | null>(
     if (result !== null && (result < least || result > greatest)) throw overflowIn(call);
     return result;
   };
-}
-
-/** `checked` for kernels, where the call's type is narrower than int64. */
-export function fitting(emitter: Emitter, call: Call, result: Whole): Whole {
-  const { graph } = emitter;
-  const [least, greatest] = limitsOf(call.type);
-  const checkNotLess = (a: Whole, b: Whole): void =>
-    emitter.check([graph.compare('less', ...aligned(graph, a, b))], overflowIn(call));
-  if (result.low < least) checkNotLess(result, wholeConstant(graph, least));
-  if (result.high > greatest) checkNotLess(wholeConstant(graph, greatest), result);
-  return bounded(result, least, greatest);
 }
 
 /** Functions of small integers give int64, as arithmetic does. Any other type stays as it is. */

@@ -1,3 +1,4 @@
+import { fitted } from '../lowering/cast.ts';
 import { floorRemainder } from '../lowering/division.ts';
 import type { Emitter, Whole } from '../lowering/lowered.ts';
 import { bounded, multiply, subtract, wholeConstant } from '../lowering/whole.ts';
@@ -7,7 +8,6 @@ import { Clock } from '../types/clock.ts';
 import { DATE, type DataType, INT64, TICKS_PER_SECOND, type TypeOf } from '../types/data-type.ts';
 import type { Example, FunctionDefinition, FunctionFamily, Overload, ScalarOverload } from './definition.ts';
 import { floorBy, localCount, startOf } from './local-time.ts';
-import { fitting } from './signatures.ts';
 import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
 
 type Emit = (emitter: Emitter, time: Whole, clock: Clock, call: Call) => Whole;
@@ -136,8 +136,8 @@ export const TIME_PARTS: FunctionFamily = {
       description: 'The local date of a timestamp, or the date that text spells.',
       example: { formula: "date(timestamp('2024-08-15T20:00Z'), 'Asia/Tokyo')", result: '2024-08-16' },
       overloads: [
-        inZone('timestamp', DATE, (emitter, ticks, clock, call) =>
-          fitting(emitter, call, localCount(emitter, ticks, clock, SECONDS_PER_DAY)),
+        inZone('timestamp', DATE, (emitter, ticks, clock) =>
+          fitted(emitter, { type: DATE, mode: 'strict' }, localCount(emitter, ticks, clock, SECONDS_PER_DAY)),
         ),
         {
           kind: 'rewrite',

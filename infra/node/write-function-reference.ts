@@ -1,0 +1,4 @@
+import { writeFileSync } from 'node:fs';
+import { functionReference } from './function-reference.ts';
+
+writeFileSync('docs/functions.md', functionReference());
