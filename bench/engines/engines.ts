@@ -1,0 +1,52 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { DuckDb } from './duckdb.ts';
+import { Library } from './library.ts';
+import { Polars } from './polars.ts';
+import { Server } from './server.ts';
+
+/** The contenders, each with the same number of threads. */
+export class Engines {
+  readonly folder: string;
+  readonly duckdb: DuckDb;
+  readonly polars: Polars;
+  readonly library: Library;
+  readonly server: Server;
+
+  constructor(folder: string, duckdb: DuckDb, polars: Polars, library: Library, server: Server) {
+    this.folder = folder;
+    this.duckdb = duckdb;
+    this.polars = polars;
+    this.library = library;
+    this.server = server;
+  }
+
+  /** Makes a table in DuckDB from a SELECT, and hands the same rows to Polars, and to Bodkin as an Arrow file. */
+  async addTable(name: string, select: string): Promise<void> {
+    const parquet = join(this.folder, `${name}.parquet`);
+    await this.duckdb.rows(`CREATE TABLE ${name} AS ${select}; COPY ${name} TO '${parquet}'`);
+    const enums = await this.duckdb.rows(`FROM (DESCRIBE ${name}) WHERE column_type LIKE 'ENUM%'`);
+    const categorical = enums.map((column) => String(column.column_name));
+    const arrow = this.polars.addTable(name, parquet, categorical).writeIPC();
+    await this.server.send('PUT', `/v1/tables/${name}`, arrow);
+    this.library.addTable(name, arrow);
+  }
+}
+
+export async function withEngines<Result>(
+  threads: number,
+  use: (engines: Engines) => Promise<Result>,
+): Promise<Result> {
+  const [duckdb, polars, library] = [await DuckDb.open(threads), await Polars.open(threads), new Library(threads)];
+  const folder = await mkdtemp(join(tmpdir(), 'bodkin-bench-'));
+  const server = new Server(threads, join(folder, 'store'));
+  try {
+    await server.start();
+    return await use(new Engines(folder, duckdb, polars, library, server));
+  } finally {
+    await Promise.all([server.stop(), library.close()]);
+    duckdb.close();
+    await rm(folder, { recursive: true });
+  }
+}

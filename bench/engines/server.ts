@@ -1,0 +1,66 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { Agent, request } from 'node:http';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import type { Plan } from 'bodkin';
+import type { Entrant } from '../benchmark.ts';
+
+const COMMAND = fileURLToPath(new URL('../../dist/infra/node/cli.js', import.meta.url));
+
+/** `bodkin serve` as a child process with a folder store, asked over one keep-alive connection. */
+export class Server {
+  readonly #flags: readonly string[];
+  readonly #agent = new Agent({ keepAlive: true });
+  #child: ChildProcess | undefined;
+  #origin = '';
+
+  constructor(threads: number, store: string) {
+    this.#flags = ['--host', '127.0.0.1', '--port', '0', '--threads', String(threads), '--store', store];
+  }
+
+  async start(): Promise<void> {
+    const child = spawn(process.execPath, [COMMAND, 'serve', ...this.#flags], {
+      env: {},
+      stdio: ['ignore', 'pipe', 'inherit'],
+    });
+    this.#child = child;
+    for await (const line of createInterface({ input: child.stdout })) {
+      this.#origin = /http:\/\/[\d.:]+/.exec(line)?.[0] ?? '';
+      if (this.#origin) break;
+    }
+    if (!this.#origin) throw new Error('The server ended before it listened.');
+    child.stdout.resume();
+  }
+
+  /** Gives the response's body in the pieces in which it came. */
+  send(method: string, path: string, body?: Uint8Array | string, contentType?: string): Promise<Buffer[]> {
+    const headers = { 'cache-control': 'no-cache', ...(contentType && { 'content-type': contentType }) };
+    return new Promise((resolve, reject) => {
+      const sent = request(this.#origin + path, { method, headers, agent: this.#agent }, (response) => {
+        const chunks: Buffer[] = [];
+        response.on('data', (chunk) => chunks.push(chunk)).on('error', reject);
+        response.on('end', () => {
+          if (Number(response.statusCode) < 300) resolve(chunks);
+          else reject(new Error(`${response.statusCode} ${Buffer.concat(chunks)}`));
+        });
+      });
+      sent.on('error', reject).end(body);
+    });
+  }
+
+  /** Times a plan from the request's first byte to the parsed rows. */
+  query(plan: Plan): Entrant {
+    const run: Entrant['run'] = async () => {
+      const body = await this.send('POST', '/v1/query', JSON.stringify(plan), 'application/json');
+      const { rows } = JSON.parse(Buffer.concat(body).toString());
+      return { answer: async () => rows };
+    };
+    return { engine: 'Bodkin', run };
+  }
+
+  async stop(): Promise<void> {
+    this.#agent.destroy();
+    if (this.#child?.kill()) await once(this.#child, 'exit');
+  }
+}

@@ -1,0 +1,77 @@
+import type { Benchmark, EngineName, Entrant, Row } from './benchmark.ts';
+
+const WARM_UP_RUNS = 5;
+const TIMED_RUNS = 21;
+const FEWEST_TIMED_RUNS = 3;
+/** A slow entrant gets fewer runs, so that a suite ends in minutes. */
+const WARM_UP_MILLIS = 1000;
+const TIMED_MILLIS = 3000;
+
+/** Float sums depend on the order of their terms. */
+const RELATIVE_TOLERANCE = 1e-9;
+
+export interface Measurement {
+  readonly name: string;
+  readonly medianMillis: Partial<Record<EngineName, number>>;
+  readonly faults: readonly string[];
+}
+
+export async function measure({ name, entrants }: Benchmark): Promise<Measurement> {
+  const medianMillis: Measurement['medianMillis'] = {};
+  const answers: [EngineName, readonly Row[]][] = [];
+  const faults: string[] = [];
+  for (const entrant of entrants) {
+    try {
+      answers.push([entrant.engine, await answerOf(entrant)]);
+      await timeRuns(entrant, 0, WARM_UP_RUNS, WARM_UP_MILLIS);
+      const times = await timeRuns(entrant, FEWEST_TIMED_RUNS, TIMED_RUNS, TIMED_MILLIS);
+      const median = times.sort((a, b) => a - b)[times.length >> 1];
+      medianMillis[entrant.engine] = Math.min(median, medianMillis[entrant.engine] ?? Infinity);
+    } catch (error) {
+      faults.push(`${entrant.engine} failed: ${error}`);
+    }
+  }
+  for (const [engine, answer] of answers.slice(1)) {
+    const difference = differenceBetween(answers[0][1], answer);
+    if (difference) faults.push(`${answers[0][0]} and ${engine} disagree: ${difference}`);
+  }
+  return { name, medianMillis, faults };
+}
+
+async function answerOf(entrant: Entrant): Promise<readonly Row[]> {
+  const outcome = await entrant.run();
+  const answer = await outcome.answer();
+  await outcome.release?.();
+  return answer;
+}
+
+async function timeRuns(entrant: Entrant, fewest: number, most: number, budgetMillis: number): Promise<number[]> {
+  const times: number[] = [];
+  const deadline = performance.now() + budgetMillis;
+  while (times.length < fewest || (times.length < most && performance.now() < deadline)) {
+    const start = performance.now();
+    const outcome = await entrant.run();
+    times.push(performance.now() - start);
+    await outcome.release?.();
+  }
+  return times;
+}
+
+function differenceBetween(ours: readonly Row[], theirs: readonly Row[]): string | undefined {
+  if (ours.length !== theirs.length) return `${ours.length} rows against ${theirs.length}`;
+  for (const [index, row] of ours.entries()) {
+    for (const name of Object.keys({ ...row, ...theirs[index] })) {
+      const [a, b] = [comparable(row[name]), comparable(theirs[index][name])];
+      const close =
+        typeof a === 'number' && typeof b === 'number' && Math.abs(a - b) <= RELATIVE_TOLERANCE * Math.abs(a);
+      if (a !== b && !close) return `${name} in row ${index} is ${a} against ${b}`;
+    }
+  }
+  return undefined;
+}
+
+function comparable(value: unknown): unknown {
+  if (value instanceof Date) return value.toISOString();
+  if (typeof value === 'bigint') return Number(value);
+  return Number.isNaN(value) ? null : value;
+}

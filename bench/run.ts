@@ -1,0 +1,48 @@
+import { availableParallelism, cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import type { Suite } from './benchmark.ts';
+import { withEngines } from './engines/engines.ts';
+import { type Measurement, measure } from './measure.ts';
+import { reportOf } from './report.ts';
+import { formats } from './suites/formats.ts';
+import { functions } from './suites/functions.ts';
+import { headline } from './suites/headline.ts';
+import { steps } from './suites/steps.ts';
+
+const SUITES = new Map<string, Suite>(Object.entries({ headline, steps, functions, formats }));
+const USAGE = `Usage: npm run bench -- [${[...SUITES.keys()].join('|')} ...] [--rows N] [--threads N] [--only PATTERN]`;
+
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    rows: { type: 'string' },
+    threads: { type: 'string', default: String(availableParallelism()) },
+    only: { type: 'string', default: '' },
+  },
+});
+const threads = Number(options.threads);
+const wanted = new RegExp(options.only, 'i');
+
+if (positionals.some((name) => !SUITES.has(name))) {
+  console.error(USAGE);
+  process.exit(2);
+}
+
+console.log(`${cpus()[0].model} (${process.arch}), ${threads} threads, Node ${process.versions.node}`);
+for (const [name, suite] of SUITES) {
+  if (positionals.length > 0 && !positionals.includes(name)) continue;
+  const rows = Number(options.rows ?? suite.defaultRows);
+  console.log(`\n## ${name}, ${rows.toLocaleString('en')} rows\n`);
+  const measurements = await withEngines(threads, async (engines) => {
+    const measured: Measurement[] = [];
+    for (const benchmark of await suite.prepare(engines, rows)) {
+      if (wanted.test(benchmark.name)) measured.push(await measure(benchmark));
+    }
+    return measured;
+  });
+  console.log(reportOf(measurements));
+  for (const fault of measurements.flatMap((row) => row.faults.map((text) => `${row.name}: ${text}`))) {
+    console.error(fault);
+    process.exitCode = 1;
+  }
+}
