@@ -1,0 +1,40 @@
+import { extend, formulasOver, namesOf, orderings, positionalTerms, type StepMaker } from './relation.ts';
+
+const COUNTS = [0, 1, 1, 2, 3, 5, 10, 10, 16, 17, 100, 16_384, 16_385, 20_000];
+
+export const filter: StepMaker = (input, dice, workshop) => {
+  const formulas = formulasOver(input.columns, workshop, positionalTerms(input.columns, dice));
+  const condition = formulas.of('bool', dice, dice.pick([1, 1, 2, 2, 3]));
+  return extend(input, workshop, {
+    step: { op: 'filter', where: condition.formula },
+    sql: `(SELECT *, ${condition.sql} AS _keep FROM ${input.table}) WHERE _keep`,
+  });
+};
+
+export const head: StepMaker = (input, dice, workshop) => {
+  const [n, offset] = [dice.pick(COUNTS), dice.chance(0.3) ? dice.pick(COUNTS) : undefined];
+  return extend(input, workshop, {
+    step: { op: 'head', n, offset },
+    sql: `${input.table} WHERE _row >= ${offset ?? 0} AND _row < ${(offset ?? 0) + n}`,
+    mostRows: Math.min(input.mostRows, n),
+  });
+};
+
+export const tail: StepMaker = (input, dice, workshop) => {
+  const n = dice.pick(COUNTS);
+  return extend(input, workshop, {
+    step: { op: 'tail', n },
+    sql: `(FROM ${input.table} ORDER BY _row DESC LIMIT ${n})`,
+    mostRows: Math.min(input.mostRows, n),
+  });
+};
+
+export const sort: StepMaker = (input, dice, workshop) => {
+  const keys = orderings(formulasOver(input.columns, workshop), dice, 1);
+  const sorted = extend(input, workshop, {
+    step: { op: 'sort', by: keys.map((key) => key.text) },
+    sql: `(SELECT ${['_row', ...namesOf(input.columns), ...keys.map((key) => key.as)]} FROM ${input.table})`,
+    order: `${keys.map((key) => key.by)}, _row`,
+  });
+  return dice.chance(0.4) && !dice.isCut('head') ? head(sorted, dice, workshop) : sorted;
+};
