@@ -33,7 +33,7 @@ export { RESULT_FORMATS, type ResultFormat, writeResult } from './formats/write.
 export { type Plan, parseJson, planSchema, readPlan } from './frontends/plan/index.ts';
 export type { Query, TableRef } from './frontends/query.ts';
 export { createRegistry, type RegisteredFunction } from './functions/builtins.ts';
-export { describeFunctions } from './functions/describe.ts';
+export { describeFunctions, type FunctionDescription } from './functions/describe.ts';
 export { compileOperatorKernels } from './kernels/library.ts';
 export * from './library/index.ts';
 export { explainPlan, type Prepared, prepare, tablesOf } from './prepare.ts';

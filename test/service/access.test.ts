@@ -1,0 +1,40 @@
+import { Hono } from 'hono';
+import { expect, test } from 'vitest';
+import { createApp as createApi } from '../../api/app.ts';
+import { MemoryStore } from '../../engine/index.ts';
+import { createApp } from '../../infra/node/index.ts';
+import { replica } from './support/replica.ts';
+
+const local = createApp({ store: 'memory:', threads: 0, memoryBytes: 2 ** 24, secret: '' });
+
+test.each([
+  ['http://127.0.0.1:8787', undefined, 200],
+  ['http://localhost:8787', 'http://localhost:8787', 200],
+  ['http://[::1]:8787', undefined, 200],
+  ['http://localhost:8787', 'http://localhost:3000', 403],
+  ['http://localhost:8787', 'null', 403],
+  ['http://rebound.example:8787', undefined, 403],
+  ['http://127.0.0.1.example', 'http://127.0.0.1.example', 403],
+])('with no secret, a request for %s from origin %s gets %i', async (url, origin, status) => {
+  expect((await local.request(`${url}/v1/tables`, { headers: origin ? { origin } : {} })).status).toBe(status);
+});
+
+test('with no secret, a cloud entry serves no data, even to a loopback Host', async () => {
+  const app = createApi({ catalog: replica(new MemoryStore()).catalog });
+  expect(await (await app.request('http://localhost/v1/tables')).json()).toMatchObject({ code: 'forbidden' });
+  expect((await app.request('/healthz')).status).toBe(200);
+});
+
+test("the app mounts inside another, and leaves that one's routes alone", async () => {
+  const host = new Hono().route('/data', local).get('/data/v1/mine', (context) => context.text('mine'));
+  await host.request('/data/v1/tables/t', { method: 'PUT', body: 'n\n1\n2', headers: { 'content-type': 'text/csv' } });
+  expect((await host.request('/data/v1/tables/t/rows?limit=1')).headers.get('link')).toMatch(/^<\/data\/v1\/tables/);
+  expect((await host.request('/data/v1/tables/u')).headers.get('content-type')).toBe('application/problem+json');
+  expect(await (await host.request('http://public.example/data/v1/mine')).text()).toBe('mine');
+});
+
+test('a body past a limit is refused with 413', async () => {
+  const server = replica(new MemoryStore(), { maxUploadBytes: 1000 });
+  expect((await server.put('t', `n\n${'1\n'.repeat(1000)}`)).status).toBe(413);
+  expect((await server.call('POST', '/v1/query', ' '.repeat(17 * 2 ** 20))).status).toBe(413);
+});
