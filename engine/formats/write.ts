@@ -1,7 +1,12 @@
 import type { Segment } from '../columns/column.ts';
-import { BodkinError } from '../errors.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import type { Field } from '../types/data-type.ts';
+import { arrowWriter } from './arrow/writer.ts';
+import { joinBytes, type ResultWriter } from './output/result-writer.ts';
+import { slicesOf } from './output/slices.ts';
+import { textWriter } from './output/text-writer.ts';
+import { parquetWriter } from './parquet/writer.ts';
+import { runAhead } from './run-ahead.ts';
 
 /** The formats of a result. The first is the default. */
 export const RESULT_FORMATS = [
@@ -28,15 +33,46 @@ export interface WriteOptions {
   readonly trailer?: () => object;
 }
 
+/** Parts smaller than this are joined before they go out. */
+const CHUNK_BYTES = 64 * 2 ** 10;
+
 /**
  * Encodes a result, in chunks of unshared bytes that the caller may keep. Nothing is given before the first rows are
- * computed, and a small result is one chunk, given once `batches` has ended.
+ * computed, and a small result is one chunk, given once `batches` has ended. Rows are encoded one step ahead, so a
+ * caller that stops early awaits `return` before it closes `execution`.
  */
 export async function* writeResult(
-  _format: ResultFormat,
-  _result: Result,
-  _options: WriteOptions,
-  _execution: Execution,
+  format: ResultFormat,
+  { fields, batches }: Result,
+  options: WriteOptions,
+  execution: Execution,
 ): AsyncGenerator<Uint8Array> {
-  yield Promise.reject(new BodkinError('unsupported', 'No format can be written yet.'));
+  const { arena, pool } = execution.runtime;
+  const writer = writerOf(format, fields, options);
+  let held = writer.start();
+  let [heldBytes, rowCount] = [0, 0];
+  const flush = (): Uint8Array => {
+    const parts = held;
+    [held, heldBytes] = [[], 0];
+    return parts.length === 1 ? parts[0] : joinBytes(parts);
+  };
+
+  for await (const segments of batches) {
+    for (const segment of segments) rowCount += segment.rows;
+    const runs = slicesOf(arena, fields, segments, pool?.size ?? 1);
+    for await (const encoded of runAhead(runs, writer.encode, execution)) {
+      for (const part of encoded.flatMap(writer.add)) {
+        held.push(part);
+        heldBytes += part.length;
+        if (heldBytes >= CHUNK_BYTES) yield flush();
+      }
+    }
+  }
+  yield joinBytes([...held, ...writer.finish(rowCount)]);
+}
+
+function writerOf(format: ResultFormat, fields: readonly Field[], options: WriteOptions): ResultWriter<unknown> {
+  if (format === 'parquet') return parquetWriter(fields);
+  if (format === 'arrow' || format === 'feather') return arrowWriter(fields, format === 'feather');
+  return textWriter(fields, { format, numbersAsStrings: options.numbersAsStrings ?? false }, options.trailer);
 }

@@ -1,0 +1,142 @@
+import { columnFromValues } from '../../columns/build.ts';
+import { type Column, type Segment, validityOf } from '../../columns/column.ts';
+import { readFloats, readValues } from '../../columns/read.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { itemTask, performEach } from '../../scheduling/task.ts';
+import type { DataType, Field, Value } from '../../types/data-type.ts';
+import type { Extent } from '../input/ranged-file.ts';
+import { fixedWidthValues, packBits, textValues, unevenSizes } from '../output/plain-values.ts';
+import { byteLengthOf, bytesOf, encodingCost, type ResultWriter } from '../output/result-writer.ts';
+import { CONTINUATION, FILE_MAGIC, MILLIS_PER_DAY } from './layout.ts';
+import type { Block } from './message.ts';
+import { type ArrayNode, batchMessage, fileFooter, padded, schemaMessage, widthOf } from './write-metadata.ts';
+
+interface EncodedBatch {
+  readonly bytes: Uint8Array;
+  readonly bodyLength: number;
+}
+
+export const encodeArrowBatch = itemTask(
+  'encodeArrowBatch',
+  ({ fields, slice }: { fields: readonly Field[]; slice: Segment }, { scratch }) => {
+    const batch = new BatchEncoder(scratch);
+    for (const [n, column] of slice.columns.entries()) batch.addColumn(fields[n].type, column, slice.rows);
+    return batch.finish(slice.rows);
+  },
+);
+
+/** An Arrow stream, or with `asFile` the same stream between a file's magic and footer. */
+export function arrowWriter(fields: readonly Field[], asFile: boolean): ResultWriter<EncodedBatch> {
+  const blocks: Block[] = [];
+  let offset = 0;
+  return {
+    start() {
+      const parts = [...(asFile ? [FILE_MAGIC, new Uint8Array(2)] : []), schemaMessage(fields)];
+      offset = byteLengthOf(parts);
+      return parts;
+    },
+    encode: (slices, scope) =>
+      performEach(
+        encodeArrowBatch,
+        slices.map((slice) => ({ fields, slice })),
+        { cost: encodingCost(slices) / 4, scope },
+      ),
+    add({ bytes, bodyLength }) {
+      if (asFile) blocks.push({ offset, length: bytes.length - bodyLength, bodyLength });
+      offset += bytes.length;
+      return [bytes];
+    },
+    finish() {
+      const end = bytesOf(Int32Array.of(CONTINUATION, 0));
+      if (!asFile) return [end];
+      const footer = fileFooter(fields, blocks);
+      return [end, footer, bytesOf(Int32Array.of(footer.length)), FILE_MAGIC];
+    },
+  };
+}
+
+/** Collects arrays depth first, as a record batch lists them. */
+class BatchEncoder {
+  readonly #scratch: Scope;
+  readonly #nodes: ArrayNode[] = [];
+  readonly #buffers: Uint8Array[] = [];
+
+  constructor(scratch: Scope) {
+    this.#scratch = scratch;
+  }
+
+  addColumn(type: DataType, column: Column, rows: number): void {
+    const { arena } = this.#scratch;
+    if (type.kind === 'list' || type.kind === 'struct') {
+      this.#addValues(type, readValues(arena, type, column, rows));
+      return;
+    }
+    if (type.kind === 'null') {
+      this.#nodes.push({ length: rows, nullCount: rows });
+      return;
+    }
+    this.#addNode(rows, validityOf(arena, column, rows));
+    if (type.kind === 'bool') this.#buffers.push(packBits(readFloats(arena, column, rows)));
+    else if (type.kind === 'string' || type.kind === 'binary') {
+      const width = type.kind === 'binary' ? type.width : undefined;
+      const { offsets, bytes } = textValues(arena, column, rows, width);
+      if (width === undefined) this.#buffers.push(bytesOf(offsets));
+      else if (offsets.some((offset, row) => offset !== row * width)) throw unevenSizes(width);
+      this.#buffers.push(bytes);
+    } else {
+      const factor = type.kind === 'date' && type.millis ? BigInt(MILLIS_PER_DAY) : 1n;
+      this.#buffers.push(fixedWidthValues(arena, type, column, rows, widthOf(type), factor));
+    }
+  }
+
+  finish(rows: number): EncodedBatch {
+    let bodyLength = 0;
+    const extents = this.#buffers.map(({ length }): Extent => {
+      bodyLength += padded(length);
+      return { offset: bodyLength - padded(length), length };
+    });
+    const metadata = batchMessage(rows, this.#nodes, extents, bodyLength);
+    const bytes = new Uint8Array(metadata.length + bodyLength);
+    bytes.set(metadata);
+    for (const [n, buffer] of this.#buffers.entries()) bytes.set(buffer, metadata.length + extents[n].offset);
+    return { bytes, bodyLength };
+  }
+
+  #addNode(length: number, validity: Uint8Array | undefined): void {
+    let nullCount = 0;
+    if (validity) for (let row = 0; row < length; row++) nullCount += validity[row] === 0 ? 1 : 0;
+    this.#nodes.push({ length, nullCount });
+    this.#buffers.push(validity && nullCount > 0 ? packBits(validity) : new Uint8Array());
+  }
+
+  #addValues(type: DataType, values: readonly Value[]): void {
+    if (type.kind !== 'list' && type.kind !== 'struct') {
+      const scope = this.#scratch.child();
+      this.addColumn(type, columnFromValues(scope, type, values), values.length);
+      scope.release();
+      return;
+    }
+    const rows = values as readonly (readonly Value[] | null)[];
+    this.#addNode(
+      rows.length,
+      Uint8Array.from(rows, (row) => (row === null ? 0 : 1)),
+    );
+    if (type.kind === 'struct') {
+      for (const [n, field] of type.fields.entries())
+        this.#addValues(
+          field.type,
+          rows.map((row) => row?.[n] ?? null),
+        );
+      return;
+    }
+    const offsets = new Int32Array(rows.length + 1);
+    const items: Value[] = [];
+    for (const [n, row] of rows.entries()) {
+      if (row && row.length !== (type.size ?? row.length)) throw unevenSizes(type.size);
+      for (let item = 0; item < (type.size ?? row?.length ?? 0); item++) items.push(row ? row[item] : null);
+      offsets[n + 1] = items.length;
+    }
+    if (type.size === undefined) this.#buffers.push(bytesOf(offsets));
+    this.#addValues(type.item, items);
+  }
+}

@@ -1,0 +1,36 @@
+import { gunzipSync } from 'fflate';
+import { snappyUncompress } from 'hyparquet';
+import { decompressBrotli } from 'hyparquet-compressors';
+import { damaged, decoding } from '../input/faults.ts';
+import { decodeHadoopLz4, decodeLz4Block, decodeLz4Frames } from './lz4.ts';
+import { decodeZstd } from './zstd.ts';
+
+/** Each gives the length that it wrote. The names are Parquet's, and Arrow's for LZ4_FRAME. */
+const DECODERS = {
+  LZ4_FRAME: decodeLz4Frames,
+  LZ4_RAW: decodeLz4Block,
+  LZ4: decodeHadoopLz4,
+  ZSTD: decodeZstd,
+  GZIP: (input, output) => gunzipSync(input, { out: output }).length,
+  SNAPPY: (input, output) => {
+    snappyUncompress(input, output);
+    return output.length;
+  },
+  BROTLI: (input, output) => {
+    output.set(decompressBrotli(input, output.length));
+    return output.length;
+  },
+} satisfies Record<string, (input: Uint8Array, output: Uint8Array) => number>;
+
+export type Codec = keyof typeof DECODERS;
+
+export function isCodec(name: string): name is Codec {
+  return Object.hasOwn(DECODERS, name);
+}
+
+/** Fills `output` exactly, or fails. */
+export function decompress(codec: Codec, input: Uint8Array, output: Uint8Array): void {
+  if (output.length === 0) return;
+  const written = decoding(`${codec} data`, () => DECODERS[codec](input, output));
+  if (written !== output.length) throw damaged(`${codec} data holds ${written} bytes, but declares ${output.length}`);
+}

@@ -1,0 +1,62 @@
+import type { Arena } from '../../columns/arena.ts';
+import { type Column, dataOf, type Segment, sliceSegment, validityOf } from '../../columns/column.ts';
+import { entriesOf } from '../../columns/dictionary.ts';
+import type { Field } from '../../types/data-type.ts';
+
+/** Roughly what one slice encodes to. */
+const SLICE_BYTES = 2 ** 20;
+
+/** A number as text, with what stands around it. */
+const CELL_BYTES = 12;
+
+/** No entry of a dictionary this small can make a slice much larger than planned. */
+const SMALL_DICTIONARY_BYTES = 256;
+
+/** Cuts segments into runs of slices, each run being enough to keep `threads` busy for a moment. */
+export function* slicesOf(
+  arena: Arena,
+  fields: readonly Field[],
+  segments: readonly Segment[],
+  threads: number,
+): Generator<Segment[]> {
+  const rowBytes = fields.reduce((sum, field) => sum + CELL_BYTES + field.name.length, 1);
+  const stride = Math.ceil(SLICE_BYTES / rowBytes);
+  let [run, rows]: [Segment[], number] = [[], 0];
+  for (const segment of segments) {
+    for (let from = 0; from < segment.rows; from += stride) {
+      for (const [slice, weight] of bounded(
+        arena,
+        sliceSegment(segment, from, Math.min(segment.rows, from + stride)),
+      )) {
+        run.push(slice);
+        rows += slice.rows + weight / rowBytes;
+        if (rows < stride * threads * 2) continue;
+        yield run;
+        [run, rows] = [[], 0];
+      }
+    }
+  }
+  if (run.length > 0) yield run;
+}
+
+/** Halves a slice until its text is short enough, and gives each part with the length of that text. */
+function* bounded(arena: Arena, slice: Segment): Generator<[Segment, number]> {
+  const weight = slice.columns.reduce((sum, column) => sum + textBytes(arena, column, slice.rows), 0);
+  if (weight <= SLICE_BYTES || slice.rows === 1) yield [slice, weight];
+  else {
+    yield* bounded(arena, sliceSegment(slice, 0, slice.rows >> 1));
+    yield* bounded(arena, sliceSegment(slice, slice.rows >> 1, slice.rows));
+  }
+}
+
+function textBytes(arena: Arena, column: Column, rows: number): number {
+  if (!column.dictionary || column.dictionary.byteLength <= SMALL_DICTIONARY_BYTES) return 0;
+  const { offsets } = entriesOf(arena, column.dictionary);
+  const codes = dataOf(arena, column, rows) as Int32Array;
+  const validity = validityOf(arena, column, rows);
+  let bytes = 0;
+  for (let row = 0; row < rows; row++) {
+    if (validity === undefined || validity[row] !== 0) bytes += offsets[codes[row] + 1] - offsets[codes[row]];
+  }
+  return bytes;
+}

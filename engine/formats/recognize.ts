@@ -1,0 +1,59 @@
+import { BodkinError } from '../errors.ts';
+
+export type InputFormat = 'gzip' | 'arrowFile' | 'arrowStream' | 'parquet' | 'xlsx' | 'csv' | 'json' | 'ndjson';
+
+/** How many of a file's first bytes `recognize` wants. */
+export const HEAD_BYTES = 512;
+
+/** Bytes are written as the characters of those codes. A text file can start with "PAR1", so more must follow. */
+const MAGICS: readonly (readonly [InputFormat, readonly string[]])[] = [
+  ['gzip', ['\x1f\x8b']],
+  ['arrowFile', ['ARROW1\0\0']],
+  ['arrowStream', ['\xff\xff\xff\xff']],
+  ['parquet', ['PAR1\x15', 'PAR1\x00', 'PAR1\x19']],
+  ['xlsx', ['PK\x03\x04']],
+];
+
+const REFUSED_MAGICS: readonly (readonly [string, string])[] = [
+  ['FEA1\0', 'a Feather file of version 1. Write it as version 2'],
+  ['PARE\x15', 'an encrypted Parquet file. Write it without encryption'],
+  ['\xd0\xcf\x11\xe0', 'an .xls file, or a workbook with a password. Save it as .xlsx without one'],
+  ['\x28\xb5\x2f\xfd', 'compressed with zstd. Send it as it is, or with gzip'],
+  ['\xfd7zXZ', 'compressed with xz. Send it as it is, or with gzip'],
+  ['\x04\x22\x4d\x18', 'compressed with LZ4. Send it as it is, or with gzip'],
+  ['SQLite format 3\0', 'an SQLite database. Export the table as CSV or Parquet'],
+];
+
+/** A file's format, by its magic bytes, then its content type, then how its text starts. */
+export function recognize(head: Uint8Array, contentType = ''): InputFormat {
+  if (head.length === 0) throw new BodkinError('invalid_file', 'The file is empty.');
+  const start = String.fromCharCode(...head);
+  const [format] = MAGICS.find(([, magics]) => magics.some((magic) => start.startsWith(magic))) ?? [];
+  if (format) return format;
+  const [, refusal] = REFUSED_MAGICS.find(([magic]) => start.startsWith(magic)) ?? [];
+  if (refusal) throw new BodkinError('invalid_file', `The file is ${refusal}.`);
+
+  const mediaType = contentType.split(';')[0].toLowerCase();
+  if (/arrow|feather/.test(mediaType)) {
+    // Before Arrow 0.15, a stream started with the length of its schema, which is below 16 MiB.
+    if (head[3] === 0) return 'arrowStream';
+    throw new BodkinError('invalid_file', 'The body is no Arrow file or stream: it does not start as one does.');
+  }
+  if (mediaType.includes('parquet')) {
+    if (start.startsWith('PAR1')) return 'parquet';
+    throw new BodkinError('invalid_file', 'The body is no Parquet file: it does not start with "PAR1".');
+  }
+  if (mediaType.includes('spreadsheetml')) return 'xlsx';
+  if (/ndjson|jsonl|json-?lines/.test(mediaType)) return 'ndjson';
+  if (mediaType.includes('json')) return 'json';
+  if (/csv|tab-separated/.test(mediaType)) return 'csv';
+  return recognizeText(start);
+}
+
+/** curl sends a file as a form unless it is told otherwise, so the content type often says nothing. */
+function recognizeText(start: string): InputFormat {
+  const text = start.replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)/, '').replaceAll('\0', '');
+  if (/^\s*\[\s*([{\]]|$)/.test(text)) return 'json';
+  if (!/^\s*\{\s*["}]/.test(text)) return 'csv';
+  return /^\s*\{\s*\n/.test(text) ? 'json' : 'ndjson';
+}

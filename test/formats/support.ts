@@ -1,0 +1,105 @@
+import { columnFromValues } from '../../engine/columns/build.ts';
+import { readValues } from '../../engine/columns/read.ts';
+import { BodkinError } from '../../engine/errors.ts';
+import { type ReadOptions, readTable, sourceOfBytes } from '../../engine/formats/read.ts';
+import { type ResultFormat, type WriteOptions, writeResult } from '../../engine/formats/write.ts';
+import { Registry } from '../../engine/functions/registry.ts';
+import { Execution } from '../../engine/scheduling/execution.ts';
+import { Runtime } from '../../engine/scheduling/runtime.ts';
+import type { Field, Value } from '../../engine/types/data-type.ts';
+
+export interface Table {
+  fields: readonly Field[];
+  /** Each column's values. */
+  values: Value[][];
+}
+
+export function formatRuntime(memoryBytes = 256 << 20) {
+  return new Runtime({ memoryBytes, registry: new Registry([]) });
+}
+
+export const runtime = formatRuntime();
+
+export function streamOf(bytes: Uint8Array, chunkBytes = 65_536) {
+  let at = 0;
+  return new ReadableStream<Uint8Array>({
+    pull(controller) {
+      if (at >= bytes.length) return controller.close();
+      controller.enqueue(bytes.subarray(at, at + chunkBytes));
+      at += chunkBytes;
+    },
+  });
+}
+
+export async function collect(chunks: AsyncIterable<Uint8Array>) {
+  const parts: Uint8Array[] = [];
+  for await (const chunk of chunks) parts.push(chunk);
+  return Buffer.concat(parts);
+}
+
+export function readOptions(options: Partial<ReadOptions> = {}): ReadOptions {
+  return { segmentBytes: 16 << 20, spool: async (stream) => sourceOfBytes(await collect(stream)), ...options };
+}
+
+export async function executing<Result>(work: (execution: Execution) => Promise<Result>, on = runtime) {
+  const execution = new Execution(on);
+  try {
+    return await work(execution);
+  } finally {
+    execution.close();
+  }
+}
+
+type Reading = Partial<ReadOptions> & { chunkBytes?: number; runtime?: Runtime };
+
+/** Reads a file as an upload. `sizes` has the rows of each segment. */
+export function read(bytes: Uint8Array, options: Reading = {}): Promise<Table & { sizes: number[] }> {
+  return executing(async (execution) => {
+    const { fields, segments } = await readTable(streamOf(bytes, options.chunkBytes), readOptions(options), execution);
+    const parts = fields.map((): Value[][] => []);
+    const sizes: number[] = [];
+    for await (const { rows, columns } of segments) {
+      sizes.push(rows);
+      for (const [n, { type }] of fields.entries())
+        parts[n].push(readValues(execution.runtime.arena, type, columns[n], rows));
+    }
+    return { fields, values: parts.map((lists) => ([] as Value[]).concat(...lists)), sizes };
+  }, options.runtime);
+}
+
+/** Writes a table as a result, from segments of `segmentRows`. */
+export function write(format: ResultFormat, table: Table, options: WriteOptions & { segmentRows?: number } = {}) {
+  return executing((execution) => {
+    const { fields, values } = table;
+    const [total, step] = [values[0]?.length ?? 0, options.segmentRows ?? 1 << 20];
+    const batches = Array.from({ length: Math.ceil(total / step) }, (_, n) => {
+      const columns = fields.map(({ type }, c) =>
+        columnFromValues(execution.scope, type, values[c].slice(n * step, (n + 1) * step)),
+      );
+      return [{ rows: Math.min(step, total - n * step), columns }];
+    });
+    return collect(writeResult(format, { fields, batches }, options, execution));
+  });
+}
+
+/** The BodkinError that the promise must be rejected with. */
+export async function refusal(promise: Promise<unknown>): Promise<BodkinError> {
+  try {
+    await promise;
+  } catch (error) {
+    if (error instanceof BodkinError) return error;
+    throw error;
+  }
+  throw new Error('Nothing was refused.');
+}
+
+/** Numbers from 0 up to 1. */
+export function seeded(seed: number) {
+  let state = seed;
+  return () => {
+    state = (state + 0x6d2b79f5) | 0;
+    let bits = Math.imul(state ^ (state >>> 15), state | 1);
+    bits ^= bits + Math.imul(bits ^ (bits >>> 7), bits | 61);
+    return ((bits ^ (bits >>> 14)) >>> 0) / 2 ** 32;
+  };
+}
