@@ -3,7 +3,6 @@ import {
   ArenaFullError,
   collectPlan,
   type Segment,
-  type Session,
   SourceChangedError,
   sliceSegment,
   streamPlan,
@@ -12,6 +11,7 @@ import {
 import type { resultOptions } from '../openapi/schemas.ts';
 import { bindQuestion } from './bind-question.ts';
 import { encodeCursor, type Page, pageOf } from './cursor.ts';
+import { longBody } from './long-body.ts';
 import { chooseFormat, contentTypeFor } from './negotiation.ts';
 import type { Question } from './question.ts';
 import type { Call } from './router.ts';
@@ -61,52 +61,12 @@ async function attempt(call: ResultCall, question: Question, page: Page | undefi
       await chunks.return(undefined);
       return new Response(null, { headers });
     }
+    const body = await longBody([first.value, second.value], chunks, session, call);
     isStreaming = true;
-    return new Response(streamOf([first.value, second.value], chunks, session, call), { headers });
+    return new Response(body, { headers });
   } finally {
     if (!isStreaming) await session.close();
   }
-}
-
-/** The session closes when the body ends, fails or is abandoned. */
-function streamOf(
-  ready: readonly Uint8Array[],
-  rest: AsyncGenerator<Uint8Array>,
-  session: Session,
-  { request, report }: ResultCall,
-): ReadableStream<Uint8Array> {
-  let isOver = false;
-  let abort: () => void;
-  const end = async (): Promise<void> => {
-    isOver = true;
-    request.signal.removeEventListener('abort', abort);
-    await rest.return(undefined).catch(report);
-    await session.close();
-  };
-  return new ReadableStream({
-    start(controller) {
-      abort = () => {
-        controller.error(request.signal.reason);
-        void end();
-      };
-      for (const chunk of ready) controller.enqueue(chunk);
-      if (request.signal.aborted) abort();
-      else request.signal.addEventListener('abort', abort);
-    },
-    async pull(controller) {
-      try {
-        const { done, value } = await rest.next();
-        if (isOver) return;
-        if (!done) return controller.enqueue(value);
-        controller.close();
-      } catch (error) {
-        report(error);
-        controller.error(error);
-      }
-      await end();
-    },
-    cancel: end,
-  });
 }
 
 function firstRows(all: readonly Segment[], limit: number): { segments: Segment[]; hasMore: boolean } {

@@ -10,15 +10,19 @@ export interface AppOptions extends AccessOptions {
   readonly catalog: Catalog;
   /** Hears of every failure that is the server's own. By default they go to the console. */
   readonly onError?: (error: unknown) => void;
+  /**
+   * For a platform that ends a failed body as if it were whole. A long result is then spooled before it is sent, and
+   * this must give its body a `Content-Length`.
+   */
+  readonly withLength?: (body: ReadableStream<Uint8Array>, length: number) => ReadableStream<Uint8Array>;
 }
 
 type Parsed<Op, Part extends string> = Op extends { request: Record<Part, infer Schema> } ? z.output<Schema> : object;
 
 /** A request that was authorized, with its options validated. */
-export interface Call<Op = unknown> {
+export interface Call<Op = unknown> extends Pick<AppOptions, 'catalog' | 'withLength'> {
   readonly context: Context;
   readonly request: Request;
-  readonly catalog: Catalog;
   readonly query: Parsed<Op, 'query'>;
   readonly headers: Parsed<Op, 'headers'>;
   /** Logs a failure, if it is the server's own. */
@@ -36,7 +40,7 @@ export class Router {
   }
 
   handle<Op extends Operation>(operation: Op, handler: (call: Call<Op>) => Response | Promise<Response>): void {
-    const { catalog, onError = console.error } = this.#options;
+    const { catalog, withLength, onError = console.error } = this.#options;
     const path = operation.path.replace(/\{(\w+)\}/g, ':$1');
     const method = operation.method.toUpperCase();
     const { query: querySchema, headers: headerSchema } = operation.request ?? {};
@@ -50,7 +54,7 @@ export class Router {
         if (operation.security?.length !== 0) authorize(request, this.#options);
         const query = querySchema && readQuery(querySchema, context.req.query());
         const headers = headerSchema && readHeaders(headerSchema, request.headers);
-        return await handler({ context, request, catalog, query, headers, report } as Call<Op>);
+        return await handler({ context, request, catalog, withLength, query, headers, report } as Call<Op>);
       } catch (error) {
         report(error);
         return problemResponse(error);

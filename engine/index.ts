@@ -27,7 +27,7 @@ export { ownersOf, type Segment, sliceSegment } from './columns/column.ts';
 export { residentTable, rowCountOf, type TableSource } from './columns/table-source.ts';
 export { BodkinError, ERROR_CODES, type ErrorCode, located } from './errors.ts';
 export { collectPlan, streamPlan } from './execution/execute.ts';
-export { readTable } from './formats/read.ts';
+export { type ByteSource, readTable } from './formats/read.ts';
 export { type TextOptions, textOptionsSchema } from './formats/text/index.ts';
 export { RESULT_FORMATS, type ResultFormat, writeResult } from './formats/write.ts';
 export { type Plan, parseJson, planSchema, readPlan } from './frontends/plan/index.ts';

@@ -31,7 +31,7 @@ export class Session {
     );
   }
 
-  readonly spool = (stream: ReadableStream<Uint8Array>): Promise<ByteSource> => {
+  readonly spool = (stream: AsyncIterable<Uint8Array>): Promise<ByteSource> => {
     const openFile = (): SpoolFile => {
       const file = this.#settings.openSpoolFile();
       this.#files.push(file);

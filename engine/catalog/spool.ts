@@ -15,7 +15,7 @@ export interface SpoolFile extends Pick<ByteSource, 'read'> {
 
 /** Reads a stream to its end, so that it can be read by range. */
 export async function spool(
-  stream: ReadableStream<Uint8Array>,
+  stream: AsyncIterable<Uint8Array>,
   openFile: () => SpoolFile,
   maxBytes: number,
 ): Promise<ByteSource> {

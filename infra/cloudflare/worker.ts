@@ -28,7 +28,12 @@ function start(environment: Environment): Hono {
     waitUntil,
     onError: console.error,
   });
-  return createApp({ catalog, secret: BODKIN_SECRET });
+  return createApp({ catalog, secret: BODKIN_SECRET, withLength });
+}
+
+/** workerd ends a chunked body cleanly even when its stream fails. Only a declared length shows that it was cut. */
+function withLength(body: ReadableStream<Uint8Array>, length: number): ReadableStream<Uint8Array> {
+  return body.pipeThrough(new FixedLengthStream(length));
 }
 
 /** Its requests share the arena and cached plain data, and never a promise or a stream. */

@@ -14,7 +14,7 @@ const ORDERS = 'region,price,qty\nEU,10.5,1\nUS,20,2\nEU,30,3\n';
 const BY_REGION = { op: 'agg', by: ['region'], columns: { revenue: 'sum(price * qty)' } };
 
 /** What every runtime must do. `start` is given the variables to run with. */
-export function describeApi(start: (variables: Record<string, string>) => Promise<Running>) {
+export function describeApi(start: (variables: Record<string, string>) => Promise<Running>, { streams = true } = {}) {
   let server: Running;
   let origin: Awaited<ReturnType<typeof startFileServer>>;
   let api: Client;
@@ -124,11 +124,11 @@ export function describeApi(start: (variables: Record<string, string>) => Promis
       expect([table.numRows, table.getChild('n')?.get(1_499_999)]).toEqual([1_500_000, 1_499_999n]);
     });
 
-    test('that fails after its first byte cannot pass for a short result', async () => {
+    test('that fails late cannot pass for a short result', async () => {
       const failing = generated(6_000_000, 'n = (byte) (i < 5999999 ? 1 : 1000)');
       const response = await api.fetch('/v1/query?format=arrow', { method: 'POST', body: JSON.stringify(failing) });
-      expect(response.status).toBe(200);
-      await expect(response.arrayBuffer()).rejects.toThrow();
+      if (streams) await expect(response.arrayBuffer()).rejects.toThrow();
+      else expect(response.status).toBe(422);
       expect(await api.rows('orders')).toHaveLength(3);
     });
 

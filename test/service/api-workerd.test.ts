@@ -1,4 +1,4 @@
 import { describeApi } from './api-suite.ts';
 import { startWorker } from './support/servers.ts';
 
-describeApi(startWorker);
+describeApi(startWorker, { streams: false });

@@ -7,3 +7,7 @@ declare module 'cloudflare:workers' {
   /** Keeps the current request's work going after its response has ended. */
   export function waitUntil(work: Promise<unknown>): void;
 }
+
+declare class FixedLengthStream extends TransformStream<Uint8Array, Uint8Array> {
+  constructor(length: number);
+}
