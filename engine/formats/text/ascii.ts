@@ -1,24 +1,31 @@
-export const TAB = 0x09;
-export const LINE_FEED = 0x0a;
-export const RETURN = 0x0d;
-export const SPACE = 0x20;
-export const QUOTE = 0x22;
-export const APOSTROPHE = 0x27;
-export const PLUS = 0x2b;
-export const COMMA = 0x2c;
-export const MINUS = 0x2d;
-export const POINT = 0x2e;
-export const SLASH = 0x2f;
-export const ZERO = 0x30;
-export const COLON = 0x3a;
-export const OPEN_BRACKET = 0x5b;
-export const BACKSLASH = 0x5c;
-export const CLOSE_BRACKET = 0x5d;
-export const OPEN_BRACE = 0x7b;
-export const CLOSE_BRACE = 0x7d;
+/** Modules take these into constants of their own, which V8 folds into loops. An imported name is loaded at each use. */
+export const ASCII = {
+  TAB: 0x09,
+  LINE_FEED: 0x0a,
+  RETURN: 0x0d,
+  SPACE: 0x20,
+  QUOTE: 0x22,
+  APOSTROPHE: 0x27,
+  PLUS: 0x2b,
+  COMMA: 0x2c,
+  MINUS: 0x2d,
+  POINT: 0x2e,
+  SLASH: 0x2f,
+  ZERO: 0x30,
+  COLON: 0x3a,
+  OPEN_TAG: 0x3c,
+  CLOSE_TAG: 0x3e,
+  OPEN_BRACKET: 0x5b,
+  BACKSLASH: 0x5c,
+  CLOSE_BRACKET: 0x5d,
+  OPEN_BRACE: 0x7b,
+  CLOSE_BRACE: 0x7d,
+} as const;
+
+const { LINE_FEED, RETURN, ZERO } = ASCII;
 
 export function isDigit(byte: number): boolean {
-  return (byte - ZERO) >>> 0 < 10;
+  return byte >= ZERO && byte <= ZERO + 9;
 }
 
 /** Whether the bytes at `at` are `word`, which is in lower case, in any letter case. */
@@ -32,5 +39,28 @@ export function hasWord(bytes: Uint8Array, at: number, word: string): boolean {
 
 /** Whether a line ends with the byte at `at`. A return that a line feed follows leaves that to the line feed. */
 export function endsLine(bytes: Uint8Array, at: number): boolean {
-  return bytes[at] === LINE_FEED || (bytes[at] === RETURN && bytes[at + 1] !== LINE_FEED);
+  return bytes[at] === LINE_FEED || (bytes[at] === RETURN && (at + 1 === bytes.length || bytes[at + 1] !== LINE_FEED));
+}
+
+/** For loops that take four bytes at a time. */
+export function wordsOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** The place of the first byte that is not ASCII, or -1. */
+export function firstBeyondAscii(bytes: Uint8Array): number {
+  let at = passAsciiWords(wordsOf(bytes), bytes.length - 16);
+  while (at < bytes.length && bytes[at] < 0x80) at++;
+  return at < bytes.length ? at : -1;
+}
+
+// A long loop stands alone in its function, here and elsewhere. V8 compiles it before the code after it has ever run,
+// and would then leave the compiled code again at the end of every call.
+function passAsciiWords(words: DataView, last: number): number {
+  let at = 0;
+  for (; at <= last; at += 16) {
+    const first = words.getInt32(at, true) | words.getInt32(at + 4, true);
+    if (((first | words.getInt32(at + 8, true) | words.getInt32(at + 12, true)) & 0x8080_8080) !== 0) break;
+  }
+  return at;
 }

@@ -28,6 +28,15 @@ export class Cells {
     this.ends = new Int32Array(capacity);
   }
 
+  /** A part that shares these cells. */
+  range(from: number, to: number): Cells {
+    const part = new Cells(0);
+    part.kinds = this.kinds.subarray(from, to);
+    part.starts = this.starts.subarray(from, to);
+    part.ends = this.ends.subarray(from, to);
+    return part;
+  }
+
   set(row: number, kind: number, start: number, end: number): void {
     if (row >= this.kinds.length) this.reserve(row * 2 + 1);
     this.kinds[row] = kind;
@@ -66,7 +75,7 @@ export interface Piece {
   readonly bytes: Uint8Array;
   /** The number of its first line. */
   readonly line: number;
-  /** About as many as its rows, to make room for. */
+  /** How many rows to make room for. A CSV piece never has more. */
   readonly rowEnds: number;
   readonly isFirst: boolean;
   readonly isLast: boolean;

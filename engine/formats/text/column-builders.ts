@@ -4,13 +4,16 @@ import type { Column } from '../../columns/column.ts';
 import { fitsInt64 } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
-import { type DataType, isCounted, typeName, type Value } from '../../types/data-type.ts';
+import { type DataType, isCounted, limitsOf, typeName, type Value } from '../../types/data-type.ts';
 import { quoted } from '../../types/quoted.ts';
+import { wordsOf } from './ascii.ts';
 import { type CellReader, cellReader } from './cell-readers.ts';
 import { ARRAY, Cells, EMPTY, type Grid, gridOf, OBJECT, textOf } from './cells.ts';
 import type { Reading } from './inference.ts';
 import { splitItems, splitObjects } from './json-cells.ts';
 import { checkDensity } from './limits.ts';
+import { POWERS_OF_TEN } from './long-float.ts';
+import { readPlainDates, readPlainNumbers } from './plain-cells.ts';
 
 /** Collects one column of a segment. Rows that are never filled are null. */
 export interface ColumnBuilder {
@@ -32,6 +35,7 @@ function misfit(type: DataType, { bytes, lines }: Grid, cells: Cells, row: numbe
 
 class NumberBuilder implements ColumnBuilder {
   readonly #type: DataType;
+  readonly #hasPoint: boolean;
   readonly #read: CellReader;
   readonly #numbers: Float64Array;
   readonly #validity: Uint8Array;
@@ -40,6 +44,7 @@ class NumberBuilder implements ColumnBuilder {
 
   constructor(reading: Reading, rows: number, scratch: Scope) {
     this.#type = reading.type;
+    this.#hasPoint = reading.decimal === '.';
     this.#read = cellReader(reading);
     this.#numbers = scratch.array(Float64Array, rows).fill(0);
     this.#validity = scratch.array(Uint8Array, rows).fill(0);
@@ -49,8 +54,9 @@ class NumberBuilder implements ColumnBuilder {
     const { bytes, lines } = grid;
     const { kinds, starts, ends } = cells;
     const [read, numbers, validity] = [this.#read, this.#numbers, this.#validity];
+    if (this.#fillPlain(grid, cells, first) === lines.length) return;
     for (let row = 0; row < lines.length; row++) {
-      if (kinds[row] === EMPTY) continue;
+      if (validity[first + row] === 1 || kinds[row] === EMPTY) continue;
       const value = read(bytes, starts[row], ends[row], kinds[row]);
       if (typeof value === 'number') numbers[first + row] = value;
       else if (value === null) continue;
@@ -59,6 +65,27 @@ class NumberBuilder implements ColumnBuilder {
       else numbers[first + row] = value ? 1 : 0;
       validity[first + row] = 1;
     }
+  }
+
+  /** Gives the count of rows that it filled. */
+  #fillPlain({ bytes, lines }: Grid, cells: Cells, first: number): number {
+    const type = this.#type;
+    const isFloat = type.kind === 'float' && type.bits === 64;
+    if (!isFloat && type.kind !== 'int' && type.kind !== 'date') return 0;
+    const plain = (type.kind === 'date' ? readPlainDates : readPlainNumbers)(bytes, cells, lines.length);
+    const [low, high] = isFloat ? [-Infinity, Infinity] : limitsOf(type).map(Number);
+    const longestFraction = isFloat && this.#hasPoint ? POWERS_OF_TEN.length : 0;
+    const [powers, numbers, validity] = [POWERS_OF_TEN, this.#numbers, this.#validity];
+    const { numbers: digits, fractions } = plain;
+    let filled = 0;
+    for (let row = 0; row < lines.length; row++) {
+      const fraction = fractions[row];
+      if (fraction < 0 || fraction > longestFraction || digits[row] < low || digits[row] > high) continue;
+      numbers[first + row] = isFloat ? digits[row] / powers[fraction] : digits[row] + 0;
+      validity[first + row] = 1;
+      filled++;
+    }
+    return filled;
   }
 
   #setLarge(row: number, value: bigint): void {
@@ -80,7 +107,14 @@ class NumberBuilder implements ColumnBuilder {
 }
 
 /** Below this, a loop copies faster than a call that needs a view. */
-const LONG_TEXT_BYTES = 48;
+const LONG_TEXT_BYTES = 96;
+const WORD_BYTES = 4;
+
+function totalLength({ starts, ends }: Cells, rows: number): number {
+  let length = 0;
+  for (let row = 0; row < rows; row++) length += ends[row] - starts[row];
+  return length;
+}
 
 class TextBuilder implements ColumnBuilder {
   readonly #scratch: Scope;
@@ -97,23 +131,30 @@ class TextBuilder implements ColumnBuilder {
     this.#text = scratch.array(Uint8Array, 0);
   }
 
-  fill({ bytes, lines }: Grid, { kinds, starts, ends }: Cells, first: number): void {
-    let length = this.#length;
-    for (let row = 0; row < lines.length; row++) length += ends[row] - starts[row];
-    this.#reserve(length);
-    const [text, offsets, validity] = [this.#text, this.#offsets, this.#validity];
+  fill({ bytes, lines }: Grid, cells: Cells, first: number): void {
+    this.#reserve(this.#length + totalLength(cells, lines.length) + WORD_BYTES);
+    this.#length = this.#copy(bytes, cells, lines.length, first);
+  }
+
+  /** Gives the new length of the text. */
+  #copy(bytes: Uint8Array, { kinds, starts, ends }: Cells, rows: number, first: number): number {
+    const [text, offsets, validity, empty] = [this.#text, this.#offsets, this.#validity, EMPTY];
+    const [source, target] = [wordsOf(bytes), wordsOf(text)];
     let to = this.#length;
-    for (let row = 0; row < lines.length; row++) {
-      if (kinds[row] === EMPTY) continue;
+    for (let row = 0; row < rows; row++) {
+      if (kinds[row] === empty) continue;
       const start = starts[row];
       const size = ends[row] - start;
-      if (size > LONG_TEXT_BYTES) text.set(bytes.subarray(start, start + size), to);
-      else for (let at = 0; at < size; at++) text[to + at] = bytes[start + at];
+      if (size > LONG_TEXT_BYTES || start + size + WORD_BYTES > bytes.length) {
+        text.set(bytes.subarray(start, start + size), to);
+      } else {
+        for (let at = 0; at < size; at += WORD_BYTES) target.setInt32(to + at, source.getInt32(start + at, true), true);
+      }
       to += size;
       offsets[first + row + 1] = size;
       validity[first + row] = 1;
     }
-    this.#length = to;
+    return to;
   }
 
   #reserve(length: number): void {

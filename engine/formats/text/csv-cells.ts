@@ -1,8 +1,8 @@
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
-import { Cells, type Grid, gridOf, type LineRange, LOOSE, type Piece } from './cells.ts';
-import { CsvScanner } from './csv-scanner.ts';
-import { checkDensity, MAX_ROW_BYTES, rowTooLong } from './limits.ts';
+import { Cells, EMPTY, type Grid, gridOf, type LineRange, LOOSE, type Piece } from './cells.ts';
+import { type CellTable, CsvScanner } from './csv-scanner.ts';
+import { checkDensity, MAX_ROW_BYTES, PIECE_BYTES, rowTooLong } from './limits.ts';
 
 export interface CsvSyntax extends LineRange {
   readonly kind: 'csv';
@@ -12,28 +12,40 @@ export interface CsvSyntax extends LineRange {
   readonly leastCells: number;
 }
 
+/** Fresh memory for each piece would cost as much as splitting it. */
+let sharedCells = new Cells(0);
+
+/** The grid lasts until the next call. */
 export function splitCsv({ bytes, line, rowEnds }: Piece, syntax: CsvSyntax): Grid {
-  const { names, firstRow, lastRow, leastCells } = syntax;
-  const capacity = Math.min(rowEnds, Math.ceil(bytes.length / names.length));
-  const columns = names.map(() => new Cells(capacity));
-  const lines: number[] = [];
-  const scanner = new CsvScanner(bytes, syntax.separator, line);
+  const { names, leastCells } = syntax;
+  const capacity = Math.min(rowEnds, Math.floor(bytes.length / Math.max(1, leastCells)) + 1);
+  if (leastCells < names.length) checkDensity(capacity, names.length, line);
+  const size = capacity * names.length;
+  const cells = size <= sharedCells.kinds.length ? sharedCells : new Cells(size + (size >> 3));
+  if (size <= PIECE_BYTES) sharedCells = cells;
+  const table: CellTable = { cells, capacity, width: names.length, lines: [] };
+  takeRows(new CsvScanner(bytes, syntax.separator, line), table, syntax);
+  const columns = names.map((name, index) => [name, cells.range(index * capacity, (index + 1) * capacity)] as const);
+  return gridOf(bytes, table.lines, new Map(columns));
+}
+
+function takeRows(scanner: CsvScanner, table: CellTable, { names, firstRow, lastRow, leastCells }: CsvSyntax): void {
   while (!scanner.isAtEnd) {
     scanner.nextRow();
-    if (scanner.line > lastRow) break;
+    if (scanner.line > lastRow) return;
     const isData = scanner.line >= firstRow;
-    if (scanner.fault || scanner.byteLength > MAX_ROW_BYTES) checkQuotes(scanner, names, isData);
+    checkQuotes(scanner, names, isData);
     const { starts, ends, count, extent } = scanner;
     // In a file of one column, `""` is how a null is told from an empty line.
     if (!isData || (extent === 0 && !(scanner.hasQuotes && names.length === 1))) continue;
     if (extent > names.length || count < leastCells) throw wrongWidth(scanner, names);
-    const row = lines.push(scanner.line) - 1;
-    if (row >= capacity) checkDensity(row, names.length, scanner.line);
-    for (let cell = 0; cell < extent; cell++) {
-      if (ends[cell] > starts[cell]) columns[cell].set(row, LOOSE, starts[cell], ends[cell]);
+    const row = table.lines.push(scanner.line) - 1;
+    for (let cell = 0, to = row; cell < names.length; cell++, to += table.capacity) {
+      if (cell < extent && ends[cell] > starts[cell]) table.cells.set(to, LOOSE, starts[cell], ends[cell]);
+      else table.cells.set(to, EMPTY, 0, 0);
     }
+    scanner.takePlainRows(table, lastRow);
   }
-  return gridOf(bytes, lines, new Map(names.map((name, index) => [name, columns[index]])));
 }
 
 /** A quote that is out of place in a title does no harm, unless it swallows the rows after it. */

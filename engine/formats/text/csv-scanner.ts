@@ -1,48 +1,23 @@
-import { endsLine, LINE_FEED, QUOTE, RETURN, SPACE, TAB } from './ascii.ts';
-import type { Cut } from './cells.ts';
+import { ASCII, endsLine } from './ascii.ts';
+import { type Cells, EMPTY, LOOSE } from './cells.ts';
+import { findMarks, isPadding } from './csv-marks.ts';
 import { MAX_COLUMNS, PIECE_BYTES } from './limits.ts';
 
-/** Finds the first end of a row that makes a full piece. It must see quotes exactly as `CsvScanner` does. */
-export function cutCsv(bytes: Uint8Array, separator: number): Cut | undefined {
-  let lines = 0;
-  let rowEnds = 0;
-  // The last byte is left for later, since what a return or a quote means depends on the byte after it.
-  const end = bytes.length - 1;
-  for (let at = 0; at < end; at++) {
-    const byte = bytes[at];
-    if (byte > QUOTE) continue;
-    if (byte === QUOTE) {
-      if (!startsCell(bytes, at, separator)) continue;
-      for (at++; at < end && (bytes[at] !== QUOTE || bytes[++at] === QUOTE); at++) {
-        if (bytes[at] <= RETURN && endsLine(bytes, at)) lines++;
-      }
-      at--;
-    } else if (endsLine(bytes, at)) {
-      lines++;
-      rowEnds++;
-      if (at >= PIECE_BYTES) return { end: at + 1, lines, rowEnds };
-    }
-  }
-  return undefined;
-}
+const { LINE_FEED, QUOTE, RETURN, SPACE } = ASCII;
 
-function startsCell(bytes: Uint8Array, quote: number, separator: number): boolean {
-  let at = quote - 1;
-  while (at >= 0 && isPadding(bytes[at], separator)) at--;
-  return at < 0 || endsCell(bytes[at], separator);
-}
+const [FILLED, UNFILLED] = [LOOSE, EMPTY];
 
-function isPadding(byte: number, separator: number): boolean {
-  return (byte === SPACE || byte === TAB) && byte !== separator;
-}
-
-function endsCell(byte: number, separator: number): boolean {
-  return byte === separator || byte === LINE_FEED || byte === RETURN;
+/** The cells of `width` columns, one column after another, each with room for `capacity` rows. */
+export interface CellTable {
+  readonly cells: Cells;
+  readonly capacity: number;
+  readonly width: number;
+  readonly lines: number[];
 }
 
 /**
  * Splits CSV a row at a time, into ranges of its bytes. A quote counts only at the start of a cell, and spaces around a
- * cell are dropped. Doubled quotes are undone in place.
+ * cell are dropped. Doubled quotes are undone in place. A thread uses one scanner at a time.
  */
 export class CsvScanner {
   /** The row's cells. There is room for one more than `MAX_COLUMNS`, and any further ones share that place. */
@@ -60,14 +35,15 @@ export class CsvScanner {
 
   readonly #bytes: Uint8Array;
   readonly #separator: number;
+  readonly #marks: Int32Array;
+  #marksTaken = 0;
   #at = 0;
-  #nextLine: number;
-  /** Where the content of the last quoted cell ends. */
-  #quotedEnd = 0;
+  #nextLine = 0;
 
   constructor(bytes: Uint8Array, separator: number, line: number) {
     this.#bytes = bytes;
     this.#separator = separator;
+    this.#marks = findMarks(bytes, separator);
     this.#nextLine = line;
   }
 
@@ -78,63 +54,140 @@ export class CsvScanner {
   nextRow(): void {
     const bytes = this.#bytes;
     const separator = this.#separator;
+    const marks = this.#marks;
     const { length } = bytes;
-    let at = this.#at;
+    let { starts, ends } = this;
+    let at = this.#at - 1;
+    let taken = this.#marksTaken;
     let count = 0;
     let extent = 0;
+    let mark = 0;
     this.line = this.#nextLine;
     this.hasQuotes = false;
     this.fault = undefined;
-    for (;;) {
-      while (at < length && isPadding(bytes[at], separator)) at++;
-      let start = at;
-      let end: number;
-      if (at < length && bytes[at] === QUOTE) {
-        start++;
-        at = this.#passQuoted(start, count);
-        end = this.#quotedEnd;
-      } else {
-        while (at < length && !endsCell(bytes[at], separator)) at++;
-        end = at;
-        while (end > start && isPadding(bytes[end - 1], separator)) end--;
+    do {
+      if (count === starts.length) {
+        count = this.#makeRoom();
+        ({ starts, ends } = this);
       }
-      if (count === this.starts.length) count = this.#makeRoom();
-      this.starts[count] = start;
-      this.ends[count++] = end;
-      if (end > start) extent = count;
-      if (at === length || bytes[at] !== separator) break;
-      at++;
-    }
+      let start = at + 1;
+      at = marks[taken++];
+      while (start < at && isPadding(bytes[start], separator)) start++;
+      mark = at < length ? bytes[at] : LINE_FEED;
+      if (mark === QUOTE) {
+        this.#marksTaken = taken;
+        at = start === at ? this.#takeQuoted(start + 1, count) : this.#takeWithQuotes(start, count);
+        taken = this.#marksTaken;
+        mark = at < length ? bytes[at] : LINE_FEED;
+        if (ends[count] > starts[count]) extent = count + 1;
+      } else {
+        let end = at;
+        while (end > start && isPadding(bytes[end - 1], separator)) end--;
+        starts[count] = start;
+        ends[count] = end;
+        if (end > start) extent = count + 1;
+      }
+      count++;
+    } while (mark === separator);
     this.count = count;
     this.extent = extent;
     this.byteLength = at - this.#at;
     this.#nextLine++;
-    this.#at = at === length || endsLine(bytes, at) ? at + 1 : at + 2;
+    this.#at = (mark === RETURN && !endsLine(bytes, at) ? marks[taken++] : at) + 1;
+    this.#marksTaken = taken;
   }
 
-  /** From just after an opening quote, to the end of the cell. */
-  #passQuoted(start: number, cell: number): number {
+  /**
+   * Adds rows to the table for as long as they are plain: as wide as the table, not empty, and with no space around a
+   * cell and nothing special within quotes. That takes half the time of `nextRow`, which is left the first that is not.
+   */
+  takePlainRows({ cells, capacity, width, lines }: CellTable, lastRow: number): void {
+    const { kinds, starts, ends } = cells;
+    const bytes = this.#bytes;
+    const marks = this.#marks;
+    const separator = this.#separator;
+    // Reading a little past a mark is safe short of the end, and so long a row need not be measured.
+    const limit = Math.min(bytes.length - 2, this.#at + 2 * PIECE_BYTES);
+    for (let row = lines.length; row < capacity && this.#nextLine <= lastRow; row++) {
+      let taken = this.#marksTaken;
+      let at = this.#at - 1;
+      let mark = separator;
+      let sizes = 0;
+      let cell = 0;
+      for (let to = row; cell < width && mark === separator; cell++, to = (to + capacity) | 0) {
+        let start = (at + 1) | 0;
+        let end = marks[taken];
+        if (end >= limit) return;
+        at = end;
+        mark = bytes[at];
+        if (mark === QUOTE && end === start) {
+          start++;
+          end = marks[++taken];
+          if (end >= limit || bytes[end] !== QUOTE) return;
+          at = marks[++taken];
+          if (at !== end + 1) return;
+          mark = bytes[at];
+        } else if (end > start && (bytes[start] <= SPACE || bytes[end - 1] <= SPACE)) return;
+        taken = (taken + 1) | 0;
+        starts[to] = start;
+        ends[to] = end;
+        kinds[to] = end > start ? FILLED : UNFILLED;
+        sizes |= end - start;
+      }
+      if (mark === RETURN && bytes[at + 1] === LINE_FEED) at = marks[taken++];
+      else if (mark !== LINE_FEED) return;
+      if (cell < width || sizes === 0) return;
+      lines.push(this.#nextLine++);
+      this.#marksTaken = taken;
+      this.#at = at + 1;
+    }
+  }
+
+  #nextMark(): number {
+    return this.#marks[this.#marksTaken++];
+  }
+
+  /** From just after an opening quote. Gives the place of the mark that ends the cell. */
+  #takeQuoted(start: number, cell: number): number {
     const bytes = this.#bytes;
     const line = this.#nextLine;
-    let to = start;
-    let at = start;
-    for (; at < bytes.length; at++, to++) {
-      const byte = bytes[at];
-      if (byte === QUOTE) {
-        if (at + 1 === bytes.length || bytes[at + 1] !== QUOTE) break;
-        at++;
-      } else if (byte <= RETURN && endsLine(bytes, at)) this.#nextLine++;
-      bytes[to] = byte;
+    let isDoubled = false;
+    let at = this.#nextMark();
+    for (; at < bytes.length; at = this.#nextMark()) {
+      if (bytes[at] !== QUOTE) {
+        if (endsLine(bytes, at)) this.#nextLine++;
+      } else if (at + 1 < bytes.length && bytes[at + 1] === QUOTE) {
+        isDoubled = true;
+        this.#nextMark();
+      } else break;
     }
     this.hasQuotes = true;
-    this.#quotedEnd = to;
+    this.starts[cell] = start;
+    this.ends[cell] = isDoubled ? undouble(bytes, start, at) : at;
     if (at === bytes.length) {
       this.fault = { kind: 'unclosed', cell, line };
       return at;
     }
-    for (at++; at < bytes.length && !endsCell(bytes[at], this.#separator); at++) {
+    const end = this.#passQuotes();
+    for (at++; at < end; at++) {
       if (!isPadding(bytes[at], this.#separator)) this.fault ??= { kind: 'stray', cell, line };
     }
+    return end;
+  }
+
+  /** A cell such as `5" pipe`. */
+  #takeWithQuotes(start: number, cell: number): number {
+    const at = this.#passQuotes();
+    let end = at;
+    while (isPadding(this.#bytes[end - 1], this.#separator)) end--;
+    this.starts[cell] = start;
+    this.ends[cell] = end;
+    return at;
+  }
+
+  #passQuotes(): number {
+    let at = this.#nextMark();
+    while (at < this.#bytes.length && this.#bytes[at] === QUOTE) at = this.#nextMark();
     return at;
   }
 
@@ -151,4 +204,11 @@ export class CsvScanner {
     this.ends = grown(this.ends);
     return count;
   }
+}
+
+/** Gives the new end. */
+function undouble(bytes: Uint8Array, start: number, end: number): number {
+  let to = start;
+  for (let at = start; at < end; at += bytes[at] === QUOTE ? 2 : 1) bytes[to++] = bytes[at];
+  return to;
 }

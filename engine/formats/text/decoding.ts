@@ -2,6 +2,7 @@ import { detect } from 'jschardet';
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
 import type { ByteSource } from '../reader.ts';
+import { firstBeyondAscii } from './ascii.ts';
 
 const READ_BYTES = 1 << 20;
 const SAMPLE_BYTES = 16_384;
@@ -47,6 +48,7 @@ export class TextFile {
       }
     }
     if (decoder) decodePart(decoder, undefined);
+    this.#encoding ??= 'utf-8';
   }
 
   async #detect(bytes: Uint8Array, offset: number): Promise<string | undefined> {
@@ -56,16 +58,6 @@ export class TextFile {
     const { encoding } = detect(sample, { detectEncodings: [...ENCODINGS.keys()] });
     return ENCODINGS.get(encoding?.toLowerCase() ?? '') ?? 'utf-8';
   }
-}
-
-function firstBeyondAscii(bytes: Uint8Array): number {
-  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  let at = 0;
-  for (const end = bytes.length - 8; at <= end; at += 8) {
-    if ((words.getInt32(at, true) | words.getInt32(at + 4, true)) & 0x8080_8080) break;
-  }
-  while (at < bytes.length && bytes[at] < 0x80) at++;
-  return at < bytes.length ? at : -1;
 }
 
 function decoderFor(label: string): InstanceType<typeof TextDecoder> {
@@ -90,7 +82,7 @@ const strictUtf8 = new TextDecoder('utf-8', { fatal: true });
 /** Refuses rows that are not UTF-8. `line` is that of the first. */
 export function checkUtf8(bytes: Uint8Array, line: number): void {
   try {
-    strictUtf8.decode(bytes);
+    if (firstBeyondAscii(bytes) >= 0) strictUtf8.decode(bytes);
   } catch {
     const [sound] = new TextDecoder().decode(bytes).split('\ufffd', 1);
     throw notEncoded('utf-8', line + sound.split(/\r\n|\r|\n/).length - 1);

@@ -1,9 +1,10 @@
-import { fitsInt64 } from '../../columns/lane.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { ARRAY, type Cells, EMPTY, type Grid, gridOf, NUMBER, OBJECT, TEXT, textOf } from './cells.ts';
 import { splitItems, splitObjects } from './json-cells.ts';
 import { MAX_COLUMNS, tooManyColumns } from './limits.ts';
+import { POWERS_OF_TEN } from './long-float.ts';
 import { NumberSpelling, SAFE_DIGITS } from './number-spelling.ts';
+import { readPlainDates, readPlainNumbers } from './plain-cells.ts';
 import { TimeSpelling } from './time-spelling.ts';
 import { booleanOf, isMissing } from './words.ts';
 
@@ -52,6 +53,8 @@ export const ANY_ORDER = Fits.dmy | Fits.mdy | Fits.ymd;
 const ANY_WHOLE = Fits.pointWhole | Fits.commaWhole;
 const ANY_FLOAT = Fits.float64 | Fits.longFloat64;
 const ANYTHING = (1 << 16) - 1;
+/** These rows of each piece are observed one by one. They mostly settle a column's kind and its decimal mark. */
+const SETTLING_ROWS = 16;
 const NANOSECOND_DAYS = 106_750;
 
 export interface Example {
@@ -134,13 +137,16 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
   evidence.fits = openFits(evidence, stated);
   const { bytes, lines } = grid;
   const { kinds, starts, ends } = cells;
+  let plain: Int8Array | undefined;
   for (let row = 0; row < lines.length; row++) {
-    if (kinds[row] === EMPTY) continue;
+    if ((plain !== undefined && plain[row] >= 0) || kinds[row] === EMPTY) continue;
     evidence.shows |= Shows.content;
     if (evidence.fits === 0) return;
     const fits = observeCell(evidence, bytes, starts[row], ends[row], kinds[row], lines[row]) & evidence.fits;
     // A cell that is not of the stated type says nothing about the others. It is refused when it is read.
     if (fits !== 0 || !stated) evidence.fits = fits;
+    if (plain === undefined && evidence.shows & Shows.proof && row >= SETTLING_ROWS)
+      plain = observePlainCells(evidence, grid, cells);
   }
 
   if (!(evidence.shows & Shows.proof)) return;
@@ -151,6 +157,41 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
     observeGrid(evidence.children, gridOf(bytes, itemLines, new Map([[ITEM, items]])), childTypes(stated));
   }
 }
+
+/**
+ * In a column of numbers or dates, takes the plain cells at once. It gives their `fractions`, with -1 for each cell that
+ * is still to be observed.
+ */
+function observePlainCells(evidence: Evidence, { bytes, lines }: Grid, cells: Cells): Int8Array | undefined {
+  if (evidence.fits & ANY_ORDER) {
+    const { numbers, fractions } = readPlainDates(bytes, cells, lines.length);
+    for (let row = 0; row < lines.length; row++) if (Math.abs(numbers[row]) >= NANOSECOND_DAYS) fractions[row] = -1;
+    return fractions;
+  }
+  if (!(evidence.fits & Fits.point)) return undefined;
+  const { numbers, fractions } = readPlainNumbers(bytes, cells, lines.length);
+  const { kinds } = cells;
+  const hasComma = (evidence.fits & Fits.comma) !== 0;
+  let greatest = 0;
+  let scale = 0;
+  for (let row = 0; row < lines.length; row++) {
+    const fraction = fractions[row];
+    if (fraction < 0) continue;
+    // While the decimal mark is open, a point is left to the full reading: it may part thousands.
+    if (fraction > 0 && hasComma && kinds[row] !== NUMBER) fractions[row] = -1;
+    else {
+      const magnitude = Math.abs(numbers[row]) * TENTHS[fraction];
+      if (magnitude > greatest) greatest = magnitude;
+      if (fraction > scale) scale = fraction;
+    }
+  }
+  evidence.wholeDigits = Math.max(evidence.wholeDigits, String(Math.round(greatest)).length);
+  evidence.scale = Math.max(evidence.scale, scale);
+  if (scale > 0) evidence.fits &= ~ANY_WHOLE;
+  return fractions;
+}
+
+const TENTHS = POWERS_OF_TEN.map((power) => 1 / power);
 
 const number = new NumberSpelling();
 const time = new TimeSpelling();
@@ -204,7 +245,7 @@ function observeNumber(evidence: Evidence, kind: number): number {
   if (commaFraction >= 0) fits |= commaFraction === 0 && !hasExponent ? Fits.comma | Fits.commaWhole : Fits.comma;
   if (digits <= SAFE_DIGITS && !hasExponent && fraction <= SAFE_DIGITS) return fits | Fits.int64 | ANY_FLOAT;
 
-  if (digits < 19 || (evidence.fits & ANY_WHOLE && fitsInt64(number.unscaled(), number.unscaled()))) fits |= Fits.int64;
+  if (number.fitsInt64) fits |= Fits.int64;
   if (evidence.fits & Fits.float64 && number.printsBack(fraction)) return fits | ANY_FLOAT;
   if (fraction > 0 && evidence.fits & Fits.longFloat64) {
     // Only a program that prints floats writes an exponent, so there the extra digits are no loss.

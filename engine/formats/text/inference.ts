@@ -26,8 +26,8 @@ export interface Reading extends Field {
 export interface InferenceOptions extends Pick<TextOptions, 'decimal' | 'dateOrder'> {
   /** The types that the caller or the table has fixed. */
   readonly stated: ReadonlyMap<string, DataType>;
-  /** Where the format has one. It hints at the decimal mark. */
-  readonly separator?: string;
+  /** JSON, or CSV with commas: formats that writers of decimal commas avoid. */
+  readonly expectsPoints: boolean;
 }
 
 /** The options, and the spellings that some column of the file leaves no doubt about, as `Fits`. */
@@ -95,12 +95,12 @@ function nestedType(fits: number, children: readonly Reading[]): DataType {
 
 function decimalMarkOf(column: string, evidence: Evidence, conventions: Conventions): DecimalMark {
   const { fits, shows, twoWays } = evidence;
-  const { marks, separator = ',' } = conventions;
+  const { marks, expectsPoints } = conventions;
   if (conventions.decimal) return conventions.decimal;
   if ((fits & ANY_MARK) !== ANY_MARK) return fits & Fits.comma ? ',' : '.';
   if (!twoWays || marks === Fits.point) return '.';
   // Between commas, "1,2" may be a list, so it does not make thousands of 1.234.
-  const hasOnlyPoints = separator === ',' && !(shows & Shows.unclearComma);
+  const hasOnlyPoints = expectsPoints && !(shows & Shows.unclearComma);
   if (marks === Fits.comma && !hasOnlyPoints) return ',';
   if (hasOnlyPoints && marks !== Fits.comma) return '.';
   const message =
@@ -112,7 +112,7 @@ function decimalMarkOf(column: string, evidence: Evidence, conventions: Conventi
 /** In a file that has commas between its cells and points in its numbers, `1,2` is text. */
 function suitsFile({ fits }: Evidence, mark: DecimalMark, conventions: Conventions): boolean {
   if (mark === '.') return (fits & Fits.point) !== 0;
-  const isOutvoted = !conventions.decimal && conventions.separator === ',' && conventions.marks === ANY_MARK;
+  const isOutvoted = !conventions.decimal && conventions.expectsPoints && conventions.marks === ANY_MARK;
   return (fits & Fits.comma) !== 0 && !isOutvoted;
 }
 

@@ -1,9 +1,11 @@
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
-import { CLOSE_BRACE, CLOSE_BRACKET, COMMA, OPEN_BRACE, OPEN_BRACKET } from './ascii.ts';
+import { ASCII } from './ascii.ts';
 import { ARRAY, Cells, EMPTY, type Grid, gridOf, OBJECT, type Piece, textOf } from './cells.ts';
 import { END, JsonScanner } from './json-scanner.ts';
-import { checkDensity, MAX_COLUMNS, MAX_ROW_BYTES, tooManyColumns } from './limits.ts';
+import { checkDensity, MAX_COLUMNS, MAX_ROW_BYTES, PIECE_BYTES, tooManyColumns } from './limits.ts';
+
+const { CLOSE_BRACE, CLOSE_BRACKET, COMMA, OPEN_BRACE, OPEN_BRACKET } = ASCII;
 
 export interface JsonSyntax {
   readonly kind: 'json';
@@ -15,7 +17,7 @@ const A_ROW = 'a row, written as an object such as {"name": "value"}';
 
 export function splitJson({ bytes, line, rowEnds, isFirst, isLast }: Piece, { isArray }: JsonSyntax): Grid {
   const scanner = new JsonScanner(bytes, line);
-  const members = new Members(scanner, Math.min(rowEnds, 1024));
+  const members = new Members(scanner, Math.min(rowEnds, PIECE_BYTES / 8));
   const lines: number[] = [];
   if (isArray && isFirst) scanner.take(OPEN_BRACKET);
   for (let followsRow = !isFirst; ; followsRow = true) {
@@ -38,7 +40,7 @@ export function splitJson({ bytes, line, rowEnds, isFirst, isLast }: Piece, { is
 /** The fields of a column's objects, as columns with the same rows. */
 export function splitObjects({ bytes, lines }: Grid, { kinds, starts }: Cells): Grid {
   const scanner = new JsonScanner(bytes, 0);
-  const members = new Members(scanner, Math.min(lines.length, 1024));
+  const members = new Members(scanner, lines.length);
   for (let row = 0; row < lines.length; row++) {
     if (kinds[row] !== OBJECT) continue;
     scanner.at = starts[row];
@@ -74,6 +76,9 @@ function takeCell(scanner: JsonScanner, cells: Cells, row: number): void {
   scanner.unescape();
   if (kind !== EMPTY) cells.set(row, kind, scanner.start, scanner.end);
 }
+
+/** Further columns get room only as they need it, since they may be nearly empty. */
+const USUAL_COLUMNS = 64;
 
 interface Member {
   readonly name: string;
@@ -139,7 +144,8 @@ class Members {
     if (member) return member;
     if (this.#byName.size === MAX_COLUMNS) throw tooManyColumns(line);
     checkDensity(row, this.#byName.size, line);
-    member = { name, cells: new Cells(row === 0 ? this.#capacity : 0), start, end, lastRow: -1, next: undefined };
+    const capacity = this.#byName.size < USUAL_COLUMNS ? this.#capacity : 0;
+    member = { name, cells: new Cells(capacity), start, end, lastRow: -1, next: undefined };
     this.#byName.set(name, member);
     return member;
   }

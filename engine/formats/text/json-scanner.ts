@@ -1,14 +1,15 @@
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
-import {
+import { ASCII, endsLine, hasWord, isDigit } from './ascii.ts';
+import { ARRAY, type Cut, EMPTY, LOOSE, NUMBER, OBJECT, TEXT, textOf } from './cells.ts';
+import { MAX_NESTING, MAX_ROW_BYTES, PIECE_BYTES, rowTooLong } from './limits.ts';
+
+const {
   BACKSLASH,
   CLOSE_BRACE,
   CLOSE_BRACKET,
   COLON,
   COMMA,
-  endsLine,
-  hasWord,
-  isDigit,
   MINUS,
   OPEN_BRACE,
   OPEN_BRACKET,
@@ -19,9 +20,7 @@ import {
   SPACE,
   TAB,
   ZERO,
-} from './ascii.ts';
-import { ARRAY, type Cut, EMPTY, LOOSE, NUMBER, OBJECT, TEXT, textOf } from './cells.ts';
-import { MAX_NESTING, MAX_ROW_BYTES, PIECE_BYTES, rowTooLong } from './limits.ts';
+} = ASCII;
 
 /** Finds the first end of an outermost object that makes a full piece. */
 export function cutJson(bytes: Uint8Array): Cut | undefined {

@@ -1,6 +1,6 @@
 import type { Scope } from '../../columns/scope.ts';
 import type { ByteSource } from '../reader.ts';
-import { OPEN_BRACKET } from './ascii.ts';
+import { ASCII } from './ascii.ts';
 import { readHead } from './byte-feed.ts';
 import { csvSyntaxOf } from './csv-layout.ts';
 import { TextFile } from './decoding.ts';
@@ -37,6 +37,6 @@ export async function layoutOf(
   const read = (): AsyncIterable<Uint8Array> => file.read();
   const head = await readHead(read());
   if (kind === 'csv') return { ...csvSyntaxOf(head, options), read };
-  const isArray = new JsonScanner(head.bytes, 1).peek() === OPEN_BRACKET;
+  const isArray = new JsonScanner(head.bytes, 1).peek() === ASCII.OPEN_BRACKET;
   return { syntax: { kind: 'json', isArray }, read, header: [] };
 }

@@ -1,10 +1,17 @@
-import { APOSTROPHE, COMMA, hasWord, isDigit, MINUS, PLUS, POINT, SPACE, ZERO } from './ascii.ts';
+import { fitsInt64 } from '../../columns/lane.ts';
+import { ASCII, hasWord, isDigit } from './ascii.ts';
 import { textOf } from './cells.ts';
 import { floatPrintedAs, POWERS_OF_TEN } from './long-float.ts';
 
+const { APOSTROPHE, COMMA, MINUS, PLUS, POINT, SPACE, ZERO } = ASCII;
+
 /** A float64 holds any number of this many digits. */
 export const SAFE_DIGITS = 15;
+const HEAD_DIGITS = SAFE_DIGITS;
 const ROUND_TRIP_DIGITS = 17;
+const INT64_DIGITS = 19;
+/** The first digits of 2 to the 63rd. */
+const INT64_HEAD = 922_337_203_685_477;
 const LONGEST_NUMBER = 400;
 const SHORTEST_PHONE_NUMBER = 7;
 
@@ -25,12 +32,12 @@ export class NumberSpelling {
   hasExponent = false;
   exponent = 0;
   isInfinite = false;
-  /** It has leading zeros or is a phone number, so only a stated type makes it a number. */
+  /** As a number it would lose leading zeros, a phone number's plus or a unit, so only a stated type makes it one. */
   isCode = false;
   /** Such as `(3)` or `10.100.200.250`: a number among numbers, but no proof that its column holds them. */
   isDoubtful = false;
 
-  /** The first `SAFE_DIGITS` digits, and the rest. */
+  /** The first `HEAD_DIGITS` digits, and the rest. */
   #head = 0;
   #tail = 0;
   #bytes: Uint8Array = NO_BYTES;
@@ -40,6 +47,12 @@ export class NumberSpelling {
   /** Whether the bytes spell a number. */
   read(bytes: Uint8Array, start: number, end: number): boolean {
     return end - start <= LONGEST_NUMBER && (this.#readPlain(bytes, start, end) || this.#readTyped(bytes, start, end));
+  }
+
+  /** Whether the digits do, without regard to the decimal mark. */
+  get fitsInt64(): boolean {
+    if (this.digits !== INT64_DIGITS) return this.digits < INT64_DIGITS;
+    return this.#head < INT64_HEAD || fitsInt64(this.unscaled(), this.unscaled());
   }
 
   /** The power of ten by which the digits are divided. */
@@ -124,7 +137,7 @@ export class NumberSpelling {
     for (; at < end; at++) {
       const digit = bytes[at] - ZERO;
       if (digit >>> 0 < 10) {
-        if (digits < SAFE_DIGITS) head = head * 10 + digit;
+        if (digits < HEAD_DIGITS) head = head * 10 + digit;
         else tail = tail * 10 + digit;
         if (head !== 0) digits++;
       } else {
@@ -214,19 +227,26 @@ export class NumberSpelling {
     return mark;
   }
 
-  /** What people and ledgers type: wide digits, a typographic minus, `(7)` and `7-`. It is rare, so it may be slow. */
+  /** What people and ledgers type: wide digits, a typographic minus, `(7)`, `7-`, `$7` and `7%`. */
   #readTyped(bytes: Uint8Array, start: number, end: number): boolean {
     if (isPlainAtBothEnds(bytes, start, end)) return false;
     const narrow = textOf(bytes, start, end)
       .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
       .replace(/[\u2212\u2013]/g, '-')
       .trim();
-    const signed = narrow.replace(/^\(([\d.].*)\)$|^(\d.*)-$/, '-$1$2');
+    const bare = narrow.replace(/\s?\p{Sc}\s?|\s?%$/u, (unit, at) => (isAmidDigits(narrow, at, unit) ? unit : ''));
+    const signed = bare.replace(/^\(([\d.].*)\)$|^(\d.*)-$/, '-$1$2');
     const plain = utf8.encode(signed);
     if (!this.#readPlain(plain, 0, plain.length)) return false;
-    this.isDoubtful ||= signed !== narrow;
+    this.isDoubtful ||= signed !== bare;
+    this.isCode ||= bare !== narrow;
+    if (narrow.endsWith('%')) this.exponent -= 2;
     return true;
   }
+}
+
+function isAmidDigits(text: string, at: number, part: string): boolean {
+  return /\d/.test(text.slice(0, at)) && /\d/.test(text.slice(at + part.length));
 }
 
 function isPlainAtBothEnds(bytes: Uint8Array, start: number, end: number): boolean {

@@ -4,6 +4,7 @@ import type { Execution } from '../../scheduling/execution.ts';
 import type { DataType, Field } from '../../types/data-type.ts';
 import { quoted } from '../../types/quoted.ts';
 import type { ByteSource, ReadOptions, TableReader } from '../reader.ts';
+import { ASCII } from './ascii.ts';
 import { type Evidence, noEvidence, Shows } from './evidence.ts';
 import { checkNames } from './header.ts';
 import { inferReadings } from './inference.ts';
@@ -32,8 +33,8 @@ export async function readText(
   checkNames([...columns.keys()]);
   checkTypedNames(text.types, columns);
   if (columns.size === 0) throw new BodkinError('invalid_file', 'The file is empty: it has no rows with columns.');
-  const separator = syntax.kind === 'csv' ? String.fromCharCode(syntax.separator) : undefined;
-  const readings = inferReadings(columns, { ...text, stated, separator });
+  const expectsPoints = syntax.kind === 'json' || (syntax.kind === 'csv' && syntax.separator === ASCII.COMMA);
+  const readings = inferReadings(columns, { ...text, stated, expectsPoints });
   const plan = { readings, pieces: survey.pieces, segmentBytes, isAppend: fields !== undefined };
   return {
     fields: readings.map(({ name, type }) => ({ name, type })),

@@ -2,6 +2,7 @@ import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { DataType } from '../../types/data-type.ts';
+import { endsLine } from './ascii.ts';
 import { ByteFeed } from './byte-feed.ts';
 import { countColumns, type Evidence, mergeEvidence } from './evidence.ts';
 import type { Layout } from './layout.ts';
@@ -87,12 +88,15 @@ async function* cutBlocks(
     }
     const isLast = length < room.length;
     const stops = isLast || length - used > MAX_ROW_BYTES + PIECE_BYTES;
-    if (stops) pieces.push({ length: length - used, line, rowEnds: LAST_PIECE_ROWS, isFirst, isLast });
-    else rest = room.slice(used, length);
+    rest = room.slice(used, length);
+    if (stops) pieces.push({ length: rest.length, line, rowEnds: 1 + countLineEnds(rest), isFirst, isLast });
     yield { bytes: room.subarray(0, length), pieces };
     if (stops) return;
   }
 }
 
-/** A first guess, since the last piece is not cut and so not counted. */
-const LAST_PIECE_ROWS = 256;
+function countLineEnds(bytes: Uint8Array): number {
+  let count = 0;
+  for (let at = 0; at < bytes.length; at++) if (endsLine(bytes, at)) count++;
+  return count;
+}

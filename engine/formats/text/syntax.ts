@@ -1,7 +1,7 @@
 import type { Arena } from '../../columns/arena.ts';
 import type { Cut, Grid, Piece } from './cells.ts';
 import { type CsvSyntax, splitCsv } from './csv-cells.ts';
-import { cutCsv } from './csv-scanner.ts';
+import { cutCsv } from './csv-marks.ts';
 import { type JsonSyntax, splitJson } from './json-cells.ts';
 import { cutJson } from './json-scanner.ts';
 import { cutSheet, type SheetSyntax, splitSheet } from './xlsx-cells.ts';

@@ -1,8 +1,10 @@
 import { daysFromCivil, daysInMonth } from '../../types/calendar.ts';
-import { COLON, COMMA, hasWord, isDigit, MINUS, PLUS, POINT, SLASH, SPACE, ZERO } from './ascii.ts';
+import { ASCII, hasWord, isDigit } from './ascii.ts';
 import { textOf } from './cells.ts';
 import { POWERS_OF_TEN } from './long-float.ts';
 import type { DateOrder } from './options.ts';
+
+const { COLON, COMMA, MINUS, PLUS, POINT, SLASH, SPACE, ZERO } = ASCII;
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const WEEKDAY = '(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?';
@@ -197,7 +199,17 @@ function fullYear(short: number): number {
   return short + (short < FIRST_SHORT_YEAR ? 2000 : 1900);
 }
 
-function daysIfValid(year: number, month: number, day: number): number {
-  const exists = month >= 1 && month <= 12 && day >= 1 && (day <= 28 || day <= daysInMonth(year, month));
-  return exists ? daysFromCivil(year, month, day) : Number.NaN;
+/** The first day of each month from the year 1900 on, since working it out costs more than reading the date. */
+const TABLED_YEAR = 1900;
+const MONTH_STARTS = Int32Array.from({ length: 2401 }, (_, months) => daysFromCivil(TABLED_YEAR, months + 1, 1));
+
+/** Days since 1970, or NaN if there is no such date. */
+export function daysIfValid(year: number, month: number, day: number): number {
+  if (month < 1 || month > 12 || day < 1) return Number.NaN;
+  const months = (year - TABLED_YEAR) * 12 + month - 1;
+  if (months < 0 || months + 1 >= MONTH_STARTS.length) {
+    return day <= daysInMonth(year, month) ? daysFromCivil(year, month, day) : Number.NaN;
+  }
+  const days = MONTH_STARTS[months] + day - 1;
+  return days < MONTH_STARTS[months + 1] ? days : Number.NaN;
 }

@@ -4,7 +4,7 @@ import { entriesOf } from '../../columns/dictionary.ts';
 import { EntriesBuilder, entryAt } from '../../columns/entries.ts';
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
-import { COLON, hasWord, SLASH } from './ascii.ts';
+import { ASCII, hasWord } from './ascii.ts';
 import {
   Cells,
   type Cut,
@@ -22,6 +22,8 @@ import { checkDensity, MAX_COLUMNS, MAX_ROW_BYTES, PIECE_BYTES, rowTooLong, tooM
 import { type NumberStyle, serialText } from './xlsx-formats.ts';
 import { type Attributes, CellText, type XmlHandler, xmlParser } from './xml.ts';
 
+const { CLOSE_TAG, COLON, OPEN_TAG, SLASH } = ASCII;
+
 /** What the cells of a workbook refer to. */
 export interface CellLookups {
   /** Laid out as a dictionary is, but in the workbook's order. */
@@ -35,9 +37,6 @@ export interface SheetSyntax extends LineRange, CellLookups {
   /** By position; empty or absent where a column has none. */
   readonly names: readonly string[];
 }
-
-const OPEN_TAG = 0x3c;
-const CLOSE_TAG = 0x3e;
 
 /** Finds the first end of a row that makes a full piece. Rows that state no number count as lines. */
 export function cutSheet(bytes: Uint8Array): Cut | undefined {
@@ -145,23 +144,26 @@ class SheetRows implements XmlHandler {
   }
 
   #endCell(text: string): void {
-    const { t: type = 'n', s: style = '0' } = this.#cell;
+    const type = this.#cell.t ?? 'n';
+    const style = this.#syntax.styles[Number(this.#cell.s ?? 0)] ?? 'plain';
+    // Numbers are often stored as text by accident. Only the cell's format shows that text was meant.
+    const kind = style === 'text' ? TEXT : LOOSE;
     if (text === '') {
       if (!this.#hasFormula || type === 'str') return;
       throw this.#fault('has a formula that was never calculated. Open the workbook in a spreadsheet and save it');
     }
-    if (type === 's') this.#addShared(Number(text));
+    if (type === 's') this.#add(kind, this.#sharedString(Number(text)));
     else if (type === 'b') this.#add(LOOSE, text === '1' || text === 'true' ? 'true' : 'false');
     else if (type === 'e') this.#add(LOOSE, '#N/A');
-    else if (type === 'n') this.#addNumber(text, this.#syntax.styles[Number(style)] ?? 'plain');
-    else this.#add(TEXT, text);
+    else if (type === 'n') this.#addNumber(text, style);
+    else this.#add(kind, text);
   }
 
-  #addShared(index: number): void {
+  #sharedString(index: number): Uint8Array {
     if (!Number.isInteger(index) || index < 0 || index >= this.#syntax.strings.size) {
       throw this.#fault('refers to text that the workbook does not have');
     }
-    this.#add(TEXT, entryAt(this.#strings, index));
+    return entryAt(this.#strings, index);
   }
 
   #addNumber(text: string, style: NumberStyle): void {

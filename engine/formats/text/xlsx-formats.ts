@@ -2,16 +2,18 @@ import { daysFromCivil, SECONDS_PER_DAY } from '../../types/calendar.ts';
 import { formatDate, timeFormatter } from '../../types/format-time.ts';
 
 /** What a cell's format says of its number. A count is the width to which zeros pad it, as in a postal code. */
-export type NumberStyle = 'plain' | 'date' | 'timestamp' | 'time' | 'elapsed' | number;
+export type NumberStyle = 'plain' | 'text' | 'date' | 'timestamp' | 'time' | 'elapsed' | number;
 
 /** The style of a format, from its code or, for one that is built in, from its id. */
 export function styleOf(id: number, code: string | undefined): NumberStyle {
   if (code === undefined) {
+    if (id === 49) return 'text';
     if (id === 22) return 'timestamp';
     if (id === 46) return 'elapsed';
     if ((id >= 18 && id <= 21) || id === 32 || id === 33 || id === 45 || id === 47) return 'time';
     return (id >= 14 && id <= 17) || (id >= 27 && id <= 36) || (id >= 50 && id <= 58) ? 'date' : 'plain';
   }
+  if (code === '@') return 'text';
   if (/^0{2,40}$/.test(code)) return code.length;
   const unquoted = code.replace(/"[^"]*"|[\\_*]./g, '');
   if (/\[(h+|m+|s+)\]/i.test(unquoted)) return 'elapsed';
@@ -32,7 +34,8 @@ const formatTime = timeFormatter('ms');
 
 /** A count of days as ISO 8601, to the millisecond, which is what Excel keeps. Undefined if it is no time. */
 export function serialText(serial: number, style: NumberStyle, countsFrom1904: boolean): string | undefined {
-  if (typeof style === 'number' || style === 'plain' || !(Math.abs(serial) < DAYS_TO_YEAR_10000)) return undefined;
+  const isTime = typeof style !== 'number' && style !== 'plain' && style !== 'text';
+  if (!isTime || !(Math.abs(serial) < DAYS_TO_YEAR_10000)) return undefined;
   const millis = Math.round(serial * MILLIS_PER_DAY);
   if (style === 'elapsed') return `${millis < 0 ? '-' : ''}PT${Math.abs(millis) / 1000}S`;
   const days = Math.floor(millis / MILLIS_PER_DAY);

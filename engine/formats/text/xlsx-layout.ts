@@ -21,15 +21,25 @@ export async function sheetSyntaxOf(
   const { sheet: wanted } = options;
   const candidates = wanted === undefined ? sheets.filter((sheet) => !sheet.isHidden) : [sheetNamed(sheets, wanted)];
   if (candidates.length > MAX_SHEETS_SEARCHED) throw severalSheets(candidates);
-  let found: { path: string; rows: HeadRow[] } | undefined;
+  const tables: { path: string; rows: HeadRow[] }[] = [];
+  const notes: typeof tables = [];
   for (const { path } of candidates) {
     const rows = await headRows(archive, path, lookups, options, arena);
-    if (rows.length === 0) continue;
-    if (found) throw severalSheets(candidates);
-    found = { path, rows };
+    if (rows.length > 0) (areNotes(rows) ? notes : tables).push({ path, rows });
+    if (tables.length > 1) break;
   }
+  const [found, other] = tables.length > 0 ? tables : notes;
+  if (other) throw severalSheets(candidates);
   const header = findHeader(found?.rows ?? [], options);
   return { syntax: { ...header, ...lookups, kind: 'sheet' }, path: found?.path ?? '' };
+}
+
+/** A lone cell, or a few sentences, one to a row. */
+function areNotes(rows: readonly HeadRow[]): boolean {
+  const texts = rows.flatMap((row) => row.cells.filter(Boolean));
+  const sentences = texts.filter((text) => text.split(' ', 3).length > 2);
+  if (texts.length > rows.length || rows.length === HEAD_ROWS) return false;
+  return rows.length === 1 || sentences.length * 2 >= rows.length;
 }
 
 function sheetNamed(sheets: readonly Sheet[], name: string): Sheet {

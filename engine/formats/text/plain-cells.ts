@@ -1,0 +1,75 @@
+import { ASCII } from './ascii.ts';
+import type { Cells } from './cells.ts';
+import { SAFE_DIGITS } from './number-spelling.ts';
+import { daysIfValid } from './time-spelling.ts';
+
+const { MINUS, POINT, ZERO } = ASCII;
+const LONGEST_PLAIN = SAFE_DIGITS;
+
+/**
+ * Nearly every cell is spelled as programs do it, like `-12.50` or `2024-03-01`. A column of those is read in one tight
+ * loop, five times as fast as by `NumberSpelling` and `TimeSpelling`, which take the cells that are left.
+ */
+export interface PlainCells {
+  /** A number's digits with their sign, or a date's days since 1970. */
+  readonly numbers: Float64Array;
+  /** How many digits follow the point, or -1 where the cell is not plain. */
+  readonly fractions: Int8Array;
+}
+
+let shared: PlainCells = { numbers: new Float64Array(0), fractions: new Int8Array(0) };
+
+function roomFor(rows: number): PlainCells {
+  if (shared.numbers.length < rows) shared = { numbers: new Float64Array(rows), fractions: new Int8Array(rows) };
+  return shared;
+}
+
+/** The result lasts until the next call of either function here. */
+export function readPlainNumbers(bytes: Uint8Array, { starts, ends }: Cells, rows: number): PlainCells {
+  const plain = roomFor(rows);
+  const { numbers, fractions } = plain;
+  for (let row = 0; row < rows; row++) {
+    const end = ends[row];
+    let at = starts[row];
+    fractions[row] = -1;
+    if (at === end || end - at > LONGEST_PLAIN) continue;
+    const isNegative = bytes[at] === MINUS;
+    if (isNegative) at++;
+    const first = at;
+    let digits = 0;
+    let point = end;
+    for (; at < end; at++) {
+      const digit = bytes[at] - ZERO;
+      if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
+      else if (digit === POINT - ZERO && point === end) point = at;
+      else break;
+    }
+    if (at < end || point === first || point === end - 1 || (point > first + 1 && bytes[first] === ZERO)) continue;
+    numbers[row] = isNegative ? -digits : digits;
+    fractions[row] = point === end ? 0 : end - point - 1;
+  }
+  return plain;
+}
+
+export function readPlainDates(bytes: Uint8Array, { starts, ends }: Cells, rows: number): PlainCells {
+  const plain = roomFor(rows);
+  const { numbers, fractions } = plain;
+  for (let row = 0; row < rows; row++) {
+    const at = starts[row];
+    fractions[row] = -1;
+    if (ends[row] - at !== 10 || bytes[at + 4] !== MINUS || bytes[at + 7] !== MINUS) continue;
+    const year = twoDigits(bytes, at) * 100 + twoDigits(bytes, at + 2);
+    const days = year < 0 ? Number.NaN : daysIfValid(year, twoDigits(bytes, at + 5), twoDigits(bytes, at + 8));
+    if (Number.isNaN(days)) continue;
+    numbers[row] = days;
+    fractions[row] = 0;
+  }
+  return plain;
+}
+
+/** Far below zero unless both are digits. */
+function twoDigits(bytes: Uint8Array, at: number): number {
+  const tens = bytes[at] - ZERO;
+  const ones = bytes[at + 1] - ZERO;
+  return (tens | ones | (9 - tens) | (9 - ones)) < 0 ? -10_000 : tens * 10 + ones;
+}
