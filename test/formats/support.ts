@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { columnFromValues } from '../../engine/columns/build.ts';
 import { readValues } from '../../engine/columns/read.ts';
 import { BodkinError } from '../../engine/errors.ts';
@@ -6,7 +7,9 @@ import { type ResultFormat, type WriteOptions, writeResult } from '../../engine/
 import { Registry } from '../../engine/functions/registry.ts';
 import { Execution } from '../../engine/scheduling/execution.ts';
 import { Runtime } from '../../engine/scheduling/runtime.ts';
-import type { Field, Value } from '../../engine/types/data-type.ts';
+import type { DataType, Field, Value } from '../../engine/types/data-type.ts';
+import { jsonFormatter } from '../../engine/types/format-value.ts';
+import { parseType } from '../../engine/types/parse-type.ts';
 
 export interface Table {
   fields: readonly Field[];
@@ -102,4 +105,29 @@ export function seeded(seed: number) {
     bits ^= bits + Math.imul(bits ^ (bits >>> 7), bits | 61);
     return ((bits ^ (bits >>> 14)) >>> 0) / 2 ** 32;
   };
+}
+
+export function fixture(name: string): Buffer {
+  return readFileSync(new URL(`fixtures/${name}`, import.meta.url));
+}
+
+/** One table, as pyarrow writes it with different codecs, encodings and batch sizes. */
+export const MIXED_FILES = readdirSync(new URL('fixtures', import.meta.url)).filter((name) =>
+  name.startsWith('mixed-'),
+);
+
+export function tableOf(columns: Record<string, [type: string | DataType, values: Value[]]>): Table {
+  return {
+    fields: Object.entries(columns).map(([name, [type]]) => ({
+      name,
+      type: typeof type === 'string' ? parseType(type) : type,
+    })),
+    values: Object.values(columns).map(([, values]) => values),
+  };
+}
+
+/** Each row's cells, as the general formatter spells them in JSON. */
+export function jsonRows({ fields, values }: Table, numbersAsStrings = false): string[] {
+  const format = jsonFormatter({ kind: 'struct', fields }, numbersAsStrings);
+  return values[0].map((_, row) => format(values.map((column) => column[row])));
 }

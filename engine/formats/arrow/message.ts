@@ -124,7 +124,9 @@ export function readBatchHeader(
   function readArray(layout: Layout): ArrowArray<Extent> {
     if (nodes >= batch.nodesLength()) throw mismatch();
     const node = required(batch.nodes(nodes++), 'array');
-    const [length, nullCount] = [natural(node.length(), 'length'), natural(node.nullCount(), 'null count')];
+    const length = natural(node.length(), 'length');
+    // Arrow's JavaScript writer leaves the count of a null array at -1.
+    const nullCount = layout.form === 'null' ? length : natural(node.nullCount(), 'null count');
     if (length > MAX_ARRAY_LENGTH || nullCount > length)
       throw damaged(`an array declares ${length} values and ${nullCount} nulls`);
     const own: Extent[] = [];

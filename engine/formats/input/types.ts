@@ -12,10 +12,12 @@ export function checkedDecimal(column: string, precision: number, scale: number,
   throw damaged(`the column "${column}" is a decimal(${precision},${scale}), which its width cannot hold`);
 }
 
+/** The zone must be known, and keeps the file's spelling. */
 export function checkedTimestamp(column: string, unit: TimeUnit, zone: string | undefined): DataType {
   if (zone === undefined) return { kind: 'timestamp', unit };
   try {
-    return { kind: 'timestamp', unit, zone: zoneNamed(zone).name };
+    zoneNamed(zone);
+    return { kind: 'timestamp', unit, zone };
   } catch (error) {
     throw new BodkinError('invalid_file', `In the column "${column}", ${(error as Error).message}`, { column });
   }

@@ -49,10 +49,10 @@ function leafTraits(type: Exclude<DataType, { kind: 'list' | 'struct' }>): Trait
     case 'bool':
       return { type: 'BOOLEAN' };
     case 'int':
+      // The older annotation says it all, and hyparquet-writer gives the newer one's width the wrong Thrift type.
       return {
         type: type.bits === 64 ? 'INT64' : 'INT32',
         converted_type: `${type.signed ? '' : 'U'}INT_${type.bits}` as ConvertedType,
-        logical_type: { type: 'INTEGER', bitWidth: type.bits, isSigned: type.signed },
       };
     case 'float':
       if (type.bits === 16) return { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 2, logical_type: { type: 'FLOAT16' } };

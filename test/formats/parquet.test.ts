@@ -1,0 +1,84 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { DuckDBInstance } from '@duckdb/node-api';
+import pl from 'nodejs-polars';
+import { afterAll, expect, test } from 'vitest';
+import { typeName } from '../../engine/types/data-type.ts';
+import { fixture, read, refusal, tableOf, write } from './support.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'bodkin-parquet-'));
+const duck = await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
+afterAll(() => rmSync(folder, { recursive: true }));
+
+async function written(select: string, options = '') {
+  const path = join(folder, 'theirs.parquet');
+  await duck.run(`COPY (${select}) TO '${path}' (FORMAT parquet${options})`);
+  return readFileSync(path);
+}
+
+test('values are exact', async () => {
+  const { fields, values } = await read(
+    await written(`SELECT 1234567890123456789012345678.0123456789::DECIMAL(38,10) AS wide, -0.01::DECIMAL(4,2) AS cent,
+      '2024-02-29 01:02:03.123456789'::TIMESTAMP_NS AS moment, 18446744073709551615::UBIGINT AS id, 4294967295::UINTEGER AS count,
+      '0f8fad5b-d9cb-469f-a165-70867728950e'::UUID AS key, MAP {'a': [1, NULL]} AS pairs, '01:00:00.5'::TIME AS clock`),
+  );
+  expect(fields.map((field, n) => [typeName(field.type), values[n][0]])).toEqual([
+    ['decimal(38,10)', 12345678901234567890123456780123456789n],
+    ['decimal(4,2)', -1n],
+    ['timestamp(ns)', 1709168523123456789n],
+    ['uint64', 2n ** 64n - 1n],
+    ['uint32', 2n ** 32n - 1n],
+    ['string', '0f8fad5b-d9cb-469f-a165-70867728950e'],
+    ['list<struct<key: string, value: list<int32>>>', [['a', [1n, null]]]],
+    ['time(us)', 3_600_500_000n],
+  ]);
+});
+
+const ROWS = `SELECT range AS id, CASE WHEN id % 7 > 0 THEN (hash(id) % 1000000)::INT - 500 END AS gappy, id % 3 = 0 AS flag,
+  hash(id) / 7 AS real, ((hash(id) % 99999999999)::HUGEINT * 1000000000000)::DECIMAL(30,2) AS money, 'k' || id % 300 AS kind,
+  CASE WHEN id % 5 > 0 THEN md5(id::TEXT) END AS text, DATE '2020-01-01' + (id % 900)::INT AS day,
+  CASE WHEN id % 9 > 0 THEN [{'n': x, 'tags': ['t' || x, NULL][1:x]} FOR x IN range(id % 4)] END AS nested FROM range(5000)`;
+
+test.each([
+  ['snappy', 'V1'],
+  ['zstd', 'V2'],
+  ['gzip', 'V1'],
+  ['brotli', 'V2'],
+  ['lz4_raw', 'V2'],
+])("DuckDB's %s %s file comes back to it unchanged", async (codec, version) => {
+  const table = await read(
+    await written(ROWS, `, COMPRESSION ${codec}, PARQUET_VERSION ${version}, ROW_GROUP_SIZE 2048`),
+    {
+      segmentBytes: 200_000,
+    },
+  );
+  expect(table.sizes.length).toBeGreaterThan(3);
+  const ours = join(folder, 'ours.parquet');
+  writeFileSync(ours, await write('parquet', table, { segmentRows: 1500 }));
+  const answer = await duck.runAndReadAll(
+    `SELECT count(*), count(*) FILTER (a IS NOT DISTINCT FROM b) FROM (${ROWS}) a POSITIONAL JOIN '${ours}' b`,
+  );
+  expect(answer.getRows()).toEqual([[5000n, 5000n]]);
+});
+
+test('an empty result keeps its columns for other readers', async () => {
+  const bytes = await write('parquet', tableOf({ id: ['int64', []], text: ['string', []] }));
+  const ours = join(folder, 'empty.parquet');
+  writeFileSync(ours, bytes);
+  expect((await duck.runAndReadAll(`FROM '${ours}'`)).columnTypes().map(String)).toEqual(['BIGINT', 'VARCHAR']);
+  expect(pl.readParquet(bytes).columns).toEqual(['id', 'text']);
+});
+
+test('INT96 times keep their nanoseconds, and never wrap', async () => {
+  expect((await read(fixture('int96.parquet'))).values).toEqual([[-1n, null, 1_700_000_000_123_456_789n]]);
+  expect((await refusal(read(fixture('int96-far.parquet')))).message).toMatch(/INT96.*"at"/);
+});
+
+test('what cannot be read or written is refused by name', async () => {
+  const interval = await refusal(read(await written('SELECT INTERVAL 1 DAY AS span')));
+  expect([interval.code, interval.place.column]).toEqual(['unsupported', 'span']);
+  expect((await refusal(read(fixture('duplicate.parquet')))).place.column).toBe('total');
+  const hundreds = tableOf({ hundreds: [{ kind: 'decimal', precision: 3, scale: -2 }, [1n]] });
+  expect((await refusal(write('parquet', hundreds))).place.column).toBe('hundreds');
+});
