@@ -16,23 +16,30 @@ export type NumberArray = IntegerArray | Float32Array | Float64Array | BigInt64A
 
 /** A column of any type. The builders below are faster. */
 export function columnFromValues(scope: Scope, type: DataType, values: readonly Value[]): Column {
-  const validity = new Uint8Array(values.length);
-  for (let row = 0; row < values.length; row++) validity[row] = values[row] === null ? 0 : 1;
   const passes64Bits = (value: Value): boolean => value !== null && !fitsInt64(value as bigint, value as bigint);
-  if (isAlwaysCoded(type) || (isWide(type) && values.some(passes64Bits))) {
-    const codec = codecOf(type);
-    const entries = new EntriesBuilder();
-    for (const value of values) {
-      if (value !== null) codec.write(value, entries);
-      entries.endEntry();
-    }
-    const { offsets, bytes } = entries.finish();
-    return columnFromBytes(scope, offsets, bytes, validity);
-  }
+  if (isAlwaysCoded(type) || (isWide(type) && values.some(passes64Bits)))
+    return codedColumnFromValues(scope, type, values);
   const counted = type.kind !== 'float' && type.kind !== 'bool';
   const numbers = counted ? new BigInt64Array(values.length) : new Float64Array(values.length);
   for (let row = 0; row < values.length; row++) if (values[row] !== null) numbers[row] = values[row] as never;
-  return columnFromNumbers(scope, type, numbers, validity);
+  return columnFromNumbers(scope, type, numbers, validityOfValues(values));
+}
+
+export function codedColumnFromValues(scope: Scope, type: DataType, values: readonly Value[]): Column {
+  const codec = codecOf(type);
+  const entries = new EntriesBuilder();
+  for (const value of values) {
+    if (value !== null) codec.write(value, entries);
+    entries.endEntry();
+  }
+  const { offsets, bytes } = entries.finish();
+  return columnFromBytes(scope, offsets, bytes, validityOfValues(values));
+}
+
+function validityOfValues(values: readonly Value[]): Uint8Array {
+  const validity = new Uint8Array(values.length);
+  for (let row = 0; row < values.length; row++) validity[row] = values[row] === null ? 0 : 1;
+  return validity;
 }
 
 /** Floats, bools as 0 and 1, or a counted type's ticks or digits, stored as narrowly as is exact. */
@@ -79,7 +86,8 @@ export function columnFromCodes(scope: Scope, entries: Entries, codes: IntegerAr
   return codedColumn(scope, built.dictionary, stored, validity);
 }
 
-function codedColumn(scope: Scope, dictionary: Dictionary, codes: Float64Array, validity?: Uint8Array): Column {
+/** Rows that are codes of a dictionary, which must stay alive. */
+export function codedColumn(scope: Scope, dictionary: Dictionary, codes: Float64Array, validity?: Uint8Array): Column {
   const lane = laneFor(0n, BigInt(dictionary.size));
   const data = scope.array(LANE_ARRAY[lane], codes.length) as Int32Array;
   data.set(codes);

@@ -35,8 +35,8 @@ export interface CodedEncoding {
 export type Encoding = WholeEncoding | FloatEncoding | CodedEncoding;
 
 /**
- * Distinct byte strings in byte order, so that codes compare as their values do. One allocation holds `size + 1`
- * uint32 offsets, then the bytes that they count into. It may have entries that no row uses.
+ * Distinct byte strings in byte order, so that codes compare as their values do. An allocation of its own holds
+ * `size + 1` int32 offsets, then the bytes that they count into. It may have entries that no row uses.
  */
 export interface Dictionary {
   readonly address: Address;
@@ -76,6 +76,15 @@ export function columnOf(parts: Omit<Column, 'owners'>): Column {
 
 export function ownersOf(segments: readonly Segment[]): Address[] {
   return segments.flatMap((segment) => segment.columns.flatMap((column) => column.owners));
+}
+
+/** The rows of a segment, with only some of its columns. */
+export function columnsOf({ rows, columns }: Segment, from: number, to?: number): Segment {
+  return { rows, columns: columns.slice(from, to) };
+}
+
+export function rowsIn(segments: readonly { readonly rows: number }[]): number {
+  return segments.reduce((rows, segment) => rows + segment.rows, 0);
 }
 
 export function dataOf(arena: Arena, column: Column, rows: number): LaneArray {

@@ -31,6 +31,10 @@ export class EntriesBuilder {
     return this.#count;
   }
 
+  get byteLength(): number {
+    return this.#length;
+  }
+
   writeByte(byte: number): void {
     this.#reserve(1);
     this.#bytes[this.#length++] = byte;

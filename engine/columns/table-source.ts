@@ -1,5 +1,5 @@
 import type { Field } from '../types/data-type.ts';
-import type { Column, Encoding, Segment } from './column.ts';
+import { type Column, type Encoding, rowsIn, type Segment } from './column.ts';
 import type { Scope } from './scope.ts';
 
 /** A table as a query reads it: fixed rows, which may not be in memory yet. */
@@ -41,5 +41,5 @@ export function residentTable(fields: readonly Field[], segments: readonly Segme
 }
 
 export function rowCountOf(table: TableSource): number {
-  return table.segments.reduce((rows, segment) => rows + segment.rows, 0);
+  return rowsIn(table.segments);
 }

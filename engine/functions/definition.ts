@@ -33,6 +33,8 @@ export interface Parameter {
   readonly name: string;
   /** An argument is converted to a DataType, where that is implicit. */
   readonly type: DataType | TypeClass;
+  /** What the reference shows in place of `type`, where `unify` is what narrows it. */
+  readonly shownAs?: TypeClass;
   readonly optional?: true;
   /** The last parameter may take any number of further arguments. */
   readonly repeats?: true;
@@ -61,7 +63,12 @@ export interface ScalarOverload extends Typed {
   readonly emit?: (emitter: Emitter, call: Call) => Lowered | undefined;
   /** The function in TypeScript, for what `emit` does not cover. It runs once for each distinct text where it can. */
   readonly prepare?: (call: Call) => RowFunction;
+  /** It handles nulls itself, and may leave any argument but the first unevaluated. */
   readonly takesNulls?: true;
+  /** Its last arguments are `constant` and `prepare` reads them from the call, so they are not passed for each row. */
+  readonly readsConstants?: true;
+  /** No value makes it throw, so the optimizer may run it on rows that a filter or join would have removed. */
+  readonly neverFails?: true;
   /** It is a closure of the host program: it runs on the calling thread, and is never folded or run unasked. */
   readonly registered?: true;
 }
@@ -113,8 +120,9 @@ export interface Frame {
 /** Fills `results`, from `frame.from` up to `frame.to`. */
 export type FrameFunction<Results> = (frame: Frame, results: Results) => void;
 
-export type WindowOverload = Typed & { readonly kind: 'window' } & (
-    /** Writes floats, or whole numbers below 2^53 for a counted result. NaN is null. */
+export type WindowOverload = Typed & {
+  readonly kind: 'window';
+} /** Writes floats, or whole numbers below 2^53 for a counted result. NaN is null. */ & (
     | { readonly numbers: (call: Call) => FrameFunction<Float64Array> }
     /** Writes, for each row, the row whose first argument is its result; or -1 for null. */
     | { readonly picks: (call: Call) => FrameFunction<Int32Array> }

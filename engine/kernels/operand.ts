@@ -7,9 +7,9 @@ export type Operand =
   | { readonly kind: 'address'; readonly address: Address }
   /** The current block of an input column. */
   | { readonly kind: 'data' | 'validity'; readonly input: number }
-  /** The position of the block's first row, as an int64. */
-  | { readonly kind: 'position' }
-  /** Memory of the running thread, zeroed at first. Each such object is one piece. */
+  /** The position of the block's first row plus an offset, as an int64. */
+  | { readonly kind: 'position'; readonly offset: number }
+  /** Memory of the running thread. Each such object is one piece. */
   | { readonly kind: 'scratch'; readonly bytes: number }
   /** An address that the operator sets before each block, plus an offset. */
   | { readonly kind: 'port'; readonly port: number; readonly offset: number };

@@ -28,11 +28,10 @@ export interface Site {
   /** The stride's first row, and the block's count of rows. */
   readonly row: Wat;
   readonly rows: Wat;
+  /** The node's operand: a constant's in every lane, and any other's as an i32. */
+  readonly operand: Wat;
   /** A vector of an input: by default the one at the same position. */
   input(index: number, vector?: number): Wat;
-  /** The operand as an i32, or in every lane. */
-  scalarOperand(): Wat;
-  vectorOperand(): Wat;
 }
 
 /** The lane of a result, then those of its inputs. */
@@ -57,11 +56,17 @@ function uniform(lanes: readonly Lane[], inputs: number): LaneSignature[] {
 }
 
 function lanewise(lanes: readonly Lane[], inputs: number, instruction: string): Operation {
-  return { signatures: uniform(lanes, inputs), emit: (at) => simd(at.lane, instruction, ...times(inputs, at.input)) };
+  return {
+    signatures: uniform(lanes, inputs),
+    emit: (at) => simd(at.lane, instruction, ...times(inputs, (index) => at.input(index))),
+  };
 }
 
 function bitwise(inputs: number, instruction: string): Operation {
-  return { signatures: uniform(INT_LANES, inputs), emit: (at) => [`v128.${instruction}`, ...times(inputs, at.input)] };
+  return {
+    signatures: uniform(INT_LANES, inputs),
+    emit: (at) => [`v128.${instruction}`, ...times(inputs, (index) => at.input(index))],
+  };
 }
 
 function comparison(instruction: string, signed: string): Operation {
@@ -75,7 +80,7 @@ function shift(instruction: string): Operation {
   return {
     signatures: uniform(['i32', 'i64'], 1),
     hasOperand: true,
-    emit: (at) => simd(at.lane, instruction, at.input(0), at.scalarOperand()),
+    emit: (at) => simd(at.lane, instruction, at.input(0), at.operand),
   };
 }
 
@@ -96,9 +101,9 @@ export const OPERATIONS = {
   load: {
     signatures: uniform(ALL_LANES, 0),
     hasOperand: true,
-    emit: (at) => load('v128', elementAddress(at.scalarOperand(), at.lane, at.row), at.vector * VECTOR_BYTES),
+    emit: (at) => load('v128', elementAddress(at.operand, at.lane, at.row), at.vector * VECTOR_BYTES),
   },
-  constant: { signatures: uniform(NUMBER_LANES, 0), hasOperand: true, emit: (at) => at.vectorOperand() },
+  constant: { signatures: uniform(NUMBER_LANES, 0), hasOperand: true, emit: (at) => at.operand },
   /** Each row's position in its block. */
   row: {
     signatures: [['i32']],
@@ -124,7 +129,7 @@ export const OPERATIONS = {
       const [first, ...rest] = times(count, (index) => {
         const row = at.vector * count + index;
         const indexes = at.input(0, Math.floor(row / lanesPerVector('i32')));
-        return elementAddress(at.scalarOperand(), at.lane, extractLane('i32', indexes, row % lanesPerVector('i32')));
+        return elementAddress(at.operand, at.lane, extractLane('i32', indexes, row % lanesPerVector('i32')));
       });
       const start: Wat = [`v128.load${bits}_splat`, first];
       return rest.reduce((vector, address, index) => [`v128.load${bits}_lane`, index + 1, address, vector], start);

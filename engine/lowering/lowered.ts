@@ -88,6 +88,8 @@ export interface Fault {
 export interface Emitter {
   readonly graph: Graph;
   readonly arena: Arena;
+  /** The rows that the program will run over. */
+  readonly rows: number;
   /** Lowers a formula, once however often it is asked for. */
   lower(expr: Expr): Lowered;
   /** Lowers a counted formula. If it passes 64 bits, `emit` ends here and the function's `prepare` takes over. */

@@ -72,10 +72,10 @@ export class Execution {
     this.scope.release();
   }
 
-  #assign(job: Job, counter: Int32Array, sliceMillis: number): Assignment {
+  #assign(job: Job, counter: Int32Array, sliceMillis: number, seat = 0): Assignment {
     const { input, units, scope } = job;
     const cancelled = this.#cancelled.byteOffset;
-    return { input, units, scope: scope.address, counter: counter.byteOffset, cancelled, sliceMillis };
+    return { input, units, seat, scope: scope.address, counter: counter.byteOffset, cancelled, sliceMillis };
   }
 
   #runAtOnce(job: Job): unknown[] {
@@ -98,12 +98,14 @@ export class Execution {
         if (unfinished()) await new Promise((resume) => setTimeout(resume));
       }
     };
-    const runOn = async (threads: ThreadPool): Promise<void> => {
-      const request = { task: job.task.name, ...this.#assign(job, counter, POOL_SLICE_MILLIS) };
+    const runOn = async (threads: ThreadPool, seat: number): Promise<void> => {
+      const request = { task: job.task.name, ...this.#assign(job, counter, POOL_SLICE_MILLIS, seat) };
       while (unfinished()) outputs.push(outputOf(await threads.run(request)));
     };
 
-    const runs = pool ? Array.from({ length: Math.min(pool.size, job.units) }, () => runOn(pool)) : [runHere()];
+    const runs = pool
+      ? Array.from({ length: Math.min(pool.size, job.units) }, (_, seat) => runOn(pool, seat))
+      : [runHere()];
     const failure = (await Promise.allSettled(runs)).find((run) => run.status === 'rejected');
     this.scope.free(counter.byteOffset);
     if (failure) throw failure.reason;

@@ -15,6 +15,7 @@ export interface ThreadState {
 export interface Assignment<Input = unknown> {
   readonly input: Input;
   readonly units: number;
+  readonly seat: number;
   readonly scope: Address;
   /** An int32 from which all runs of the job draw their units. */
   readonly counter: Address;
@@ -44,7 +45,7 @@ export function runAssignment<Input, Output>(
 
   try {
     const scope = new Scope(arena, assignment.scope);
-    return task.run(assignment.input, { arena, scope, scratch, registry, kernels, units });
+    return task.run(assignment.input, { arena, scope, scratch, registry, kernels, seat: assignment.seat, units });
   } catch (error) {
     Atomics.store(counter, 0, assignment.units);
     throw error;

@@ -45,6 +45,11 @@ export class Runtime implements ThreadState {
     this.tuning = { ...DEFAULT_TUNING, ...options.tuning };
   }
 
+  /** How many threads can share a job. */
+  get seats(): number {
+    return this.pool?.size ?? 1;
+  }
+
   async close(): Promise<void> {
     await this.pool?.close();
   }

@@ -12,6 +12,8 @@ export interface TaskContext {
   readonly scratch: Scope;
   readonly registry: Registry;
   readonly kernels: KernelInstances;
+  /** Below `Runtime.seats`. Runs of a job with the same seat never overlap, so one may go on from another's state. */
+  readonly seat: number;
   /** The units of work that fall to this run. They end early if the query is cancelled or others need the thread. */
   units(): Iterable<number>;
 }

@@ -1,0 +1,105 @@
+import type { Address, Arena } from '../../columns/arena.ts';
+import { CELL_BYTES, type Fold, identityOf } from '../../kernels/sinks.ts';
+
+// A group's state is a slot of consecutive cells. Slot 0 takes the rows that a filter removed, so that kernels need no
+// branch for them. Int64 cells are read as pairs of int32s, since bigints are slow.
+
+export interface Cell {
+  readonly fold: Fold;
+  readonly lane: 'i64' | 'f64';
+}
+
+export function slotBytes(cells: readonly Cell[]): number {
+  return cells.length * CELL_BYTES;
+}
+
+export function clearSlots(arena: Arena, cells: readonly Cell[], address: Address, slots: number): void {
+  const floats = arena.view(Float64Array, address, slots * cells.length).fill(0);
+  const words = wordsOf(floats);
+  for (const [index, { fold, lane }] of cells.entries()) {
+    if (fold === 'sum') continue;
+    const identity = identityOf(fold, lane);
+    const [low, high] = wordsOf(
+      lane === 'f64' ? Float64Array.of(Number(identity)) : BigInt64Array.of(BigInt(identity)),
+    );
+    for (let at = 2 * index; at < words.length; at += 2 * cells.length) {
+      words[at] = low;
+      words[at + 1] = high;
+    }
+  }
+}
+
+/** Folds every slot at `from` into the one at the same place of `into`. */
+export function mergeSlots(arena: Arena, cells: readonly Cell[], into: Address, from: Address, slots: number): void {
+  const [target, source] = [into, from].map((address) => arena.view(Float64Array, address, slots * cells.length));
+  for (const [index, { fold, lane }] of cells.entries()) {
+    if (lane === 'f64') mergeFloats(fold, target, source, index, cells.length);
+    else if (fold === 'sum') addInt64s(wordsOf(target), wordsOf(source), 2 * index, 2 * cells.length);
+    else pickInt64s(fold === 'min', wordsOf(target), wordsOf(source), 2 * index, 2 * cells.length);
+  }
+}
+
+function mergeFloats(fold: Fold, target: Float64Array, source: Float64Array, first: number, step: number): void {
+  for (let at = first; at < target.length; at += step) {
+    if (fold === 'sum') target[at] += source[at];
+    else target[at] = fold === 'min' ? Math.min(target[at], source[at]) : Math.max(target[at], source[at]);
+  }
+}
+
+function addInt64s(target: Int32Array, source: Int32Array, first: number, step: number): void {
+  for (let at = first; at < target.length; at += step) {
+    const low = (target[at] + source[at]) | 0;
+    const carry = low >>> 0 < source[at] >>> 0 ? 1 : 0;
+    target[at] = low;
+    target[at + 1] += source[at + 1] + carry;
+  }
+}
+
+function pickInt64s(least: boolean, target: Int32Array, source: Int32Array, first: number, step: number): void {
+  for (let at = first; at < target.length; at += step) {
+    const less =
+      source[at + 1] === target[at + 1] ? source[at] >>> 0 < target[at] >>> 0 : source[at + 1] < target[at + 1];
+    if (less !== least) continue;
+    target[at] = source[at];
+    target[at + 1] = source[at + 1];
+  }
+}
+
+/** The slots after slot 0 whose cell number `counter` is not zero. */
+export function occupiedSlots(
+  arena: Arena,
+  cells: readonly Cell[],
+  address: Address,
+  slots: number,
+  counter: number,
+): Int32Array {
+  const words = arena.view(Int32Array, address, 2 * slots * cells.length);
+  const occupied = new Int32Array(slots);
+  let count = 0;
+  for (let slot = 1, at = 2 * (cells.length + counter); slot < slots; slot++, at += 2 * cells.length) {
+    if ((words[at] | words[at + 1]) !== 0) occupied[count++] = slot;
+  }
+  return occupied.subarray(0, count);
+}
+
+/** One cell of each of some slots. */
+export function readCell(
+  arena: Arena,
+  cells: readonly Cell[],
+  address: Address,
+  slots: Int32Array,
+  index: number,
+): BigInt64Array | Float64Array {
+  const words = arena.view(Int32Array, address, 2 * ((slots.at(-1) ?? 0) + 1) * cells.length);
+  const read = new Int32Array(2 * slots.length);
+  for (let row = 0; row < slots.length; row++) {
+    const at = 2 * (slots[row] * cells.length + index);
+    read[2 * row] = words[at];
+    read[2 * row + 1] = words[at + 1];
+  }
+  return cells[index].lane === 'f64' ? new Float64Array(read.buffer) : new BigInt64Array(read.buffer);
+}
+
+function wordsOf({ buffer, byteOffset, length }: Float64Array | BigInt64Array): Int32Array {
+  return new Int32Array(buffer, byteOffset, length * 2);
+}

@@ -1,0 +1,209 @@
+import { INT64_MAX } from '../../columns/lane.ts';
+import { both, type Graph, type Masks, type Node } from '../../kernels/graph.ts';
+import { port } from '../../kernels/operand.ts';
+import { CELL_BYTES, FOLDS, type Fold, identityOf } from '../../kernels/sinks.ts';
+import { bitOf } from '../../lowering/choice.ts';
+import type { FormulaLowering } from '../../lowering/formula-lowering.ts';
+import { keyWords, type Ordered, orderedOf, sizeOf, type Word } from '../../lowering/key-words.ts';
+import type { Coded, Real, Whole } from '../../lowering/lowered.ts';
+import type { PipelineLowering } from '../../lowering/pipeline.ts';
+import type { ProgramBuilder } from '../../lowering/program-builder.ts';
+import { magnitudeOf } from '../../lowering/whole.ts';
+import type { Expr } from '../../plan/expression.ts';
+import { type DataType, limitsOf } from '../../types/data-type.ts';
+import { type Cell, slotBytes } from './cells.ts';
+import { DIGIT_BITS, type Grouping, type Measure, type Output, SLOTS, type SlotPlan, typeOfMeasure } from './plan.ts';
+
+/** With no more slots than this, neighbouring rows often meet in one. */
+const FEW_SLOTS = 64;
+const COPIES = 4;
+/** Directly indexed slots take at most this share of the arena. */
+const STATE_SHARE = 1 / 4;
+
+/** The values that are folded into cells, each once. */
+class Folds {
+  readonly list: (Cell & { readonly node: Node })[] = [];
+  readonly #graph: Graph;
+  /** The rows to leave out by masks. Rows of a grouped scan are left out by their slot. */
+  readonly #selected: Masks;
+
+  constructor(graph: Graph, selected: Masks) {
+    this.#graph = graph;
+    this.#selected = selected;
+  }
+
+  /** Gives the number of the cell. */
+  add(fold: Fold, value: Node, valid: Masks): number {
+    const graph = this.#graph;
+    const masks = both(this.#selected, valid);
+    const identity = graph.constant(value.lane, identityOf(fold, value.lane));
+    const node = fold === 'sum' ? graph.keep(masks, value) : graph.select(masks, value, identity);
+    const known = this.list.findIndex((cell) => cell.fold === fold && cell.node === node);
+    return known >= 0 ? known : this.list.push({ fold, node, lane: node.lane === 'f64' ? 'f64' : 'i64' }) - 1;
+  }
+
+  count(masks: Masks): number {
+    return this.add('sum', bitOf(this.#graph, []).node, masks);
+  }
+}
+
+/** Whether grouping must wait until a key, or the argument of `min` or `max`, has been computed and given a dictionary. */
+export function needsDictionaries({ formulas }: PipelineLowering, { keys, measures }: Grouping): boolean {
+  const extremes = measures.flatMap(({ accumulator, argument }) =>
+    argument && /min|max/.test(accumulator) ? [argument] : [],
+  );
+  return [...keys, ...extremes].some((formula) => !orderedOf(formulas, formulas.lower(formula)));
+}
+
+/**
+ * Ends a program with the sinks that fold its selected rows into slots. Keys index the slots directly if that takes at
+ * most `maxSlots`, and are hashed otherwise.
+ */
+export function lowerGrouping({ builder, formulas }: PipelineLowering, grouping: Grouping, maxSlots: number): SlotPlan {
+  const { graph } = builder;
+  const orderedValue = (formula: Expr): Ordered => orderedOf(formulas, formulas.lower(formula)) as Ordered;
+  const keys = grouping.keys.map(orderedValue);
+  const words = keyWords(
+    graph,
+    keys.map((value) => ({ value, descending: false, nullsFirst: false })),
+  );
+  const folds = new Folds(graph, keys.length === 0 ? formulas.selected : []);
+  const counter = folds.count([]);
+  const measures = grouping.measures.map((measure) => lowerMeasure(formulas, folds, measure));
+
+  const size = words.length > 1 ? Infinity : words.length === 0 ? 1 : (words[0].size ?? Infinity);
+  const stateBytes = size * slotBytes(folds.list) * builder.runtime.seats;
+  const direct = size <= maxSlots && (maxSlots === Infinity || stateBytes <= builder.arena.capacityBytes * STATE_SHARE);
+  // A hashed key is kept as the maximum of its group's equal values, which needs no code of its own.
+  const keyOutputs = keys.map((key, n) => {
+    const { type } = grouping.keys[n];
+    return (direct && digitOutput(type, key, keys.slice(n + 1))) || extremeOutput(folds, 'max', type, key);
+  });
+
+  const order = folds.list.toSorted(
+    (a, b) => FOLDS.indexOf(a.fold) - FOLDS.indexOf(b.fold) || a.lane.localeCompare(b.lane),
+  );
+  const renumbered = (cell: number): number => order.indexOf(folds.list[cell]);
+  const outputs = [...keyOutputs, ...measures].map((output): Output => {
+    if (output.kind === 'digit') return output;
+    const present = output.present === undefined ? undefined : renumbered(output.present);
+    return { ...output, cells: output.cells.map(renumbered), present };
+  });
+  const addressing = addSinks(builder, order, words, formulas.selected, direct ? size : undefined);
+  return { cells: order.map(({ fold, lane }) => ({ fold, lane })), counter: renumbered(counter), addressing, outputs };
+}
+
+function addSinks(
+  builder: ProgramBuilder,
+  cells: Folds['list'],
+  words: readonly Word[],
+  selected: Masks,
+  directSize: number | undefined,
+): SlotPlan['addressing'] {
+  const { graph } = builder;
+  const bytes = slotBytes(cells);
+  if (words.length === 0) {
+    for (const [n, { fold, node }] of cells.entries()) {
+      builder.sink({ op: 'reduce', inputs: [node], operands: [port(SLOTS, bytes + n * CELL_BYTES)], folds: [fold] });
+    }
+    return { kind: 'direct', slots: 2, copies: 1 };
+  }
+
+  const scatter = (offsets: Node): void => {
+    const values = cells.map(({ node, lane }) => (lane === 'f64' ? node : graph.resize(node, lane)));
+    builder.sink({
+      op: 'scatter',
+      inputs: [offsets, ...values],
+      operands: [port(SLOTS)],
+      folds: cells.map(({ fold }) => fold),
+    });
+  };
+  if (directSize === undefined) {
+    const spilled = {
+      words: words.map(({ node }) => builder.spill(node)),
+      selected: builder.spill(graph.all(selected, 'i8')),
+    };
+    const offsets = builder.newArray();
+    builder.add({ kind: 'pause' });
+    scatter(graph.node('load', 'i32', [], offsets));
+    return { kind: 'hashed', ...spilled, offsets };
+  }
+
+  const number = (value: number): Node => graph.argument('i32', value);
+  const slots = directSize + 1;
+  const copies = slots <= FEW_SLOTS ? COPIES : 1;
+  const offsets = graph.apply(
+    'multiply',
+    graph.keep(selected, graph.apply('add', words[0].node, number(1))),
+    number(bytes),
+  );
+  const copy = graph.apply('and', graph.node('row', 'i32', []), number(copies - 1));
+  scatter(copies === 1 ? offsets : graph.apply('add', offsets, graph.apply('multiply', copy, number(slots * bytes))));
+  return { kind: 'direct', slots, copies };
+}
+
+function digitOutput(type: DataType, key: Ordered, laterKeys: readonly Ordered[]): Output | undefined {
+  if (!key.whole || magnitudeOf(key.whole) > Number.MAX_SAFE_INTEGER) return undefined;
+  const weight = laterKeys.reduce((product, later) => product * Number(sizeOf(later)), 1);
+  const { whole, scale, dictionary, valid } = key;
+  const digit = { weight, size: Number(sizeOf(key)), low: Number(whole.low), nullable: valid.length > 0 };
+  return { kind: 'digit', type, scale, dictionary, ...digit };
+}
+
+function extremeOutput(folds: Folds, fold: Fold, type: DataType, value: Ordered): Output {
+  const cell = folds.add(fold, value.whole ? value.whole.node : value.float, value.valid);
+  const meaning = value.whole && { scale: value.scale, dictionary: value.dictionary };
+  return { kind: 'cells', type, ...meaning, cells: [cell], present: presentCell(folds, value.valid) };
+}
+
+function presentCell(folds: Folds, valid: Masks): number | undefined {
+  return valid.length > 0 ? folds.count(valid) : undefined;
+}
+
+function lowerMeasure(formulas: FormulaLowering, folds: Folds, measure: Measure): Output {
+  const { accumulator, argument } = measure;
+  const type = typeOfMeasure(measure);
+  const value = argument && formulas.lower(argument);
+  if (accumulator === 'count' || !argument || !value) {
+    const counted = value?.form === 'truth' ? both(value.valid, value.masks) : (value?.valid ?? []);
+    return { kind: 'cells', type, cells: [folds.count(counted)] };
+  }
+  if (accumulator !== 'sum') return extremeOutput(folds, accumulator, type, orderedOf(formulas, value) as Ordered);
+  const { terms, scale } = termsOfSum(formulas, value as Real | Whole | Coded, argument.type);
+  const cells = terms.map((term) => folds.add('sum', term, value.valid));
+  return { kind: 'cells', type, scale, cells, present: presentCell(folds, value.valid) };
+}
+
+/** What to add up: the value itself where no cell can overflow, and else its 32-bit digits. */
+function termsOfSum(
+  formulas: FormulaLowering,
+  value: Real | Whole | Coded,
+  type: DataType,
+): { terms: Node[]; scale?: number } {
+  const { graph } = formulas;
+  const cannotOverflow = (whole: Whole): boolean => magnitudeOf(whole) * BigInt(formulas.rows) <= INT64_MAX;
+  if (value.form === 'real') {
+    const { scaled } = value;
+    return scaled && cannotOverflow(scaled.whole)
+      ? { terms: [scaled.whole.node], scale: scaled.scale }
+      : { terms: [value.node] };
+  }
+  if (value.form === 'whole') {
+    if (cannotOverflow(value)) return { terms: [value.node] };
+    const node = graph.resize(value.node, 'i64');
+    return {
+      terms: [
+        graph.apply('and', node, graph.constant('i64', 2 ** DIGIT_BITS - 1)),
+        graph.shift('shiftRight', node, DIGIT_BITS),
+      ],
+    };
+  }
+  const digits = Math.ceil(limitsOf(type)[1].toString(2).length / DIGIT_BITS);
+  const digitOf =
+    (digit: number) =>
+    (wide: bigint): bigint => {
+      const shifted = wide >> BigInt(digit * DIGIT_BITS);
+      return digit === digits - 1 ? shifted : BigInt.asUintN(DIGIT_BITS, shifted);
+    };
+  return { terms: Array.from({ length: digits }, (_, digit) => formulas.tabulate(value, digitOf(digit)).node) };
+}

@@ -1,0 +1,149 @@
+import { type Column, ownersOf, rowsIn, type Segment } from '../columns/column.ts';
+import type { Scope } from '../columns/scope.ts';
+import { PipelineLowering } from '../lowering/pipeline.ts';
+import { ProgramBuilder } from '../lowering/program-builder.ts';
+import type { Expr } from '../plan/expression.ts';
+import type { Execution } from '../scheduling/execution.ts';
+import { performEach, type Work } from '../scheduling/task.ts';
+import { concatSegments } from './concat.ts';
+import { SETTLE_COLUMN, type Unsettled } from './intern.ts';
+import type { Relation } from './relation.ts';
+import { groupByLayout, type Piece } from './scan/layouts.ts';
+import type { Span } from './scan/scan.ts';
+import { type RowWindow, selectRows, trimmed } from './select.ts';
+import { loadWave, type Wave, wavesOf } from './waves.ts';
+import { allocateColumn, ColumnWriter, listedRow } from './write.ts';
+
+/** The formulas' values for every row of a relation, held by `scope`. */
+export function* collect(
+  relation: Relation,
+  formulas: readonly Expr[],
+  execution: Execution,
+  scope: Scope,
+): Work<Segment[]> {
+  const segments: Segment[][] = [];
+  for (const wave of wavesOf(relation, execution)) segments.push(yield* collectWave(wave, formulas, execution, scope));
+  return segments.flat();
+}
+
+/** The formulas' values as one segment. A formula that is listed twice is copied once. */
+export function* collectTogether(
+  relation: Relation,
+  formulas: readonly Expr[],
+  execution: Execution,
+  scope: Scope,
+): Work<Segment> {
+  const identities = formulas.map((formula) => (formula.kind === 'column' ? formula.id : formula));
+  const distinct = new Map(identities.map((identity, n) => [identity, formulas[n]]));
+  const places = new Map([...distinct.keys()].map((identity, place) => [identity, place]));
+  const working = scope.child();
+  const segments = yield* collect(relation, [...distinct.values()], execution, working);
+  const types = [...distinct.values()].map(({ type }) => type);
+  const { rows, columns } = yield* concatSegments(types, segments, execution, scope);
+  working.release();
+  return { rows, columns: identities.map((identity) => columns[places.get(identity) as number]) };
+}
+
+/** A `window` needs filters in every branch. */
+export function* collectWave(
+  wave: Wave,
+  formulas: readonly Expr[],
+  execution: Execution,
+  scope: Scope,
+  window?: RowWindow,
+): Work<Segment[]> {
+  const pinned = scope.child();
+  const segments = yield* collectPieces(yield* loadWave(wave, execution, pinned), formulas, execution, scope, window);
+  pinned.release();
+  return segments;
+}
+
+/** A result's segment while it is being written. */
+interface Draft {
+  readonly rows: number;
+  readonly columns: Column[];
+  /** For each output of the program, its place in `columns`. */
+  readonly written: readonly number[];
+}
+
+/**
+ * One segment for each piece with rows left. Rows are counted first and then copied straight to their places, and
+ * formulas run only on those. A column that no filter thins is shared with the input.
+ */
+export function* collectPieces(
+  pieces: readonly Piece[],
+  formulas: readonly Expr[],
+  execution: Execution,
+  scope: Scope,
+  window?: RowWindow,
+): Work<Segment[]> {
+  const working = scope.child();
+  const groups = groupByLayout(pieces);
+  const selected = yield* selectRows(groups, execution, working);
+  const spansOf = (piece: Piece): Span[] => selected.get(piece) as Span[];
+  if (window) for (const piece of pieces) selected.set(piece, trimmed(spansOf(piece), window));
+
+  const writer = new ColumnWriter();
+  const drafts = new Map<Piece, Draft>();
+  const numbered: Draft[] = [];
+  for (const { pipeline, layout, pieces: alike } of groups) {
+    const kept = alike.filter((piece) => spansOf(piece).length > 0);
+    if (kept.length === 0) continue;
+    const filtered = pipeline.filters.length > 0;
+    const builder = new ProgramBuilder(execution.runtime, working, rowsIn(kept.flatMap(spansOf)));
+    const lowering = new PipelineLowering(builder, pipeline, layout, filtered ? listedRow(builder) : undefined);
+    const inputs = formulas.map((formula) => lowering.inputOf(formula));
+    const written = formulas.flatMap((_, n) => (filtered || inputs[n] === undefined ? [n] : []));
+    const outputs = written.map((n) =>
+      inputs[n] === undefined ? lowering.stored(formulas[n]) : lowering.storedInput(inputs[n]),
+    );
+    if (written.length > 0)
+      writer.addProgram(
+        builder,
+        outputs,
+        written.map((n) => formulas[n].type),
+      );
+
+    for (const piece of kept) {
+      const rows = rowsIn(spansOf(piece));
+      const columns = inputs.map((input) => piece.segment.columns[input ?? 0]);
+      const draft = { rows, columns, written };
+      drafts.set(piece, draft);
+      if (written.length === 0) continue;
+      for (const [n, place] of written.entries()) {
+        const { encoding } = inputs[place] === undefined ? outputs[n] : columns[place];
+        columns[place] = allocateColumn({ ...outputs[n], encoding }, rows, working);
+      }
+      const targets = written.map((place) => columns[place]);
+      numbered[writer.addPiece(piece, spansOf(piece), targets)] = draft;
+    }
+  }
+
+  yield* settle(yield* writer.write(working), numbered, formulas, working);
+  const segments = pieces.flatMap((piece) => drafts.get(piece) ?? []).map(({ rows, columns }) => ({ rows, columns }));
+  scope.hold(ownersOf(segments));
+  working.release();
+  return segments;
+}
+
+/** Roughly the nanoseconds that building a dictionary takes for each row. */
+const SETTLING_COST = 20;
+
+/** Gives the columns that point into threads' entries their dictionaries. */
+function* settle(
+  interned: Unsettled['interned'],
+  drafts: readonly Draft[],
+  formulas: readonly Expr[],
+  scope: Scope,
+): Work<void> {
+  const items = drafts.flatMap((draft, piece) =>
+    draft.written.flatMap((place, output) => {
+      const parts = interned.filter((part) => part.piece === piece && part.output === output);
+      const unsettled = { type: formulas[place].type, column: draft.columns[place], rows: draft.rows, interned: parts };
+      return parts.length > 0 ? [{ draft, place, unsettled }] : [];
+    }),
+  );
+  const unsettled = items.map((item) => item.unsettled);
+  const columns = yield* performEach(SETTLE_COLUMN, unsettled, { cost: rowsIn(unsettled) * SETTLING_COST, scope });
+  for (const [n, { draft, place }] of items.entries()) draft.columns[place] = columns[n];
+}

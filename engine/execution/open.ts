@@ -1,0 +1,86 @@
+import { columnFromValues } from '../columns/build.ts';
+import type { Call, Expr } from '../plan/expression.ts';
+import type { NumberNode, PlanNode, UnionNode, ValuesNode } from '../plan/node.ts';
+import type { Execution } from '../scheduling/execution.ts';
+import type { Work } from '../scheduling/task.ts';
+import { aggregate } from './aggregate/aggregate.ts';
+import { beforeFilter, lastRows, rowsInWindow, withoutFilters } from './materialize.ts';
+import { type Branch, branchOver, extended, inputRows, type Relation, relationOver } from './relation.ts';
+import { sort } from './sort/sort.ts';
+import { topRows } from './sort/top-rows.ts';
+
+/**
+ * The rows of a node. Row-by-row steps only lengthen pipelines, to be fused into whatever reads them. The others run
+ * here, and their results stay in the execution's scope.
+ */
+export function* open(node: PlanNode, execution: Execution): Work<Relation> {
+  switch (node.kind) {
+    case 'scan':
+      return [{ ...branchOver(node.output, node.table.segments, node.indexes), counted: true }];
+    case 'values':
+      return openValues(node, execution);
+    case 'union':
+      return yield* openUnion(node, execution);
+    case 'join':
+      throw new Error('join');
+  }
+  const input = yield* open(node.input, execution);
+  switch (node.kind) {
+    case 'compute':
+      return input.map((branch) => extended(branch, { definitions: node.definitions }));
+    case 'filter': {
+      const filters = conjunctsOf(node.condition);
+      return (yield* beforeFilter(input, node.condition, node.output, execution)).map((branch) =>
+        extended(branch, { filters }),
+      );
+    }
+    case 'number':
+      return numbered(yield* withoutFilters(input, node.output, execution), node);
+    case 'limit':
+      if (node.fromEnd) return yield* lastRows(input, node.count, node.output, execution);
+      return yield* rowsInWindow(input, { skip: node.offset, take: node.count }, node.output, execution);
+    case 'sort':
+      return relationOver(node.output, [yield* (node.limit === undefined ? sort : topRows)(input, node, execution)]);
+    case 'aggregate': {
+      const [keys, calls] = [
+        node.keys.map(({ formula }) => formula),
+        node.aggregates.map(({ formula }): Call => formula),
+      ];
+      const columns = [...node.keys, ...node.aggregates].map(({ column }) => column);
+      return relationOver(columns, [yield* aggregate(input, keys, calls, execution, execution.scope)]);
+    }
+    case 'window':
+    case 'fillGaps':
+      throw new Error(node.kind);
+  }
+}
+
+function openValues({ output, rows, values }: ValuesNode, { scope }: Execution): Relation {
+  const columns = output.map(({ type }, n) => columnFromValues(scope, type, values[n]));
+  return relationOver(output, [{ rows, columns }]).map((branch) => ({ ...branch, counted: true }));
+}
+
+function* openUnion({ inputs, output }: UnionNode, execution: Execution): Work<Relation> {
+  const branches: Branch[] = [];
+  for (const input of inputs) {
+    const definitions = output
+      .map((column, n) => ({ column, formula: input.output[n] }))
+      .filter(({ column, formula }) => column.id !== formula.id);
+    for (const branch of yield* open(input, execution)) branches.push(extended(branch, { definitions }));
+  }
+  return branches;
+}
+
+/** A filter keeps only true, so each side of its `&&` is a filter of its own, which needs no third truth value. */
+function conjunctsOf(condition: Expr): Expr[] {
+  return condition.kind === 'call' && condition.name === 'and' ? condition.args.flatMap(conjunctsOf) : [condition];
+}
+
+function numbered(relation: Relation, { position }: NumberNode): Relation {
+  let before = 0;
+  return relation.map((branch) => {
+    const offset = before - (branch.parts[0]?.position ?? 0);
+    before += inputRows([branch]);
+    return extended(branch, { positions: [{ column: position, offset }] });
+  });
+}

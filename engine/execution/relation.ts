@@ -1,0 +1,99 @@
+import { rowsIn, type Segment } from '../columns/column.ts';
+import { residentSegment, type SegmentSource } from '../columns/table-source.ts';
+import type { Pipeline } from '../lowering/pipeline.ts';
+import { type ColumnId, type ColumnRef, columnsRead, type Expr } from '../plan/expression.ts';
+import type { Definition } from '../plan/node.ts';
+
+/** Rows that have not been computed yet: each branch's in turn. All branches define the columns that are read. */
+export type Relation = readonly Branch[];
+
+/** A pipeline over segments that may still have to be loaded. */
+export interface Branch {
+  readonly pipeline: Pipeline;
+  /** For each of the pipeline's inputs, its column in the segments. */
+  readonly indexes: readonly number[];
+  readonly parts: readonly Part[];
+  /** It reads a table that the plan names, so its rows count in the query's stats. */
+  readonly counted: boolean;
+}
+
+/** Consecutive rows of a segment. */
+export interface Part {
+  readonly source: SegmentSource;
+  readonly from: number;
+  readonly rows: number;
+  /** That of its first row, for the pipeline's `positions`. */
+  readonly position: number;
+}
+
+export function pipelineOver(inputs: readonly ColumnRef[]): Pipeline {
+  return { inputs, definitions: [], positions: [], filters: [] };
+}
+
+export function branchOver(
+  inputs: readonly ColumnRef[],
+  sources: readonly SegmentSource[],
+  indexes: readonly number[] = inputs.map((_, index) => index),
+): Branch {
+  let end = 0;
+  const parts = sources.map((source) => {
+    end += source.rows;
+    return { source, from: 0, rows: source.rows, position: end - source.rows };
+  });
+  return { pipeline: pipelineOver(inputs), indexes, parts: parts.filter((part) => part.rows > 0), counted: false };
+}
+
+/** Segments that are in memory, and stay there until the query ends. */
+export function relationOver(columns: readonly ColumnRef[], segments: readonly Segment[]): Relation {
+  return [branchOver(columns, segments.map(residentSegment))];
+}
+
+export function extended(branch: Branch, more: Partial<Omit<Pipeline, 'inputs'>>): Branch {
+  const { inputs, definitions, positions, filters } = branch.pipeline;
+  const pipeline = {
+    inputs,
+    definitions: definitions.concat(more.definitions ?? []),
+    positions: positions.concat(more.positions ?? []),
+    filters: filters.concat(more.filters ?? []),
+  };
+  return { ...branch, pipeline };
+}
+
+export function isFiltered(branch: Branch): boolean {
+  return branch.pipeline.filters.length > 0;
+}
+
+/** The rows before any filter. */
+export function inputRows(relation: Relation): number {
+  return rowsIn(relation.flatMap((branch) => branch.parts));
+}
+
+export function slicePart(part: Part, from: number, to: number): Part {
+  return { source: part.source, from: part.from + from, rows: to - from, position: part.position + from };
+}
+
+/** The input rows from `from` up to `to`, counted across branches. Nothing is loaded or copied. */
+export function sliceRelation(relation: Relation, from: number, to: number): Relation {
+  let start = 0;
+  return relation.map((branch) => {
+    const parts = branch.parts.flatMap((part) => {
+      const [first, last] = [Math.max(from - start, 0), Math.min(to - start, part.rows)];
+      start += part.rows;
+      return first < last ? [slicePart(part, first, last)] : [];
+    });
+    return { ...branch, parts };
+  });
+}
+
+/** The columns that formulas read, themselves or through definitions, except through those that are `given`. */
+export function columnsNeeded(
+  definitions: readonly Definition[],
+  formulas: readonly Expr[],
+  given?: ReadonlySet<ColumnId>,
+): Set<ColumnId> {
+  const needed = columnsRead(formulas);
+  for (const { column, formula } of definitions.toReversed()) {
+    if (needed.has(column.id) && !given?.has(column.id)) for (const id of columnsRead([formula])) needed.add(id);
+  }
+  return needed;
+}

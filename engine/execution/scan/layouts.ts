@@ -1,0 +1,85 @@
+import type { Column, Encoding, Segment } from '../../columns/column.ts';
+import type { Scope } from '../../columns/scope.ts';
+import type { ColumnLayout } from '../../lowering/inputs.ts';
+import { type Layout, type Pipeline, PipelineLowering } from '../../lowering/pipeline.ts';
+import { ProgramBuilder } from '../../lowering/program-builder.ts';
+import { greater, lesser } from '../../lowering/whole.ts';
+import type { ColumnRef } from '../../plan/expression.ts';
+import type { Execution } from '../../scheduling/execution.ts';
+import type { DataType } from '../../types/data-type.ts';
+import { pipelineOver } from '../relation.ts';
+
+/** A segment in memory, whose columns are a pipeline's inputs. */
+export interface Piece {
+  readonly pipeline: Pipeline;
+  readonly segment: Segment;
+  readonly position: number;
+  readonly counted: boolean;
+}
+
+/** Pieces that one program serves. */
+export interface Group {
+  readonly pipeline: Pipeline;
+  readonly layout: Layout;
+  readonly pieces: readonly Piece[];
+  readonly rows: number;
+}
+
+export function layoutOf({ encoding, validity, dictionary }: Column): ColumnLayout {
+  return { encoding, nullable: validity !== 0, dictionary };
+}
+
+/** Names for the columns of an operator's own segments. */
+export function columnsTyped(types: readonly DataType[]): ColumnRef[] {
+  return types.map((type, id) => ({ kind: 'column', type, id, name: `#${id}` }));
+}
+
+/** An operator's own segments, to be read under these names. */
+export function piecesOf(columns: readonly ColumnRef[], segments: readonly Segment[]): Piece[] {
+  const pipeline = pipelineOver(columns);
+  return segments.filter(({ rows }) => rows > 0).map((segment) => ({ pipeline, segment, position: 0, counted: false }));
+}
+
+export function groupByLayout(pieces: readonly Piece[]): Group[] {
+  const byPipeline = new Map<Pipeline, Map<string, Piece[]>>();
+  for (const piece of pieces) {
+    const byLayout = byPipeline.get(piece.pipeline) ?? new Map<string, Piece[]>();
+    const signature = pieces.length > 1 ? piece.segment.columns.map(signatureOf).join() : '';
+    const alike = byLayout.get(signature) ?? [];
+    alike.push(piece);
+    byPipeline.set(piece.pipeline, byLayout.set(signature, alike));
+  }
+  return [...byPipeline.values()].flatMap((byLayout) => [...byLayout.values()].map(groupOf));
+}
+
+export function lowerGroup(group: Group, execution: Execution, scope: Scope): PipelineLowering {
+  return new PipelineLowering(new ProgramBuilder(execution.runtime, scope, group.rows), group.pipeline, group.layout);
+}
+
+function signatureOf({ encoding, validity, dictionary }: Column): string {
+  const detail = encoding.form === 'whole' ? encoding.scale : (dictionary?.address ?? '');
+  return `${encoding.form} ${encoding.lane} ${detail} ${validity !== 0}`;
+}
+
+function groupOf(pieces: readonly Piece[]): Group {
+  const [{ pipeline, segment }] = pieces;
+  const columns = segment.columns.map((column, index) => ({
+    ...layoutOf(column),
+    encoding: pieces.map((piece) => piece.segment.columns[index].encoding).reduce(spanning),
+  }));
+  const end = pieces.reduce((last, piece) => Math.max(last, piece.position + piece.segment.rows), 0);
+  return {
+    pipeline,
+    layout: { columns, end },
+    pieces,
+    rows: pieces.reduce((sum, piece) => sum + piece.segment.rows, 0),
+  };
+}
+
+/** Two encodings that differ only in their bounds, with bounds that hold for both. */
+export function spanning(a: Encoding, b: Encoding): Encoding {
+  if (a.form === 'whole' && b.form === 'whole')
+    return { ...a, low: lesser(a.low, b.low), high: greater(a.high, b.high) };
+  if (a.form !== 'float' || b.form !== 'float') return a;
+  return { ...a, low: Math.min(a.low, b.low), high: Math.max(a.high, b.high), hasNaN: a.hasNaN || b.hasNaN };
+}

@@ -1,0 +1,124 @@
+import type { Address, ArrayType } from '../../columns/arena.ts';
+import { LANE_BYTES } from '../../columns/lane.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { BodkinError } from '../../errors.ts';
+import type { Kernel } from '../../kernels/compile.ts';
+import { type Operand, SLOT_BYTES } from '../../kernels/operand.ts';
+import { CELL_BYTES, SPILL_BYTES, SPILLED_VALUES } from '../../kernels/sinks.ts';
+import type { Check, KernelStep, Program } from '../../lowering/program.ts';
+import type { TaskContext } from '../../scheduling/task.ts';
+import { textFormatter } from '../../types/format-value.ts';
+import { Pools } from './pools.ts';
+import { prepareCall } from './script-call.ts';
+
+/** Where the inputs of a block lie. */
+export interface BlockInput {
+  /** The block's first row within its piece, and the position of the piece's first row. */
+  readonly start: number;
+  readonly position: number;
+  readonly rows: number;
+  readonly data: readonly Address[];
+  readonly validity: readonly Address[];
+  readonly widths: readonly number[];
+}
+
+type StepRunner = (block: BlockInput, pause?: () => void) => void;
+
+/** Runs one program on one thread, a block at a time. */
+export class ProgramRunner {
+  readonly program: Program;
+  readonly pools: Pools;
+  /** The addresses behind the program's `port` operands, for the operator to set. */
+  readonly ports: Address[] = [];
+  readonly #context: TaskContext;
+  readonly #scope: Scope;
+  readonly #scratch = new Map<Operand, Address>();
+  readonly #steps: readonly StepRunner[];
+
+  constructor(program: Program, context: TaskContext) {
+    this.program = program;
+    this.pools = new Pools(context.arena);
+    this.#context = context;
+    this.#scope = context.scratch.child();
+    this.#steps = program.steps.map((step): StepRunner => {
+      if (step.kind === 'kernel') return this.#prepareKernel(step);
+      if (step.kind === 'pause') return (_, pause) => pause?.();
+      const call = prepareCall(step, context.registry, this.pools, (type, operand) => this.array(type, operand));
+      return (block) => call(block.rows);
+    });
+  }
+
+  /** `pause` is called where the program pauses. */
+  run(block: BlockInput, pause?: () => void): void {
+    for (const step of this.#steps) step(block, pause);
+  }
+
+  /** The whole of a scratch operand. */
+  array<View>(type: ArrayType<View>, operand: Operand): View {
+    const bytes = operand.kind === 'scratch' ? operand.bytes : 0;
+    return this.#context.arena.view(
+      type,
+      this.#scratchAddress(operand, bytes),
+      Math.floor(bytes / type.BYTES_PER_ELEMENT),
+    );
+  }
+
+  close(): void {
+    this.#scope.release();
+  }
+
+  #scratchAddress(operand: Operand, bytes: number): Address {
+    if (!this.#scratch.has(operand)) this.#scratch.set(operand, this.#scope.allocate(bytes));
+    return this.#scratch.get(operand) as Address;
+  }
+
+  /** Fills the kernel's frame with what stays the same, and gives a step that fills in the rest for each block. */
+  #prepareKernel({ kernel: handle, operands, checks }: KernelStep): StepRunner {
+    const kernel: Kernel = this.#context.kernels.get(handle);
+    const words = this.#scope.array(Int32Array, (operands.length * SLOT_BYTES) / 4);
+    const slots = new DataView(words.buffer, words.byteOffset, words.byteLength);
+    const varying: number[] = [];
+    for (const [slot, operand] of operands.entries()) {
+      const at = slot * SLOT_BYTES;
+      if (operand.kind === 'address') slots.setUint32(at, operand.address, true);
+      else if (operand.kind === 'scratch') slots.setUint32(at, this.#scratchAddress(operand, operand.bytes), true);
+      else if (operand.kind !== 'constant') varying.push(slot);
+      else if (operand.lane === 'f64') slots.setFloat64(at, operand.value as number, true);
+      else slots.setBigInt64(at, BigInt(operand.value), true);
+    }
+    return (block) => {
+      for (const slot of varying) {
+        const number = this.#valueOf(operands[slot], block);
+        words[2 * slot] = number;
+        words[2 * slot + 1] = number / 2 ** 32;
+      }
+      const failed = kernel(words.byteOffset, block.rows);
+      if (failed) throw this.#errorOf(checks[failed - 1] as Check);
+    };
+  }
+
+  #valueOf(operand: Operand, block: BlockInput): number {
+    switch (operand.kind) {
+      case 'data':
+        return block.data[operand.input] + block.start * block.widths[operand.input];
+      case 'validity':
+        return block.validity[operand.input] + block.start;
+      case 'position':
+        return block.position + block.start + operand.offset;
+      case 'port':
+        return this.ports[operand.port] + operand.offset;
+      default:
+        throw new Error(`A ${operand.kind} operand does not vary.`);
+    }
+  }
+
+  #errorOf({ code, message, place, spill, maskLane, shownType }: Check): BodkinError {
+    if (!shownType) return new BodkinError(code, message, place);
+    const bytes = this.array(Uint8Array, spill);
+    const row = bytes.findIndex((byte) => byte !== 0) / LANE_BYTES[maskLane];
+    const spilled = new DataView(bytes.buffer, bytes.byteOffset, SPILL_BYTES);
+    const at = SPILLED_VALUES + row * CELL_BYTES;
+    const value = shownType.kind === 'float' ? spilled.getFloat64(at, true) : spilled.getBigInt64(at, true);
+    return new BodkinError(code, message.replace('{}', textFormatter(shownType)(value)), place);
+  }
+}

@@ -1,0 +1,114 @@
+import type { Address } from '../../columns/arena.ts';
+import { LANE_BYTES } from '../../columns/lane.ts';
+import type { Scope } from '../../columns/scope.ts';
+import type { Program } from '../../lowering/program.ts';
+import type { Job, TaskContext } from '../../scheduling/task.ts';
+import type { Piece } from './layouts.ts';
+import { type BlockInput, ProgramRunner } from './program-runner.ts';
+
+/** A block of a piece. With a `list` of uint16s, its `rows` are only those that the list names. */
+export interface Span {
+  readonly start: number;
+  readonly rows: number;
+  readonly list: Address;
+}
+
+/** The blocks that threads share out, each with the program to run on it. */
+export interface Scan {
+  readonly programs: readonly Program[];
+  readonly pieces: readonly ScanPiece[];
+  /** `BLOCK_FIELDS` numbers a block, flat since that is far cheaper to send to a thread. */
+  readonly blocks: Float64Array;
+}
+
+interface ScanPiece {
+  readonly program: number;
+  readonly position: number;
+  readonly data: readonly Address[];
+  readonly validity: readonly Address[];
+  readonly widths: readonly number[];
+}
+
+export interface Block extends BlockInput, Span {
+  /** The positions of the block, its piece and its program, in the order in which they were added. */
+  readonly unit: number;
+  readonly piece: number;
+  readonly program: number;
+  /** The rows of the piece's earlier spans. */
+  readonly rowsBefore: number;
+  readonly runner: ProgramRunner;
+}
+
+const BLOCK_FIELDS = 5;
+
+export class ScanBuilder {
+  readonly #programs: Program[] = [];
+  readonly #pieces: ScanPiece[] = [];
+  readonly #blocks: number[] = [];
+  #cost = 0;
+
+  addProgram(program: Program): void {
+    this.#programs.push(program);
+  }
+
+  /** Adds blocks for the program that was added last. */
+  addPiece({ segment: { columns }, position }: Pick<Piece, 'segment' | 'position'>, spans: readonly Span[]): void {
+    const program = this.#programs.length - 1;
+    let rowsBefore = 0;
+    for (const { start, rows, list } of spans) {
+      this.#blocks.push(this.#pieces.length, start, rows, list, rowsBefore);
+      rowsBefore += rows;
+    }
+    this.#cost += rowsBefore * this.#programs[program].costPerRow;
+    this.#pieces.push({
+      program,
+      position,
+      data: columns.map((column) => column.data),
+      validity: columns.map((column) => column.validity),
+      widths: columns.map((column) => LANE_BYTES[column.encoding.lane]),
+    });
+  }
+
+  get units(): number {
+    return this.#blocks.length / BLOCK_FIELDS;
+  }
+
+  /** The job of a task that runs this scan, and takes `details` too. */
+  job<Details, Output>(
+    task: Job<Details & { scan: Scan }, Output>['task'],
+    details: Details,
+    scope: Scope,
+    extraCost = 0,
+  ): Job<Details & { scan: Scan }, Output> {
+    const scan = { programs: this.#programs, pieces: this.#pieces, blocks: Float64Array.from(this.#blocks) };
+    const local = this.#programs.some((program) => program.local);
+    return { task, input: { ...details, scan }, units: this.units, cost: this.#cost + extraCost, scope, local };
+  }
+}
+
+/** The blocks that fall to this run. Those of one program come together. */
+export function* blocksOf({ programs, pieces, blocks }: Scan, context: TaskContext): Iterable<Block> {
+  let runner: ProgramRunner | undefined;
+  for (const unit of context.units()) {
+    const at = unit * BLOCK_FIELDS;
+    const { program, position, data, validity, widths } = pieces[blocks[at]];
+    if (runner?.program !== programs[program]) {
+      runner?.close();
+      runner = new ProgramRunner(programs[program], context);
+    }
+    yield {
+      unit,
+      piece: blocks[at],
+      start: blocks[at + 1],
+      rows: blocks[at + 2],
+      list: blocks[at + 3],
+      rowsBefore: blocks[at + 4],
+      program,
+      position,
+      data,
+      validity,
+      widths,
+      runner,
+    };
+  }
+}

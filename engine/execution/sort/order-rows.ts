@@ -1,0 +1,118 @@
+import type { Address } from '../../columns/arena.ts';
+import type { Segment } from '../../columns/column.ts';
+import { sortByWords } from '../../columns/radix-sort.ts';
+import type { Scope } from '../../columns/scope.ts';
+import type { Stored } from '../../lowering/inputs.ts';
+import { type Key, keyWords, type Ordered, orderedOf } from '../../lowering/key-words.ts';
+import type { SortKey } from '../../plan/node.ts';
+import type { Execution } from '../../scheduling/execution.ts';
+import { perform, type Task, type Work } from '../../scheduling/task.ts';
+import type { DataType } from '../../types/data-type.ts';
+import { columnsTyped, groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
+import { allBlocks, allocateColumn, ColumnWriter } from '../write.ts';
+import { partitionRows } from './partition.ts';
+
+/** How one column of a segment sorts. */
+export interface Direction extends Pick<SortKey, 'descending' | 'nullsFirst'> {
+  readonly type: DataType;
+}
+
+export function ascending(type: DataType): Direction {
+  return { type, descending: false, nullsFirst: false };
+}
+
+export function directionOf({ formula, descending, nullsFirst }: SortKey): Direction {
+  return { type: formula.type, descending, nullsFirst };
+}
+
+/** Arrays of int32s in the arena, one entry a row, as `keyWords` makes them. */
+export interface KeyWords {
+  readonly addresses: readonly Address[];
+  /** Every first word is below this. */
+  readonly firstSize: number;
+  /** How many of the words belong to the keys that form groups. */
+  readonly grouping: number;
+}
+
+/** The words of a segment's first columns, of which `groupKeys` get words of their own. It has rows. */
+export function* writeKeyWords(
+  segment: Segment,
+  directions: readonly Direction[],
+  groupKeys: number,
+  execution: Execution,
+  scope: Scope,
+): Work<KeyWords> {
+  const inputs = columnsTyped(directions.map(({ type }) => type));
+  const [group] = groupByLayout(piecesOf(inputs, [{ ...segment, columns: segment.columns.slice(0, inputs.length) }]));
+  const { builder, formulas } = lowerGroup(group, execution, scope);
+  const keys = directions.map(
+    (direction, n): Key => ({ ...direction, value: orderedOf(formulas, formulas.lower(inputs[n])) as Ordered }),
+  );
+  const grouping = keyWords(builder.graph, keys.slice(0, groupKeys));
+  const words = [...grouping, ...keyWords(builder.graph, keys.slice(groupKeys))];
+  const outputs = words.map(({ node }): Stored => ({ node, valid: [], encoding: { form: 'coded', lane: 'i32' } }));
+  const columns = outputs.map((output) => allocateColumn(output, segment.rows, scope));
+  const writer = new ColumnWriter();
+  writer.addProgram(builder, outputs);
+  writer.addPiece(group.pieces[0], allBlocks(segment.rows), columns);
+  yield* writer.write(scope);
+  return { addresses: columns.map(({ data }) => data), firstSize: words[0].size ?? 2 ** 32, grouping: grouping.length };
+}
+
+interface SortInput {
+  readonly words: KeyWords;
+  readonly rows: number;
+  readonly order: Address;
+  readonly continues: Address;
+  /** Where each bucket starts in `order`, and where the last ends. */
+  readonly bounds: readonly number[];
+}
+
+export const SORT_BUCKETS: Task<SortInput, void> = {
+  name: 'sortBuckets',
+  run({ words, rows, order, continues, bounds }, { arena, units }) {
+    const arrays = words.addresses.map((address) => arena.view(Int32Array, address, rows));
+    for (const bucket of units()) {
+      const [start, end] = [bounds[bucket], bounds[bucket + 1]];
+      const ties = continues ? arena.view(Uint8Array, continues, rows).subarray(start, end).fill(0) : undefined;
+      sortByWords(arena.view(Int32Array, order, rows).subarray(start, end), (depth, items, from, to, into) => {
+        if (ties && depth === words.grouping) for (let at = from + 1; at < to; at++) ties[at] = 1;
+        if (depth === arrays.length) return false;
+        const array = arrays[depth];
+        for (let at = from; at < to; at++) into[at] = array[items[at]];
+        return true;
+      });
+    }
+  },
+};
+
+export interface RowOrder {
+  /** Row numbers, in the arena. */
+  readonly order: Int32Array;
+  /** With group keys: for each place in the order, 1 if its row is in the same group as the one before. */
+  readonly continues: Address;
+}
+
+/** Roughly the nanoseconds that sorting takes for a row and a word. */
+const SORT_COST = 20;
+
+/** The stable order of a segment's rows by its first columns, or the first `limit` places of it. It has rows and keys. */
+export function* orderRows(
+  segment: Segment,
+  directions: readonly Direction[],
+  { groupKeys = 0, limit = Infinity }: { groupKeys?: number; limit?: number },
+  execution: Execution,
+  scope: Scope,
+): Work<RowOrder> {
+  const { rows } = segment;
+  const working = scope.child();
+  const words = yield* writeKeyWords(segment, directions, groupKeys, execution, working);
+  const order = scope.array(Int32Array, rows);
+  const continues = groupKeys > 0 ? scope.allocate(rows) : 0;
+  const bounds = yield* partitionRows(words, order, execution, working);
+  const units = bounds.findIndex((bound) => bound >= Math.min(limit, rows));
+  const input = { words, rows, order: order.byteOffset, continues, bounds };
+  yield* perform({ task: SORT_BUCKETS, input, units, cost: bounds[units] * words.addresses.length * SORT_COST, scope });
+  working.release();
+  return { order: order.subarray(0, Math.min(limit, rows)), continues };
+}

@@ -1,0 +1,27 @@
+import type { Task } from '../scheduling/task.ts';
+import { FINISH_SLOTS, FOLD_ROWS } from './aggregate/fold-rows.ts';
+import { REDUCE_GROUPS, STORE_FLOATS } from './aggregate/whole-groups.ts';
+import { CODE_NUMBERS, UNIFY_DICTIONARIES } from './concat.ts';
+import { SETTLE_COLUMN } from './intern.ts';
+import { LIST_ROWS } from './select.ts';
+import { FIND_STARTS, LABEL_ROWS } from './sort/groups.ts';
+import { SORT_BUCKETS } from './sort/order-rows.ts';
+import { COUNT_BINS, DEAL_ROWS } from './sort/partition.ts';
+import { WRITE_COLUMNS } from './write.ts';
+
+export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
+  LIST_ROWS,
+  WRITE_COLUMNS,
+  SETTLE_COLUMN,
+  UNIFY_DICTIONARIES,
+  CODE_NUMBERS,
+  FOLD_ROWS,
+  FINISH_SLOTS,
+  REDUCE_GROUPS,
+  STORE_FLOATS,
+  COUNT_BINS,
+  DEAL_ROWS,
+  SORT_BUCKETS,
+  FIND_STARTS,
+  LABEL_ROWS,
+];

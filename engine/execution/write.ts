@@ -1,0 +1,126 @@
+import type { Address } from '../columns/arena.ts';
+import { BLOCK_ROWS, type Column, columnOf } from '../columns/column.ts';
+import { LANE_BYTES } from '../columns/lane.ts';
+import type { Scope } from '../columns/scope.ts';
+import type { Node } from '../kernels/graph.ts';
+import { port } from '../kernels/operand.ts';
+import { STRIDE_ROWS } from '../kernels/wat.ts';
+import { bitOf } from '../lowering/choice.ts';
+import type { Stored } from '../lowering/inputs.ts';
+import type { ProgramBuilder } from '../lowering/program-builder.ts';
+import { perform, type Task, type Work } from '../scheduling/task.ts';
+import type { DataType } from '../types/data-type.ts';
+import { type Interned, Interner, type PooledOutput } from './intern.ts';
+import type { Piece } from './scan/layouts.ts';
+import { blocksOf, type Scan, ScanBuilder, type Span } from './scan/scan.ts';
+
+// Port 0 is the block's list of rows. Each output has two after it.
+const LIST = 0;
+const dataPort = (output: number): number => 1 + 2 * output;
+const validityPort = (output: number): number => 2 + 2 * output;
+
+/** Where a piece's first row of one output goes. */
+interface Target {
+  readonly data: Address;
+  readonly validity: Address;
+  readonly width: number;
+}
+
+interface WriteInput {
+  readonly scan: Scan;
+  /** By piece, then output. */
+  readonly targets: readonly (readonly Target[])[];
+  /** By program. */
+  readonly pooled: readonly (readonly PooledOutput[])[];
+}
+
+export const WRITE_COLUMNS: Task<WriteInput, Interned[]> = {
+  name: 'writeColumns',
+  run({ scan, targets, pooled }, context) {
+    const interned: Interned[] = [];
+    let interners: Interner[] = [];
+    let piece = -1;
+    for (const block of blocksOf(scan, context)) {
+      const { runner, rowsBefore } = block;
+      if (block.piece !== piece) {
+        piece = block.piece;
+        interned.push(...interners.map((interner) => interner.finish()));
+        interners = pooled[block.program].map((output) => new Interner(piece, output, runner.pools, context.scope));
+      }
+      const outputs = targets[piece];
+      runner.ports[LIST] = block.list;
+      for (let output = 0; output < outputs.length; output++) {
+        const { data, validity, width } = outputs[output];
+        runner.ports[dataPort(output)] = data + rowsBefore * width;
+        runner.ports[validityPort(output)] = validity && validity + rowsBefore;
+      }
+      runner.run(block);
+      for (const interner of interners) {
+        const { output } = interner;
+        interner.add(runner.ports[dataPort(output)], runner.ports[validityPort(output)], rowsBefore, block.rows);
+      }
+    }
+    return [...interned, ...interners.map((interner) => interner.finish())];
+  },
+};
+
+/** For a program that is written over listed spans: each row's place in its block. */
+export function listedRow({ graph, live }: ProgramBuilder): Node {
+  return graph.resize(graph.keep([live], graph.node('load', 'i16', [], port(LIST))), 'i32');
+}
+
+/** Every block of so many rows. */
+export function allBlocks(rows: number): Span[] {
+  const spans: Span[] = [];
+  for (let start = 0; start < rows; start += BLOCK_ROWS)
+    spans.push({ start, rows: Math.min(BLOCK_ROWS, rows - start), list: 0 });
+  return spans;
+}
+
+/** A column that is yet to be written. It does not hold its dictionary. */
+export function allocateColumn({ encoding, valid, dictionary }: Stored, rows: number, scope: Scope): Column {
+  const data = scope.allocate(rows * LANE_BYTES[encoding.lane]);
+  return columnOf({ encoding, data, validity: valid.length > 0 ? scope.allocate(rows) : 0, zones: 0, dictionary });
+}
+
+/** Has programs write their outputs straight to their places in columns, on every thread. */
+export class ColumnWriter {
+  readonly #scan = new ScanBuilder();
+  readonly #targets: Target[][] = [];
+  readonly #pooled: PooledOutput[][] = [];
+
+  /** Ends a program with its outputs. `types` are needed for those that have a pool. */
+  addProgram(builder: ProgramBuilder, outputs: readonly Stored[], types: readonly DataType[] = []): void {
+    const store = (node: Node, number: number): void => {
+      const lastStride = { kind: 'scratch', bytes: STRIDE_ROWS * LANE_BYTES[node.lane] } as const;
+      builder.sink({ op: 'storeExactly', inputs: [node], operands: [port(number), lastStride] });
+    };
+    for (const [output, { node, valid }] of outputs.entries()) {
+      store(node, dataPort(output));
+      if (valid.length > 0) store(bitOf(builder.graph, valid).node, validityPort(output));
+    }
+    this.#scan.addProgram(builder.finish());
+    this.#pooled.push(outputs.flatMap(({ pool }, output) => (pool ? [{ output, type: types[output], pool }] : [])));
+  }
+
+  /** Has the last program write these spans to `columns`, from `firstRow` on. Pieces are numbered from 0. */
+  addPiece(
+    piece: Pick<Piece, 'segment' | 'position'>,
+    spans: readonly Span[],
+    columns: readonly Column[],
+    firstRow = 0,
+  ): number {
+    this.#scan.addPiece(piece, spans);
+    const targets = columns.map(({ encoding, data, validity }) => {
+      const width = LANE_BYTES[encoding.lane];
+      return { data: data + firstRow * width, validity: validity && validity + firstRow, width };
+    });
+    return this.#targets.push(targets) - 1;
+  }
+
+  /** Gives the entries of the outputs that have a pool, in `scope`. */
+  *write(scope: Scope, extraCost = 0): Work<Interned[]> {
+    const details = { targets: this.#targets, pooled: this.#pooled };
+    return (yield* perform(this.#scan.job(WRITE_COLUMNS, details, scope, extraCost))).flat();
+  }
+}

@@ -1,0 +1,257 @@
+import type { Series } from '../columns/series.ts';
+import { BodkinError } from '../errors.ts';
+import { type Expr, literal } from '../plan/expression.ts';
+import { type DataType, decimal, FLOAT64, INT64, MAX_PRECISION, NULL } from '../types/data-type.ts';
+import { ACROSS } from './across.ts';
+import type { FunctionDefinition, FunctionFamily, GroupFunction, Overload, Parameter, Rewriter } from './definition.ts';
+import { constantOf } from './signatures.ts';
+import { correlation, percentile, variance } from './statistics.ts';
+
+const given = { x: [4, 1, null, 3], w: [1, 2, 3, 2], name: ['a', 'b', 'c', 'd'] };
+
+function param(type: Parameter['type'], name = 'x'): Parameter {
+  return { name, type };
+}
+
+const firstType = ([x]: readonly Expr[]): DataType => x.type;
+
+/** An aggregate that is written in terms of others. */
+function derived(
+  params: readonly Parameter[],
+  returns: Parameter['type'],
+  rewrite: (args: readonly Expr[], rewriter: Rewriter) => Expr,
+): Overload {
+  return { kind: 'rewrite', aggregates: true, params, returns, rewrite };
+}
+
+function reducing(params: readonly Parameter[], reduce: GroupFunction<number>): Overload {
+  return { kind: 'aggregate', params, returns: FLOAT64, reduce: () => reduce };
+}
+
+function picking(params: readonly Parameter[], pick: GroupFunction<number>): Overload {
+  return { kind: 'aggregate', params, returns: firstType, pick: () => pick };
+}
+
+export function sumType(type: DataType): DataType {
+  if (type.kind === 'decimal') return decimal(Math.max(type.precision, MAX_PRECISION), type.scale);
+  return type.kind === 'float' ? FLOAT64 : type.kind === 'duration' ? type : INT64;
+}
+
+/** A sum of integers that is not limited to int64, for results that are floats anyway. */
+function wideSum(x: Expr, rewriter: Rewriter): Expr {
+  return rewriter.call('sum', x.type.kind === 'int' ? rewriter.cast(x, decimal(MAX_PRECISION, 0)) : x);
+}
+
+function mean([x]: readonly Expr[], rewriter: Rewriter): Expr {
+  const number = x.type.kind === 'bool' ? rewriter.cast(x, INT64) : x;
+  return rewriter.call('divide', wideSum(number, rewriter), rewriter.call('count', number));
+}
+
+function extreme(name: 'min' | 'max', description: string, result: number): FunctionDefinition {
+  return {
+    name,
+    description: `${description} With several arguments or a list, it works within each row.`,
+    example: { formula: `${name}(x)`, given, result },
+    overloads: [...ACROSS[name], { kind: 'aggregate', params: [param('any')], returns: firstType, accumulator: name }],
+  };
+}
+
+function rowOfExtreme(isBetter: (by: Series, row: number, best: number) => boolean): GroupFunction<number> {
+  return ([x, by], from, to) => {
+    let best = -1;
+    for (let row = from; row < to; row++) {
+      if (by.isPresent(row) && x.isPresent(row) && (best < 0 || isBetter(by, row, best))) best = row;
+    }
+    return best;
+  };
+}
+
+const DISTINCT: Overload = { kind: 'aggregate', params: [param('any')], returns: INT64, distinct: true };
+
+export const AGGREGATES: FunctionFamily = {
+  title: 'Aggregates',
+  functions: [
+    {
+      name: 'count',
+      description: 'With no argument, the rows. With one, the values present, or the true ones of a condition.',
+      example: { formula: 'count(x)', given, result: 3 },
+      overloads: [
+        { kind: 'aggregate', params: [{ ...param('any'), optional: true }], returns: INT64, accumulator: 'count' },
+      ],
+    },
+    {
+      name: 'sum',
+      description:
+        'The total: 0 over no rows, and null over rows that are all null. With several arguments or a list, it works within each row.',
+      example: { formula: 'sum(x)', given, result: 8 },
+      overloads: [
+        ...(['number', 'duration'] as const).map(
+          (type): Overload => ({
+            kind: 'aggregate',
+            params: [param(type)],
+            returns: ([x]) => sumType(x.type),
+            accumulator: 'sum',
+          }),
+        ),
+        derived([param('bool')], INT64, ([x], rewriter) => rewriter.call('sum', rewriter.cast(x, INT64))),
+        ...ACROSS.sum,
+      ],
+    },
+    {
+      name: 'avg',
+      aliases: ['mean'],
+      description: 'The mean of the values present. With several arguments or a list, it works within each row.',
+      example: { formula: 'avg(w)', given, result: 2 },
+      overloads: [
+        derived([param('number')], FLOAT64, mean),
+        derived([param('duration')], 'duration', mean),
+        derived([param('bool')], FLOAT64, mean),
+        ...ACROSS.avg,
+      ],
+    },
+    extreme('min', 'The least value.', 1),
+    extreme('max', 'The greatest value.', 4),
+    {
+      name: 'countDistinct',
+      description: 'How many different values are present.',
+      example: { formula: 'countDistinct(w)', given, result: 3 },
+      overloads: [DISTINCT],
+    },
+    {
+      name: 'approxDistinct',
+      description: 'Like `countDistinct`, for callers that would accept an estimate. The count is exact.',
+      example: { formula: 'approxDistinct(w)', given, result: 3 },
+      overloads: [DISTINCT],
+    },
+    {
+      name: 'first',
+      description: 'The first value present.',
+      example: { formula: 'first(x)', given, result: 4 },
+      overloads: [
+        picking([param('any')], ([x], from, to) => {
+          for (let row = from; row < to; row++) if (x.isPresent(row)) return row;
+          return -1;
+        }),
+      ],
+    },
+    {
+      name: 'last',
+      description: 'The last value present.',
+      example: { formula: 'last(x)', given, result: 3 },
+      overloads: [
+        picking([param('any')], ([x], from, to) => {
+          for (let row = to - 1; row >= from; row--) if (x.isPresent(row)) return row;
+          return -1;
+        }),
+      ],
+    },
+    {
+      name: 'median',
+      description:
+        'The middle value, or the mean of the middle two. With several arguments or a list, it works within each row.',
+      example: { formula: 'median(x)', given, result: 3 },
+      overloads: [reducing([param(FLOAT64)], ([x], from, to) => percentile(x.floats, from, to, 0.5)), ...ACROSS.median],
+    },
+    {
+      name: 'percentile',
+      description:
+        'The value at the fraction `p`, from 0 to 1, of the sorted values. It interpolates between neighbours.',
+      example: { formula: 'percentile(x, 0.75)', given, result: 3.5 },
+      overloads: [
+        {
+          kind: 'aggregate',
+          params: [param(FLOAT64), { ...param(FLOAT64, 'p'), constant: true }],
+          returns: ([, p]) => {
+            const fraction = constantOf<number>(p) ?? NaN;
+            if (fraction >= 0 && fraction <= 1) return FLOAT64;
+            throw new BodkinError('invalid_formula', 'The p of percentile runs from 0 to 1: write 0.9 for the 90th.');
+          },
+          reduce: ({ args: [, p] }) => {
+            const fraction = constantOf<number>(p) as number;
+            return ([x], from, to) => percentile(x.floats, from, to, fraction);
+          },
+        },
+      ],
+    },
+    {
+      name: 'var',
+      description: 'The sample variance. It is null with fewer than two values.',
+      example: { formula: 'var(2 * w)', given: { w: [1, 2, 3] }, result: 4 },
+      overloads: [reducing([param(FLOAT64)], ([x], from, to) => variance(x.floats, from, to))],
+    },
+    {
+      name: 'std',
+      description: 'The sample standard deviation. It is null with fewer than two values.',
+      example: { formula: 'std(2 * w)', given: { w: [1, 2, 3] }, result: 2 },
+      overloads: [
+        derived([param(FLOAT64)], FLOAT64, ([x], rewriter) => rewriter.call('sqrt', rewriter.call('var', x))),
+      ],
+    },
+    {
+      name: 'absSum',
+      description: 'The total of the absolute values.',
+      example: { formula: 'absSum(x - 2)', given, result: 4 },
+      overloads: [
+        derived([param('number')], 'number', ([x], rewriter) => rewriter.call('sum', rewriter.call('abs', x))),
+      ],
+    },
+    {
+      name: 'wsum',
+      description: 'The total of `x * w`.',
+      example: { formula: 'wsum(x, w)', given, result: 12 },
+      overloads: [
+        derived([param('number'), param('number', 'w')], 'number', ([x, w], rewriter) =>
+          rewriter.call('sum', rewriter.call('multiply', x, w)),
+        ),
+      ],
+    },
+    {
+      name: 'wavg',
+      description: 'The mean of `x` weighted by `w`, over the rows that have both.',
+      example: { formula: 'wavg(x, w)', given, result: 2.4 },
+      overloads: [
+        derived([param('number'), param('number', 'w')], FLOAT64, ([x, w], rewriter) => {
+          const counted = rewriter.call('ifElse', rewriter.call('isNull', x), literal(NULL, null), w);
+          const wide = x.type.kind === 'int' && w.type.kind === 'int' ? rewriter.cast(x, decimal(20, 0)) : x;
+          return rewriter.call(
+            'divide',
+            rewriter.call('sum', rewriter.call('multiply', wide, w)),
+            wideSum(counted, rewriter),
+          );
+        }),
+      ],
+    },
+    {
+      name: 'argMin',
+      description: '`x` in the first row where `by` is least, among the rows that have both.',
+      example: { formula: 'argMin(name, x)', given, result: 'b' },
+      overloads: [
+        picking(
+          [param('any'), param('any', 'by')],
+          rowOfExtreme((by, row, best) => by.isLess(row, best)),
+        ),
+      ],
+    },
+    {
+      name: 'argMax',
+      description: '`x` in the first row where `by` is greatest, among the rows that have both.',
+      example: { formula: 'argMax(name, x)', given, result: 'a' },
+      overloads: [
+        picking(
+          [param('any'), param('any', 'by')],
+          rowOfExtreme((by, row, best) => by.isLess(best, row)),
+        ),
+      ],
+    },
+    {
+      name: 'corr',
+      description: "Pearson's correlation, over the rows that have both. It is null if either does not vary.",
+      example: { formula: 'corr(x, y)', given: { x: [1, 1, 3, 3], y: [4, 4, 0, 0] }, result: -1 },
+      overloads: [
+        reducing([param(FLOAT64), param(FLOAT64, 'y')], ([x, y], from, to) =>
+          correlation(x.floats, y.floats, from, to),
+        ),
+      ],
+    },
+  ],
+};

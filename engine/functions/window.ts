@@ -1,0 +1,3 @@
+import type { FunctionFamily } from './definition.ts';
+
+export const WINDOW: FunctionFamily = { title: 'Window', functions: [] };

@@ -1,0 +1,116 @@
+import { laneFor } from '../columns/lane.ts';
+import type { Node } from '../kernels/graph.ts';
+import { type ColumnId, type ColumnRef, columnsRead, type Expr } from '../plan/expression.ts';
+import type { Definition } from '../plan/node.ts';
+import { FormulaLowering } from './formula-lowering.ts';
+import { type ColumnLayout, lowerStored, readStored, type Stored } from './inputs.ts';
+import type { Bound, Lowered } from './lowered.ts';
+import { storedOf } from './outputs.ts';
+import type { ProgramBuilder } from './program-builder.ts';
+import { wholeOf } from './whole.ts';
+
+/** Row-by-row work over input columns, which runs in one pass and copies nothing. */
+export interface Pipeline {
+  readonly inputs: readonly ColumnRef[];
+  /** Each may read the inputs and those before it. One is computed only if something reads it. */
+  readonly definitions: readonly Definition[];
+  /** Columns that hold a row's position in the input, plus an offset. */
+  readonly positions: readonly { readonly column: ColumnRef; readonly offset: number }[];
+  /** Each sees only the rows that passed those before it. */
+  readonly filters: readonly Expr[];
+}
+
+/** How the inputs of a pipeline lie in some segments. */
+export interface Layout {
+  readonly columns: readonly ColumnLayout[];
+  /** No row's position reaches this. */
+  readonly end: number;
+}
+
+/** The columns of a pipeline, lowered for one layout. */
+export class PipelineLowering {
+  readonly builder: ProgramBuilder;
+  readonly formulas: FormulaLowering;
+  readonly #pipeline: Pipeline;
+  readonly #layout: Layout;
+  readonly #index: Node | undefined;
+  readonly #definitions = new Map<ColumnId, Expr>();
+  readonly #lowered = new Map<ColumnId, Lowered>();
+  readonly #inputs: Stored[] = [];
+
+  /** With `index`, the program's rows are those of the block that it names. */
+  constructor(builder: ProgramBuilder, pipeline: Pipeline, layout: Layout, index?: Node) {
+    this.builder = builder;
+    this.formulas = new FormulaLowering(builder, (column) => this.#column(column));
+    this.#pipeline = pipeline;
+    this.#layout = layout;
+    this.#index = index;
+    for (const { column, formula } of pipeline.definitions) this.#definitions.set(column.id, formula);
+  }
+
+  /** Narrows `formulas.selected` to the rows that pass the filters, and gives what holds in all of them. */
+  applyFilters(): Bound[] {
+    return this.#pipeline.filters.flatMap((filter) => {
+      const { masks, valid, bounds } = this.formulas.truth(filter);
+      this.formulas.restrict([...masks, ...valid]);
+      return bounds;
+    });
+  }
+
+  /** The position among the inputs of the column that a formula merely names, if it does. */
+  inputOf(expr: Expr): number | undefined {
+    let named: Expr | undefined = expr;
+    while (named?.kind === 'column') {
+      const { id }: ColumnRef = named;
+      const input = this.#pipeline.inputs.findIndex((column) => column.id === id);
+      if (input >= 0) return input;
+      named = this.#definitions.get(id);
+    }
+    return undefined;
+  }
+
+  storedInput(input: number): Stored {
+    const [data, validity] = [{ kind: 'data', input } as const, { kind: 'validity', input } as const];
+    this.#inputs[input] ??= readStored(this.builder.graph, this.#layout.columns[input], data, validity, this.#index);
+    return this.#inputs[input];
+  }
+
+  /** A formula's values in their narrowest form, with NaN as null. */
+  stored(expr: Expr): Stored {
+    return storedOf(this.builder.graph, expr.type, this.formulas.lower(expr));
+  }
+
+  #column(column: ColumnRef): Lowered {
+    if (!this.#lowered.has(column.id)) {
+      if (this.#definitions.has(column.id)) this.#define(column.id);
+      else this.#lowered.set(column.id, this.#source(column));
+    }
+    return this.#lowered.get(column.id) as Lowered;
+  }
+
+  /** Lowers what a definition rests on first and in order, so that a long chain of them needs no deep stack. */
+  #define(id: ColumnId): void {
+    const needed = new Set([id]);
+    for (const next of needed) {
+      for (const read of columnsRead([this.#definitions.get(next) as Expr])) {
+        if (this.#definitions.has(read) && !this.#lowered.has(read)) needed.add(read);
+      }
+    }
+    for (const next of needed.size === 1 ? needed : this.#definitions.keys()) {
+      if (needed.has(next)) this.#lowered.set(next, this.formulas.everywhere(this.#definitions.get(next) as Expr));
+    }
+  }
+
+  #source(column: ColumnRef): Lowered {
+    const { graph } = this.builder;
+    const input = this.inputOf(column);
+    if (input !== undefined) return lowerStored(graph, column.type, this.storedInput(input), input);
+    const position = this.#pipeline.positions.find((candidate) => candidate.column.id === column.id);
+    if (!position) throw new Error(`The column ${column.name} is not in the pipeline.`);
+    const high = BigInt(this.#layout.end + position.offset);
+    const lane = laneFor(0n, high) === 'i64' ? 'i64' : 'i32';
+    const first = graph.node('constant', lane, [], { kind: 'position', offset: position.offset });
+    const inBlock = graph.resize(this.#index ?? graph.node('row', 'i32', []), lane);
+    return wholeOf(graph.apply('add', first, inBlock), 0n, high);
+  }
+}

@@ -1,0 +1,128 @@
+import type { Lane } from '../columns/lane.ts';
+import type { ErrorCode, Place } from '../errors.ts';
+import type { Node } from '../kernels/graph.ts';
+import type { KernelHandle, KernelLibrary } from '../kernels/library.ts';
+import type { Operand } from '../kernels/operand.ts';
+import { addNodes, shapeOf, weightOf } from '../kernels/shape.ts';
+import type { Sink } from '../kernels/sinks.ts';
+import { Unfuser } from '../kernels/unfused.ts';
+import type { Call, Cast } from '../plan/expression.ts';
+import type { DataType, Value } from '../types/data-type.ts';
+import type { Pool } from './lowered.ts';
+
+/** What a thread does with each block. Unless it is `local` it is plain data. */
+export interface Program {
+  readonly steps: readonly (KernelStep | CallStep | PauseStep)[];
+  /** It calls a closure, so it runs on the thread that made it. */
+  readonly local: boolean;
+  /** Roughly the nanoseconds that a row takes. */
+  readonly costPerRow: number;
+}
+
+export interface KernelStep {
+  readonly kind: 'kernel';
+  readonly kernel: KernelHandle;
+  readonly operands: readonly Operand[];
+  /** By sink. */
+  readonly checks: readonly (Check | undefined)[];
+}
+
+/** The error for a failed check, and how to read the value that it spilled. */
+export interface Check {
+  readonly code: ErrorCode;
+  readonly message: string;
+  readonly place: Place | undefined;
+  readonly spill: Operand;
+  readonly maskLane: Lane;
+  readonly shownType: DataType | undefined;
+}
+
+/** Calls a TypeScript function, once for each row or once for each value of its only varying argument. */
+export interface CallStep {
+  readonly kind: 'call';
+  readonly callee: Call | Cast | ((input: bigint) => bigint);
+  readonly args: readonly Argument[];
+  /**
+   * Without `domain`, a byte a row, set where the result is wanted. With it, each row's place in the domain as an
+   * int32: `size` stands for null, and `size + 1` for a row that is not wanted.
+   */
+  readonly wanted: Operand;
+  readonly domain?: number;
+  readonly type: DataType;
+  /** By row or by place in the domain: an `Outcome` byte, and an 8-byte number unless results go to `pool`. */
+  readonly outcomes: Operand;
+  readonly numbers: Operand;
+  readonly pool?: Pool;
+}
+
+export const Outcome = { null: 0, present: 1, true: 2 } as const;
+
+export type Argument =
+  | { readonly kind: 'constant'; readonly value: Value }
+  /** Floats, bools as 0 and 1, whole numbers as int64, or int32 codes into `pool`. */
+  | {
+      readonly kind: 'array';
+      readonly lane: Lane;
+      readonly data: Operand;
+      readonly validity?: Operand;
+      readonly pool?: Pool;
+    }
+  /** A code into `pool`, or a number counted from `low`, which is a float's digits if there is a `scale`. */
+  | { readonly kind: 'domain'; readonly low: bigint; readonly scale?: number; readonly pool?: Pool };
+
+/** Lets the operator work between two kernels. */
+export interface PauseStep {
+  readonly kind: 'pause';
+}
+
+export type Effect = (Sink & { readonly kind: 'sink'; readonly check?: Check }) | CallStep | PauseStep;
+type SinkEffect = Extract<Effect, { kind: 'sink' }>;
+
+/** Past this many vectors a stride, a kernel takes longer to compile than fusion saves. */
+const MAX_KERNEL_WEIGHT = 1500;
+
+export interface Assembly {
+  readonly library: KernelLibrary;
+  readonly fuse: boolean;
+  /** The size of a scratch array that holds any lane for the largest block. */
+  readonly arrayBytes: number;
+  readonly local: boolean;
+}
+
+/** Turns effects into steps, in order. When fusing, neighbouring sinks share a kernel. */
+export function assembleProgram(effects: readonly Effect[], { library, fuse, arrayBytes, local }: Assembly): Program {
+  const sinks = effects.filter((effect) => effect.kind === 'sink');
+  const weight = weightOfSinks(sinks);
+  const small = weight <= MAX_KERNEL_WEIGHT;
+  const fused = fuse && (small || sinks.every((sink) => weightOfSinks([sink]) <= MAX_KERNEL_WEIGHT));
+  const unfuser = fused ? undefined : new Unfuser(sinks, arrayBytes);
+
+  const groups: (SinkEffect[] | CallStep | PauseStep)[] = [];
+  for (const effect of effects) {
+    const last = groups.at(-1);
+    if (effect.kind !== 'sink') groups.push(effect);
+    else if (unfuser) for (const part of unfuser.split(effect)) groups.push([{ kind: 'sink', ...part }]);
+    else if (Array.isArray(last) && (small || weightOfSinks([...last, effect]) <= MAX_KERNEL_WEIGHT)) last.push(effect);
+    else groups.push([effect]);
+  }
+
+  const calls = effects.filter((effect) => effect.kind === 'call');
+  const costPerRow = calls.reduce((cost, call) => cost + (call.domain === undefined ? 50 : 5), 0.2 + weight / 100);
+  const steps = groups.map((group) => (Array.isArray(group) ? kernelStep(group, library) : group));
+  return { steps, local, costPerRow };
+}
+
+function kernelStep(sinks: readonly SinkEffect[], library: KernelLibrary): KernelStep {
+  const shape = shapeOf(sinks);
+  return {
+    kind: 'kernel',
+    kernel: library.find(shape),
+    operands: shape.operands,
+    checks: sinks.map(({ check }) => check),
+  };
+}
+
+function weightOfSinks(sinks: readonly Sink[]): number {
+  const roots = sinks.flatMap((sink) => sink.inputs);
+  return weightOf(addNodes(roots, new Set<Node>())) + weightOf(roots);
+}
