@@ -1,34 +1,49 @@
 import { civilFromDays, SECONDS_PER_DAY } from './calendar.ts';
 import { UNIT_DIGITS } from './clock.ts';
 import { TICKS_PER_SECOND, type TimeUnit, type TypeOf } from './data-type.ts';
-import { floorDiv, magnitude } from './exact.ts';
+import { floorDiv, floorMod, magnitude } from './exact.ts';
 import { writeOffset, zoneNamed } from './zone.ts';
 
-// Results write a time for every row, so small numbers are looked up, not padded.
-const padded = (count: number, width: number): string[] =>
-  Array.from({ length: count }, (_, n) => String(n).padStart(width, '0'));
-const TWO_DIGITS = padded(100, 2);
-const THREE_DIGITS = padded(1000, 3);
+// Results write a time for every row. Text made from character codes in one call is far cheaper than joined pieces.
+const [ZERO, DASH, COLON, POINT] = [...'0-:.'].map((character) => character.charCodeAt(0));
+
+/** The character code of one digit of a number from 0 up to 2^31. */
+function digit(n: number, place: number): number {
+  return ZERO + (((n / place) | 0) % 10);
+}
 
 /** Years outside 0 to 9999 take a sign and six digits, as in ISO 8601's expanded form. */
 export function formatDate(days: number): string {
   const { year, month, day } = civilFromDays(days);
-  const size = String(Math.abs(year));
-  const written = year >= 0 && year <= 9999 ? size.padStart(4, '0') : (year < 0 ? '-' : '+') + size.padStart(6, '0');
-  return `${written}-${TWO_DIGITS[month]}-${TWO_DIGITS[day]}`;
+  const rest = String.fromCharCode(DASH, digit(month, 10), digit(month, 1), DASH, digit(day, 10), digit(day, 1));
+  if (year < 0 || year > 9999) return (year < 0 ? '-' : '+') + String(Math.abs(year)).padStart(6, '0') + rest;
+  return String.fromCharCode(digit(year, 1000), digit(year, 100), digit(year, 10), digit(year, 1)) + rest;
 }
 
 function formatSecond(secondOfDay: number): string {
-  const minutes = Math.floor(secondOfDay / 60);
-  const hours = Math.floor(minutes / 60);
-  return `${TWO_DIGITS[hours] ?? hours}:${TWO_DIGITS[minutes % 60]}:${TWO_DIGITS[secondOfDay % 60]}`;
+  const [h, m, s] = [(secondOfDay / 3600) | 0, ((secondOfDay / 60) | 0) % 60, (secondOfDay | 0) % 60];
+  return String.fromCharCode(
+    digit(h, 10),
+    digit(h, 1),
+    COLON,
+    digit(m, 10),
+    digit(m, 1),
+    COLON,
+    digit(s, 10),
+    digit(s, 1),
+  );
+}
+
+function threeDigits(n: number): string {
+  return String.fromCharCode(digit(n, 100), digit(n, 10), digit(n, 1));
 }
 
 const FORMAT_FRACTION: Readonly<Record<TimeUnit, (ticks: number) => string>> = {
   s: () => '',
-  ms: (ticks) => `.${THREE_DIGITS[ticks]}`,
-  us: (ticks) => `.${THREE_DIGITS[Math.floor(ticks / 1000)]}${THREE_DIGITS[ticks % 1000]}`,
-  ns: (ticks) => FORMAT_FRACTION.us(Math.floor(ticks / 1000)) + THREE_DIGITS[ticks % 1000],
+  ms: (n) => `.${threeDigits(n)}`,
+  us: (n) =>
+    String.fromCharCode(POINT, digit(n, 1e5), digit(n, 1e4), digit(n, 1000), digit(n, 100), digit(n, 10), digit(n, 1)),
+  ns: (n) => FORMAT_FRACTION.us(n / 1000) + threeDigits(n),
 };
 
 export function timeFormatter(unit: TimeUnit): (ticks: bigint) => string {
@@ -45,14 +60,16 @@ export function timeFormatter(unit: TimeUnit): (ticks: bigint) => string {
 export function timestampFormatter(type: TypeOf<'timestamp'>): (ticks: bigint) => string {
   const zone = zoneNamed(type.zone);
   const perSecond = Number(TICKS_PER_SECOND[type.unit]);
-  const perDay = BigInt(perSecond * SECONDS_PER_DAY);
+  const ticksPerDay = perSecond * SECONDS_PER_DAY;
+  const perDay = BigInt(ticksPerDay);
   const formatFraction = FORMAT_FRACTION[type.unit];
-  const dateText = rememberingLast((day) => `${formatDate(day)}T`);
-  const offsetText = rememberingLast((offset) => (offset === 0 ? 'Z' : writeOffset(offset)));
+  const dateText = remembering((day) => `${formatDate(day)}T`);
+  const offsetText = remembering((offset) => (offset === 0 ? 'Z' : writeOffset(offset)));
   return (ticks) => {
-    const utcDay = floorDiv(ticks, perDay);
-    const tickOfDay = Number(ticks - utcDay * perDay);
-    const day = Number(utcDay);
+    const near = Number(ticks);
+    const isSmall = Math.abs(near) < 2 ** 52;
+    const day = isSmall ? Math.floor(near / ticksPerDay) : Number(floorDiv(ticks, perDay));
+    const tickOfDay = isSmall ? near - day * ticksPerDay : Number(floorMod(ticks, perDay));
     const utcSecond = Math.floor(tickOfDay / perSecond);
     // ISO offsets have no seconds. Rounding those of local mean time moves the reading, and keeps the moment exact.
     const offset = Math.round(zone.offsetAt(day * SECONDS_PER_DAY + utcSecond) / 60) * 60;
@@ -63,13 +80,16 @@ export function timestampFormatter(type: TypeOf<'timestamp'>): (ticks: bigint) =
   };
 }
 
-function rememberingLast(format: (n: number) => string): (n: number) => string {
-  let last = Number.NaN;
-  let text = '';
+const TEXTS_KEPT = 16_384;
+
+/** A column holds few distinct days and offsets, so the text of each is kept, up to a limit. */
+function remembering(format: (n: number) => string): (n: number) => string {
+  const texts = new Map<number, string>();
   return (n) => {
-    if (n !== last) {
-      last = n;
+    let text = texts.get(n);
+    if (text === undefined) {
       text = format(n);
+      if (texts.size < TEXTS_KEPT) texts.set(n, text);
     }
     return text;
   };

@@ -1,5 +1,4 @@
-import { createRegistry } from '../../engine/functions/builtins.ts';
-import { describeFunctions, type FunctionDescription } from '../../engine/functions/describe.ts';
+import { createRegistry, describeFunctions, type FunctionDescription } from '../../engine/index.ts';
 
 const INTRODUCTION = `# Functions
 

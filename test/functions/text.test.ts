@@ -1,0 +1,97 @@
+import { expect, test } from 'vitest';
+import { evaluate, faultOf } from '../support/query.ts';
+import { diceFor, expectSameAsDuckDb } from './oracle.ts';
+
+const dice = diceFor('text');
+
+function column(alphabet: string, longest: number) {
+  const word = () => Array.from({ length: dice.int(0, longest) }, () => dice.pick([...alphabet])).join('');
+  return {
+    type: 'string',
+    sql: 'VARCHAR',
+    cells: Array.from({ length: 600 }, () => (dice.chance(0.05) ? null : word())),
+  };
+}
+
+test('text functions agree with DuckDB', async () => {
+  await expectSameAsDuckDb(
+    { s: column('aabbÉé😀ｚ .$', 9), part: column('ab😀$', 2) },
+    {
+      'length(s)': 'length(s)',
+      'isEmpty(s)': "s = ''",
+      'upper(s)': 'upper(s)',
+      'lower(s)': 'lower(s)',
+      'trim(s)': 'trim(s)',
+      'trim(s, part)': 'trim(s, part)',
+      'substring(s, 2)': 'substring(s, 3)',
+      'substring(s, 1, 4)': 'substring(s, 2, 3)',
+      'charAt(s, 3)': "nullif(s[4], '')",
+      'indexOf(s, part)': 'strpos(s, part) - 1',
+      'contains(s, part)': 'contains(s, part)',
+      'startsWith(s, part)': 'starts_with(s, part)',
+      'endsWith(s, part)': 'ends_with(s, part)',
+      "replace(s, part, '$&')": "replace(s, part, '$&')",
+      "split(s, 'a')": "string_split(s, 'a')",
+      "split(s, 'a')[1]": "string_split(s, 'a')[2]",
+      "size(split(s, '😀'))": "len(string_split(s, '😀'))",
+      "contains(split(s, ' '), part)": "list_contains(string_split(s, ' '), part)",
+      "concat(s, '-', part, 1)": "concat(s, '-', part, 1)",
+      "padStart(s, 12, '😀x')": "lpad(s, 12, '😀x')",
+      'padEnd(s, 12)': "rpad(s, 12, ' ')",
+      'min(s, part)': 'least(s, part)',
+      "matches(s, '(a|b|.)+é?')": "regexp_full_match(s, '(a|b|.)+é?')",
+      "regexExtract(s, 'a(.)b', 1)": "nullif(regexp_extract(s, 'a(.)b', 1), '')",
+      "regexReplace(s, '(a+)(.)', '$2$$$1')": "regexp_replace(s, '(a+)(.)', '\\2$\\1', 'g')",
+      "regexReplace(s, 'a*', '-')": "regexp_replace(s, 'a*', '-', 'g')",
+    },
+  );
+});
+
+test('like agrees with DuckDB', async () => {
+  await expectSameAsDuckDb(
+    { s: column('aaAé😀.\n', 4), pattern: column('aÉ😀.%%%__', 4) },
+    { 'like(s, pattern)': 's LIKE pattern', 'ilike(s, pattern)': 's ILIKE pattern' },
+  );
+});
+
+test.each([
+  ["substring('abc', -5, 99)", 'abc'],
+  ["substring('abc', 2, 1)", ''],
+  ["charAt('abc', -1)", null],
+  ["indexOf('😀a😀a', 'a', 2)", 3],
+  ["padStart('abcdef', 3)", 'abcdef'],
+  ["split('a😀', '')", ['a', '😀']],
+  ["split('a,b', ',')[-1]", null],
+  ['concat(null, null)', ''],
+  ["like('', '')", true],
+  ["like('a', '')", false],
+  ["regexExtract('abc', '[0-9]')", null],
+  ["contains(cast('[\"2024-01-01\"]', 'list<date>'), '2024-01-01')", true],
+  ["contains(cast('[1, null]', 'list<int8>'), 1.5)", false],
+])('%s', (formula, result) => {
+  expect(evaluate(formula)).toEqual(result);
+});
+
+test('a backslash makes a wildcard stand for itself', () => {
+  const pattern = '100\\%';
+  expect(['100%', '1000'].map((s) => evaluate('like(s, pattern)', { s, pattern }))).toEqual([true, false]);
+});
+
+test('patterns that make a backtracking matcher run for years are answered', () => {
+  const s = `${'a'.repeat(5000)}!`;
+  expect(evaluate("matches(s, '(a+)+')", { s })).toBe(false);
+  expect(evaluate('like(s, pattern)', { s, pattern: `${'%a'.repeat(50)}%b` })).toBe(false);
+});
+
+test.each([
+  ["padStart('a', 9223372036854775807)", 'limit_exceeded'],
+  ["replace(padEnd('', 10000, 'a'), 'a', padEnd('', 10000))", 'limit_exceeded'],
+  ["regexReplace(padEnd('', 10000, 'a'), 'a', padEnd('', 10000))", 'limit_exceeded'],
+  ["matches('a', padEnd('', 20000, 'a'))", 'limit_exceeded'],
+  ["matches('a', '(a')", 'invalid_value'],
+  ["matches('a', '(?=a)')", 'invalid_value'],
+  ["regexExtract('a', 'a', 1)", 'invalid_value'],
+  ["field(cast('{}', 'struct<price: int8>'), 'prise')", 'unknown_name'],
+])('%s is refused', (formula, code) => {
+  expect(faultOf(() => evaluate(formula)).code).toBe(code);
+});
