@@ -7,11 +7,17 @@ import type { Hono } from 'hono';
 const SMALL_BODY_BYTES = 65_536;
 /** A connection that neither sends nor takes a byte for this long is closed, which frees its query's memory. */
 const SILENCE_MILLIS = 10 * 60_000;
+/** How long the rest of a refused body may take to arrive. */
+const LINGER_MILLIS = 60_000;
 
 export async function listen(app: Hono, host: string, port: number): Promise<Server> {
   const server = createAdaptorServer({
     hostname: host,
-    fetch: (request, bindings) => app.fetch(paced(request, bindings.incoming as IncomingMessage)),
+    fetch(request, bindings) {
+      const incoming = bindings.incoming as IncomingMessage;
+      return hasLongBody(incoming) ? answerUpload(app, request, incoming) : app.fetch(request);
+    },
+    autoCleanupIncoming: false,
     // An upload takes as long as it takes, and a proxy must be the one to close an idle connection.
     serverOptions: { requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000 },
   }) as Server;
@@ -21,16 +27,21 @@ export async function listen(app: Hono, host: string, port: number): Promise<Ser
 }
 
 /** Node 20's own adapter reads thousands of chunks ahead of a slow reader, so an upload would pile up in memory. */
-function paced(request: Request, incoming: IncomingMessage): Request {
-  const { 'content-length': length = 0, 'transfer-encoding': chunked } = incoming.headers;
-  const { url, method } = request;
-  if ((!chunked && Number(length) <= SMALL_BODY_BYTES) || method === 'GET' || method === 'HEAD') return request;
-  const body = ReadableStream.from(incoming.iterator({ destroyOnReturn: false }));
-  return new Request(url, {
-    method,
-    headers: request.headers,
-    signal: request.signal,
-    body,
-    duplex: 'half',
-  } as RequestInit);
+async function answerUpload(app: Hono, request: Request, incoming: IncomingMessage): Promise<Response> {
+  const { url, method, headers, signal } = request;
+  const chunks = incoming.iterator({ destroyOnReturn: false });
+  const body = ReadableStream.from(chunks);
+  try {
+    return await app.fetch(new Request(url, { method, headers, signal, body, duplex: 'half' } as RequestInit));
+  } finally {
+    if (!incoming.complete) setTimeout(() => incoming.complete || incoming.destroy(), LINGER_MILLIS).unref();
+    // Many clients read no answer until they have sent everything, so the rest of a refused body is taken and dropped.
+    const drop = (): unknown => incoming.resume();
+    chunks.return?.().then(drop, drop);
+  }
+}
+
+function hasLongBody({ method, headers }: IncomingMessage): boolean {
+  const isLong = 'transfer-encoding' in headers || Number(headers['content-length']) > SMALL_BODY_BYTES;
+  return isLong && method !== 'GET' && method !== 'HEAD';
 }

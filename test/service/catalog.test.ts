@@ -90,7 +90,7 @@ describe('many small appends', () => {
     const callsOf = async (action: () => Promise<unknown>) => {
       calls = [];
       await action();
-      return calls;
+      return [...calls];
     };
     const append = (batch: number) => {
       const lines = Array.from({ length: 100 }, (_, row) => `${batch * 100 + row},text ${batch}`);
