@@ -6,7 +6,7 @@ import { typeName, type Value } from '../types/data-type.ts';
 import type { Binding } from './binding.ts';
 import { bindCast, convertArgument } from './casts.ts';
 import { exactLiteralOf } from './exact-literals.ts';
-import { chooseByReadingText, chooseOverload, describeMisfit, parameterAt } from './overloads.ts';
+import { chooseOverload, describeMisfit, parameterAt } from './overloads.ts';
 
 /** Where a call is written. */
 export interface CallSite {
@@ -34,10 +34,8 @@ function bindOverload(definition: FunctionDefinition, given: readonly Expr[], si
   const { binding, place } = site;
   const { name } = definition;
   const choice = chooseOverload(definition, given);
-  const types = choice?.types ?? chooseByReadingText(definition, given);
-  if (!types) throw new BodkinError('invalid_formula', describeMisfit(definition, given, site.symbol));
-  const converted = given.map((arg, position) => convertArgument(binding, arg, types[position], place));
-  if (!choice) return bindOverload(definition, converted, site);
+  if (!choice) throw new BodkinError('invalid_formula', describeMisfit(definition, given, site.symbol));
+  const converted = given.map((arg, position) => convertArgument(binding, arg, choice.types[position], place));
 
   const overload = definition.overloads[choice.index];
   const args = converted.map((arg, position) => {

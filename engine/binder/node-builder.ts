@@ -1,4 +1,4 @@
-import { Shapes } from '../optimizer/shapes.ts';
+import { ExprKeys } from '../lowering/expr-keys.ts';
 import { type Call, type ColumnId, type ColumnRef, columnsRead, type Expr } from '../plan/expression.ts';
 import type { Definition, PlanNode, WindowNode } from '../plan/node.ts';
 import { INT64 } from '../types/data-type.ts';
@@ -18,7 +18,7 @@ export class NodeBuilder {
   #calls: Definition<Call>[] = [];
   #definitions: Definition[] = [];
   readonly #pending = new Set<ColumnId>();
-  #shapes: Shapes | undefined;
+  #shapes: ExprKeys | undefined;
   #windowed = new Map<number, ColumnRef>();
 
   constructor(binding: Binding, input: PlanNode) {
@@ -48,7 +48,7 @@ export class NodeBuilder {
     if (spec !== this.#spec) this.#windowed = new Map();
     this.#spec = spec;
 
-    this.#shapes ??= new Shapes();
+    this.#shapes ??= new ExprKeys();
     const shape = this.#shapes.of(call);
     const known = this.#windowed.get(shape);
     if (known) return known;

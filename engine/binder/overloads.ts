@@ -1,5 +1,6 @@
-import { commonTypeOf, convertsImplicitly, typeOfText } from '../functions/coercion.ts';
+import { commonTypeOf, convertsImplicitly } from '../functions/coercion.ts';
 import type { FunctionDefinition, Overload, Parameter, TypeClass } from '../functions/definition.ts';
+import { callForm } from '../functions/describe.ts';
 import type { Expr } from '../plan/expression.ts';
 import {
   BOOL,
@@ -13,7 +14,6 @@ import {
   TIMESTAMP,
   typeName,
 } from '../types/data-type.ts';
-import { textReader } from '../types/parse-value.ts';
 
 export const DURATION: DataType = { kind: 'duration', unit: 'us' };
 
@@ -45,24 +45,6 @@ export function chooseOverload({ overloads }: FunctionDefinition, args: readonly
     if (types) return { index, types };
   }
   return undefined;
-}
-
-/** For arguments that fit no overload as they are: the types that would make one fit, by reading text as times. */
-export function chooseByReadingText({ overloads }: FunctionDefinition, args: readonly Expr[]): DataType[] | undefined {
-  for (const overload of overloads) {
-    if (!takesCount(overload, args.length)) continue;
-    const read = args.map((arg, position) => readAs(parameterAt(overload, position).type, arg));
-    if (targetTypes(overload, read)) return read.map((arg) => arg.type);
-  }
-  return undefined;
-}
-
-function readAs(wanted: Parameter['type'], arg: Expr): Expr {
-  const usual = typeof wanted === 'string' ? USUAL_TYPES[wanted] : undefined;
-  if (!usual || arg.kind !== 'literal' || typeof arg.value !== 'string' || !convertsImplicitly(arg, usual)) return arg;
-  const type = typeOfText(arg.value, usual);
-  const value = textReader(type)(arg.value);
-  return value === undefined ? arg : { ...arg, type, value };
 }
 
 export function takesCount({ params }: Overload, count: number): boolean {
@@ -106,9 +88,7 @@ export function describeMisfit(definition: FunctionDefinition, args: readonly Ex
   const types = [...new Set(args.map((arg) => typeName(arg.type)))].slice(0, 8);
   if (symbol) return `Cannot apply ${symbol} to ${types.join(' and ')}.${operatorHint(args)}`;
   const given = args.length > 8 ? [...types, '…'] : args.map((arg) => typeName(arg.type));
-  const forms = new Set(
-    definition.overloads.map(({ params }) => `${definition.name}(${params.map(written).join(', ')})`),
-  );
+  const forms = new Set(definition.overloads.map((overload) => callForm(definition.name, overload)));
   return `Cannot call ${definition.name}(${given.join(', ')}). It takes ${[...forms].join(' or ')}.`;
 }
 
@@ -118,8 +98,4 @@ function operatorHint(args: readonly Expr[]): string {
     return " Use a duration, such as 5 * MINUTE or 'PT5M', or a timestamp in quotes.";
   }
   return commonTypeOf(args) ? '' : ' Use cast, so that the types agree.';
-}
-
-function written({ name, type, optional, repeats }: Parameter): string {
-  return `${repeats ? '…' : ''}${name}${optional ? '?' : ''}: ${typeof type === 'string' ? type : typeName(type)}`;
 }

@@ -104,7 +104,13 @@ class PlanWriter {
   }
 
   #definitions(definitions: readonly Definition[]): string {
-    return definitions.map(({ column, formula }) => `${this.column(column)} = ${this.#formula(formula)}`).join(', ');
+    const written = ({ column, formula }: Definition): string => {
+      const text = this.#formula(formula);
+      const isCopy = formula.kind === 'column' && formula.name === column.name;
+      if (isCopy) this.#names.set(column.id, text);
+      return isCopy ? text : `${this.column(column)} = ${text}`;
+    };
+    return definitions.map(written).join(', ');
   }
 
   #order(keys: readonly SortKey[]): string {

@@ -1,9 +1,9 @@
 import type { Registry } from '../functions/registry.ts';
+import { ExprKeys } from '../lowering/expr-keys.ts';
 import { type ColumnRef, childrenOf, type Expr, withChildren } from '../plan/expression.ts';
 import type { AggregateNode, ComputeNode, Definition, FilterNode, PlanNode } from '../plan/node.ts';
 import type { DataType } from '../types/data-type.ts';
 import { isHarmless } from './formulas.ts';
-import { Shapes } from './shapes.ts';
 import { formulasOf, mapFormulas, mapInputs } from './tree.ts';
 
 type Stage = FilterNode | ComputeNode | AggregateNode;
@@ -27,7 +27,7 @@ export function shareRepeats(root: PlanNode, registry: Registry, makeColumn: Col
     if (stages.length === 0) return mapInputs(top, visit);
 
     const source = visit(below);
-    const shapes = new Shapes();
+    const shapes = new ExprKeys();
     const repeated = repeatedShapes(stages.flatMap(formulasOf), shapes);
     if (repeated.size === 0) {
       return source === below ? top : stages.reduce<PlanNode>((input, stage) => ({ ...stage, input }), source);
@@ -39,7 +39,7 @@ export function shareRepeats(root: PlanNode, registry: Registry, makeColumn: Col
 }
 
 /** An occurrence inside a repeated formula counts once. */
-function repeatedShapes(formulas: readonly Expr[], shapes: Shapes): Set<number> {
+function repeatedShapes(formulas: readonly Expr[], shapes: ExprKeys): Set<number> {
   const [seen, repeated] = [new Set<number>(), new Set<number>()];
   const count = (expr: Expr): void => {
     if (expr.kind === 'column' || expr.kind === 'literal') return;
@@ -55,7 +55,7 @@ function repeatedShapes(formulas: readonly Expr[], shapes: Shapes): Set<number> 
 /** Rebuilds one run of stages from the bottom up. */
 class Sharing {
   readonly #repeated: ReadonlySet<number>;
-  readonly #shapes: Shapes;
+  readonly #shapes: ExprKeys;
   readonly #registry: Registry;
   readonly #makeColumn: (type: DataType) => ColumnRef;
   readonly #named = new Map<number, ColumnRef>();
@@ -65,7 +65,7 @@ class Sharing {
 
   constructor(
     repeated: ReadonlySet<number>,
-    shapes: Shapes,
+    shapes: ExprKeys,
     registry: Registry,
     makeColumn: (type: DataType) => ColumnRef,
   ) {

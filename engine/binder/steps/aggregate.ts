@@ -1,7 +1,7 @@
 import { BodkinError, type Place } from '../../errors.ts';
 import type { StepOf } from '../../frontends/query.ts';
+import { ExprKeys } from '../../lowering/expr-keys.ts';
 import { rewriteFormula } from '../../optimizer/formulas.ts';
-import { Shapes } from '../../optimizer/shapes.ts';
 import { type Call, type ColumnId, type ColumnRef, columnsRead, type Expr, nodesOf } from '../../plan/expression.ts';
 import type { Definition, PlanNode } from '../../plan/node.ts';
 import type { Binding } from '../binding.ts';
@@ -53,7 +53,7 @@ export function bindDistinct(input: Relation, step: StepOf<'distinct'>, { bindin
 /** Gathers an aggregate node, and the formulas over its results. */
 class Grouping {
   readonly #binding: Binding;
-  readonly #shapes = new Shapes();
+  readonly #shapes = new ExprKeys();
   readonly #keys: Definition[] = [];
   readonly #aggregates: Definition<Call>[] = [];
   readonly #results: Definition[] = [];
