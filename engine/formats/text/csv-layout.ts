@@ -3,7 +3,8 @@ import type { Head } from './byte-feed.ts';
 import { textOf } from './cells.ts';
 import { type CsvSyntax, checkQuotes } from './csv-cells.ts';
 import { CsvScanner } from './csv-scanner.ts';
-import { findHeader, HEAD_ROWS, type HeaderOptions, type HeadRow, nameByPosition, usualWidth } from './header.ts';
+import { HEAD_ROWS, type HeadRow, tableWidth } from './head-rows.ts';
+import { findHeader, type HeaderOptions, nameByPosition } from './header.ts';
 import { MAX_COLUMNS, tooManyColumns } from './limits.ts';
 
 const SEPARATORS = new Map([
@@ -54,20 +55,24 @@ function trialOf({ bytes, isWhole }: Head, separator: string, fromLine: number, 
   const scanner = new CsvScanner(copy, separator.charCodeAt(0), 1);
   const rows: HeadRow[] = [];
   const soundWidths: number[] = [];
-  const { headerRow = 0, lastRow = Number.POSITIVE_INFINITY } = options;
+  const { headerRow, lastRow = Number.POSITIVE_INFINITY } = options;
   let followsGap = false;
   while (!scanner.isAtEnd && rows.length < HEAD_ROWS) {
     scanner.nextRow();
     const { line, starts, ends, count, extent, fault } = scanner;
     if (line > lastRow || fault?.kind === 'unclosed' || (scanner.isAtEnd && !isWhole && rows.length > 0)) break;
-    if (line >= Math.max(fromLine, headerRow) && extent > 0) {
+    if (line >= Math.max(fromLine, headerRow ?? 0) && extent > 0) {
       const cells = Array.from({ length: count }, (_, cell) => textOf(copy, starts[cell], ends[cell]));
+      // A block of comments may be of any length. Its last line stays, as it may be the header.
+      if (headerRow === undefined && rows.length === 1 && [rows[0].cells, cells].every(isComment)) {
+        rows.length = soundWidths.length = 0;
+      }
       rows.push({ line, cells, followsGap });
       if (!fault) soundWidths.push(count);
     }
     followsGap = extent === 0;
   }
-  const width = usualWidth(soundWidths) ?? 0;
+  const width = tableWidth(soundWidths);
   const check = (): void => {
     if (isWhole || rows.length === 0) checkQuotes(scanner, [], false);
     if (!isWhole && scanner.isAtEnd && rows.length === 1 && rows[0].line === scanner.line) {
@@ -75,6 +80,10 @@ function trialOf({ bytes, isWhole }: Head, separator: string, fromLine: number, 
     }
   };
   return { separator, rows, width, regular: soundWidths.filter((other) => other === width).length, check };
+}
+
+function isComment(cells: readonly string[]): boolean {
+  return /^#([#\s]|$)/.test(cells[0]) && (cells[0] !== '#' || cells.length === 1);
 }
 
 function bestTrial(trials: readonly Trial[], options: HeaderOptions): Trial {

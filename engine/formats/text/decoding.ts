@@ -1,4 +1,3 @@
-import { detect } from 'jschardet';
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
 import type { ByteSource } from '../reader.ts';
@@ -55,6 +54,8 @@ export class TextFile {
     const first = firstBeyondAscii(bytes);
     if (first < 0) return undefined;
     const sample = await this.#source.read(offset + first, Math.min(SAMPLE_BYTES, this.#source.size - offset - first));
+    // Its models are large, and neither the threads nor an ASCII file need them.
+    const { detect } = await import('jschardet');
     const { encoding } = detect(sample, { detectEncodings: [...ENCODINGS.keys()] });
     return ENCODINGS.get(encoding?.toLowerCase() ?? '') ?? 'utf-8';
   }

@@ -1,10 +1,10 @@
 import type { DataType } from '../../types/data-type.ts';
-import { ARRAY, type Cells, EMPTY, type Grid, gridOf, NUMBER, OBJECT, TEXT, textOf } from './cells.ts';
+import { ARRAY, type Cells, EMPTY, type Grid, gridOf, LOOSE, NUMBER, OBJECT, TEXT, textOf } from './cells.ts';
 import { splitItems, splitObjects } from './json-cells.ts';
 import { MAX_COLUMNS, tooManyColumns } from './limits.ts';
-import { POWERS_OF_TEN } from './long-float.ts';
+
 import { NumberSpelling, SAFE_DIGITS } from './number-spelling.ts';
-import { readPlainDates, readPlainNumbers } from './plain-cells.ts';
+import { type PlainCells, readPlainDates, readPlainNumbers } from './plain-cells.ts';
 import { TimeSpelling } from './time-spelling.ts';
 import { booleanOf, isMissing } from './words.ts';
 
@@ -138,6 +138,7 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
   const { bytes, lines } = grid;
   const { kinds, starts, ends } = cells;
   let plain: Int8Array | undefined;
+  let plainFrom = SETTLING_ROWS;
   for (let row = 0; row < lines.length; row++) {
     if ((plain !== undefined && plain[row] >= 0) || kinds[row] === EMPTY) continue;
     evidence.shows |= Shows.content;
@@ -145,8 +146,11 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
     const fits = observeCell(evidence, bytes, starts[row], ends[row], kinds[row], lines[row]) & evidence.fits;
     // A cell that is not of the stated type says nothing about the others. It is refused when it is read.
     if (fits !== 0 || !stated) evidence.fits = fits;
-    if (plain === undefined && evidence.shows & Shows.proof && row >= SETTLING_ROWS)
-      plain = observePlainCells(evidence, grid, cells);
+    if (plain || row < plainFrom || !(evidence.shows & Shows.proof)) continue;
+    const taken = observePlainCells(evidence, grid, cells);
+    if (taken?.count === lines.length) break;
+    plain = taken?.fractions;
+    plainFrom = row * 8;
   }
 
   if (!(evidence.shows & Shows.proof)) return;
@@ -158,40 +162,23 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
   }
 }
 
-/**
- * In a column of numbers or dates, takes the plain cells at once. It gives their `fractions`, with -1 for each cell that
- * is still to be observed.
- */
-function observePlainCells(evidence: Evidence, { bytes, lines }: Grid, cells: Cells): Int8Array | undefined {
-  if (evidence.fits & ANY_ORDER) {
-    const { numbers, fractions } = readPlainDates(bytes, cells, lines.length);
-    for (let row = 0; row < lines.length; row++) if (Math.abs(numbers[row]) >= NANOSECOND_DAYS) fractions[row] = -1;
-    return fractions;
-  }
+/** In a column of numbers or dates, takes all the plain cells at once, and tells which they were. */
+function observePlainCells(evidence: Evidence, { bytes, lines }: Grid, cells: Cells): PlainCells | undefined {
+  if (evidence.fits & ANY_ORDER) return readPlainDates(bytes, cells, lines.length);
   if (!(evidence.fits & Fits.point)) return undefined;
-  const { numbers, fractions } = readPlainNumbers(bytes, cells, lines.length);
-  const { kinds } = cells;
-  const hasComma = (evidence.fits & Fits.comma) !== 0;
-  let greatest = 0;
-  let scale = 0;
-  for (let row = 0; row < lines.length; row++) {
-    const fraction = fractions[row];
-    if (fraction < 0) continue;
-    // While the decimal mark is open, a point is left to the full reading: it may part thousands.
-    if (fraction > 0 && hasComma && kinds[row] !== NUMBER) fractions[row] = -1;
-    else {
-      const magnitude = Math.abs(numbers[row]) * TENTHS[fraction];
-      if (magnitude > greatest) greatest = magnitude;
-      if (fraction > scale) scale = fraction;
-    }
-  }
-  evidence.wholeDigits = Math.max(evidence.wholeDigits, String(Math.round(greatest)).length);
-  evidence.scale = Math.max(evidence.scale, scale);
-  if (scale > 0) evidence.fits &= ~ANY_WHOLE;
-  return fractions;
+  const plain = readPlainNumbers(bytes, cells, lines.length);
+  // While the decimal mark is open, a point needs the full reading: it may part thousands.
+  if (plain.scale > 0 && evidence.fits & Fits.comma && !hasOnlyStatedNumbers(cells, lines.length)) return undefined;
+  evidence.wholeDigits = Math.max(evidence.wholeDigits, plain.wholeDigits);
+  evidence.scale = Math.max(evidence.scale, plain.scale);
+  if (plain.scale > 0) evidence.fits &= ~ANY_WHOLE;
+  return plain;
 }
 
-const TENTHS = POWERS_OF_TEN.map((power) => 1 / power);
+function hasOnlyStatedNumbers({ kinds }: Cells, rows: number): boolean {
+  const stated = kinds.subarray(0, rows);
+  return !stated.includes(LOOSE) && !stated.includes(TEXT);
+}
 
 const number = new NumberSpelling();
 const time = new TimeSpelling();

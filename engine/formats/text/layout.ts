@@ -7,7 +7,7 @@ import { TextFile } from './decoding.ts';
 import type { HeaderOptions } from './header.ts';
 import { JsonScanner } from './json-scanner.ts';
 import type { Syntax } from './syntax.ts';
-import { Archive } from './xlsx-archive.ts';
+
 import { sheetSyntaxOf } from './xlsx-layout.ts';
 import { readWorkbook } from './xlsx-workbook.ts';
 
@@ -29,6 +29,8 @@ export async function layoutOf(
   scope: Scope,
 ): Promise<Layout> {
   if (kind === 'xlsx') {
+    // The zip library is slow to load, and the threads never need it.
+    const { Archive } = await import('./xlsx-archive.ts');
     const archive = await Archive.open(source);
     const { syntax, path } = await sheetSyntaxOf(archive, await readWorkbook(archive, scope), options, scope.arena);
     return { syntax, read: () => archive.read(path), header: syntax.names };

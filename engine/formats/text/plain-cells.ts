@@ -5,23 +5,30 @@ import { daysIfValid } from './time-spelling.ts';
 
 const { MINUS, POINT, ZERO } = ASCII;
 const LONGEST_PLAIN = SAFE_DIGITS;
+/** A plain date is one that every unit of timestamps reaches. */
+const [FIRST_YEAR, LAST_YEAR] = [1700, 2200];
 
 /**
  * Nearly every cell is spelled as programs do it, like `-12.50` or `2024-03-01`. A column of those is read in one tight
- * loop, five times as fast as by `NumberSpelling` and `TimeSpelling`, which take the cells that are left.
+ * loop, several times as fast as by `NumberSpelling` and `TimeSpelling`, which take the cells that are left.
  */
 export interface PlainCells {
   /** A number's digits with their sign, or a date's days since 1970. */
   readonly numbers: Float64Array;
   /** How many digits follow the point, or -1 where the cell is not plain. */
   readonly fractions: Int8Array;
+  count: number;
+  /** The most digits before and after a point. */
+  wholeDigits: number;
+  scale: number;
 }
 
-let shared: PlainCells = { numbers: new Float64Array(0), fractions: new Int8Array(0) };
+let sharedNumbers = new Float64Array(0);
+let sharedFractions = new Int8Array(0);
 
 function roomFor(rows: number): PlainCells {
-  if (shared.numbers.length < rows) shared = { numbers: new Float64Array(rows), fractions: new Int8Array(rows) };
-  return shared;
+  if (sharedNumbers.length < rows) [sharedNumbers, sharedFractions] = [new Float64Array(rows), new Int8Array(rows)];
+  return { numbers: sharedNumbers, fractions: sharedFractions.fill(-1, 0, rows), count: 0, wholeDigits: 0, scale: 0 };
 }
 
 /** The result lasts until the next call of either function here. */
@@ -31,7 +38,6 @@ export function readPlainNumbers(bytes: Uint8Array, { starts, ends }: Cells, row
   for (let row = 0; row < rows; row++) {
     const end = ends[row];
     let at = starts[row];
-    fractions[row] = -1;
     if (at === end || end - at > LONGEST_PLAIN) continue;
     const isNegative = bytes[at] === MINUS;
     if (isNegative) at++;
@@ -40,13 +46,17 @@ export function readPlainNumbers(bytes: Uint8Array, { starts, ends }: Cells, row
     let point = end;
     for (; at < end; at++) {
       const digit = bytes[at] - ZERO;
-      if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
+      if (digit >>> 0 <= 9) digits = digits * 10 + digit;
       else if (digit === POINT - ZERO && point === end) point = at;
       else break;
     }
     if (at < end || point === first || point === end - 1 || (point > first + 1 && bytes[first] === ZERO)) continue;
+    const fraction = point === end ? 0 : end - point - 1;
     numbers[row] = isNegative ? -digits : digits;
-    fractions[row] = point === end ? 0 : end - point - 1;
+    fractions[row] = fraction;
+    plain.count++;
+    if (fraction > plain.scale) plain.scale = fraction;
+    if (point - first > plain.wholeDigits) plain.wholeDigits = point - first;
   }
   return plain;
 }
@@ -56,13 +66,14 @@ export function readPlainDates(bytes: Uint8Array, { starts, ends }: Cells, rows:
   const { numbers, fractions } = plain;
   for (let row = 0; row < rows; row++) {
     const at = starts[row];
-    fractions[row] = -1;
     if (ends[row] - at !== 10 || bytes[at + 4] !== MINUS || bytes[at + 7] !== MINUS) continue;
     const year = twoDigits(bytes, at) * 100 + twoDigits(bytes, at + 2);
-    const days = year < 0 ? Number.NaN : daysIfValid(year, twoDigits(bytes, at + 5), twoDigits(bytes, at + 8));
+    if (year < FIRST_YEAR || year > LAST_YEAR) continue;
+    const days = daysIfValid(year, twoDigits(bytes, at + 5), twoDigits(bytes, at + 8));
     if (Number.isNaN(days)) continue;
     numbers[row] = days;
     fractions[row] = 0;
+    plain.count++;
   }
   return plain;
 }

@@ -87,7 +87,7 @@ export function readSheetRows(
   if (bytes.length > MAX_ROW_BYTES + PIECE_BYTES) throw rowTooLong(line, 'The workbook may be damaged.');
   const rows = new SheetRows(line, syntax, arena);
   const xml = textOf(bytes, 0, bytes.length);
-  if (isLast && !xml.includes('worksheet>', xml.length - 1024)) {
+  if (isLast && !/<\/(\w+:)?worksheet\s*>/.test(xml.slice(-1024))) {
     throw new BodkinError('invalid_file', 'The sheet ends too early. The workbook is damaged.');
   }
   xmlParser(rows).end(xml);
