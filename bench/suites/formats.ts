@@ -1,5 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { type Cell, workbook } from '../../test/text/workbook.ts';
 import type { Benchmark, Entrant, Row, Suite } from '../benchmark.ts';
 import type { Engines } from '../engines/engines.ts';
 import { sales } from '../tables.ts';
@@ -21,6 +22,7 @@ const CSV_GZIP: FileFormat = { extension: 'csv.gz', mediaType: 'text/csv', optio
 const NDJSON: FileFormat = { extension: 'ndjson', mediaType: 'application/x-ndjson', options: 'FORMAT json' };
 const JSON_ROWS: FileFormat = { extension: 'json', mediaType: 'application/json', options: 'FORMAT json, ARRAY true' };
 
+const WORKBOOK_ROWS = 200_000;
 const COLUMNS = 'id, region, price, qty, discount, customer, ts::TIMESTAMP AS ts, product, rating';
 
 /** Loading ends when the table is durable in Bodkin's folder store, and when it is in memory in DuckDB. */
@@ -58,6 +60,7 @@ export const formats: Suite = {
       await load('CSV, gzip', CSV_GZIP),
       await load('NDJSON', NDJSON),
       await load('JSON', JSON_ROWS),
+      await loadWorkbook(engines),
       { name: 'Export Arrow (DuckDB: a result in memory)', entrants: [download(engines, 'arrow'), inMemory] },
       save('Parquet', PARQUET),
       save('CSV', CSV),
@@ -66,6 +69,19 @@ export const formats: Suite = {
     ];
   },
 };
+
+/** DuckDB reads xlsx only through an extension that it has to download, so it gets the same rows as CSV. */
+async function loadWorkbook(engines: Engines): Promise<Benchmark> {
+  const select = `SELECT id::INTEGER AS id, region, price, qty, product, rating FROM sales LIMIT ${WORKBOOK_ROWS}`;
+  const path = join(engines.folder, 'sheet.csv');
+  await engines.duckdb.rows(`COPY (${select}) TO '${path}'`);
+  const rows = await engines.duckdb.rows(select);
+  const body = workbook({ sales: [Object.keys(rows[0]), ...rows.map((row) => Object.values(row) as Cell[])] });
+  return {
+    name: `Load xlsx, ${rows.length.toLocaleString('en')} rows (DuckDB: CSV)`,
+    entrants: [upload(engines, body, undefined), engines.duckdb.collect(`FROM '${path}'`)],
+  };
+}
 
 function upload(engines: Engines, body: Uint8Array, mediaType: string | undefined): Entrant {
   const { server } = engines;
@@ -104,5 +120,5 @@ async function digestOfBody({ duckdb, polars, folder }: Engines, format: string,
   if (format === 'arrow') polars.pl.readIPCStream(body).writeParquet(path);
   else if (format !== 'json') await writeFile(path, body);
   else await writeFile(path, body.subarray(body.indexOf('[', body.indexOf('"rows"')), body.lastIndexOf(']') + 1));
-  return duckdb.digest(`(SELECT ${COLUMNS} FROM '${path}')`);
+  return duckdb.digest(`'${path}'`);
 }

@@ -76,7 +76,7 @@ export function randomType(kind: Kind, dice: Dice): DataType {
  * stay the same while the table shrinks.
  */
 export function randomTable(name: string, dice: Dice, largeRate: number): { table: TestTable; uncutRows: Value[][] } {
-  const wild = dice.chance(0.3);
+  const wild = dice.chance(0.4);
   const large = dice.chance(largeRate);
   const fields = dice.several('column', 1, 9, (column, index) => {
     const kind = (['int', 'float', 'string'] as const)[index] ?? randomKind(column);

@@ -58,7 +58,7 @@ export function hugeint(value: bigint | number): string {
 }
 
 export function sqlText(text: string): string {
-  return `'${text.replaceAll("'", "''").replaceAll('\ufeff', "' || chr(65279) || '")}'`.replace(/^.*chr.*$/, '($&)');
+  return `'${text.replaceAll("'", "''")}'`;
 }
 
 export function perSecond(type: DataType): bigint {

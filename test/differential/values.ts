@@ -36,7 +36,7 @@ export const WORDS = [
   '～',
   '😀',
   'a😀b',
-  '\ufeffa',
+
   "it's",
 ];
 

@@ -9,14 +9,15 @@ export type Over = string;
 type AggregateRule = (pick: Picker, over: Over) => Term;
 
 /** A finite number whose square cannot overflow. */
-export function tame(pick: Picker): Term {
-  const a = pick.term(...NUMBERS);
+export function tame(pick: Picker, kinds = NUMBERS): Term {
+  const a = pick.term(...kinds);
   if (a.type.kind !== 'float') return a;
   const formula = `(abs(${a.formula}) < 1e15 ? (double) ${a.formula} : null)`;
   return term(FLOAT64, formula, `invoke(lambda v: CASE WHEN abs(v) < 1e15 THEN v END, ${a.sql})`);
 }
 
 export function sumType({ type }: Term): DataType {
+  if (type.kind === 'duration') return type;
   return type.kind === 'float' ? FLOAT64 : type.kind === 'int' ? INT64 : decimal(38, scaleOf(type));
 }
 
@@ -34,14 +35,20 @@ export function slackOf(aggregate: string, a: Term, over: Over): string {
 }
 
 const sum: AggregateRule = (pick, over) => {
-  const a = pick.term(...NUMBERS);
-  const total = summed('sum', [a], a, over);
-  const zero = a.type.kind === 'float' ? '{value: 0, slack: 0}' : '0';
-  return { ...total, sql: `CASE WHEN count(*) ${over} = 0 THEN ${zero} ELSE ${total.sql} END` };
+  const a = pick.term(...NUMBERS, 'int', 'float', 'duration');
+  return orZero(summed('sum', [a], a, over), over);
 };
+
+/** The sum of no rows is 0. */
+function orZero(total: Term, over: Over): Term {
+  const zero = total.inexact ? '{value: 0, slack: 0}' : '0';
+  return { ...total, sql: `CASE WHEN count(*) ${over} = 0 THEN ${zero} ELSE ${total.sql} END` };
+}
 
 const extreme: AggregateRule = (pick, over) => {
   const [a, name] = [pick.any(), pick.dice.pick(['min', 'max'])];
+  // With a list, these work within each row.
+  if (a.type.kind === 'list') return average(pick, over);
   return call(a.type, name, [a], `${name}(${a.sql}) ${over}`);
 };
 
@@ -89,9 +96,33 @@ export const aggregateRules: readonly AggregateRule[] = [
     return inexact(call(FLOAT64, 'var', [a], `var_samp(${asDouble(a)}) ${over}`), slack);
   },
   (pick, over) => {
-    const [a, weight] = [pick.term('float'), tame(pick)];
+    const [a, weight] = [tame(pick, ['float']), tame(pick, ['float', 'int'])];
     const product = term(FLOAT64, '', `${a.sql} * ${asDouble(weight)}`);
-    const total = summed('wsum', [a, weight], product, over);
-    return { ...total, sql: `CASE WHEN count(*) ${over} = 0 THEN {value: 0, slack: 0} ELSE ${total.sql} END` };
+    return orZero(summed('wsum', [a, weight], product, over), over);
+  },
+  (pick, over) => {
+    const a = pick.term(...NUMBERS);
+    return orZero(
+      summed(
+        'absSum',
+        [a],
+        { ...a, sql: a.type.kind === 'int' ? fitted(INT64, `abs(${a.sql})`) : `abs(${a.sql})` },
+        over,
+      ),
+      over,
+    );
+  },
+  (pick, over) => {
+    const [a, b] = [tame(pick), pick.term('int')];
+    const weight = term(INT64, `(${b.formula} % 5 + 5)`, `${b.sql} % 5 + 5`);
+
+    const mean = `sum(${asDouble(a)} * ${asDouble(weight)}) ${over} / sum(CASE WHEN ${a.sql} IS NOT NULL THEN ${asDouble(weight)} END) ${over}`;
+    return inexact(call(FLOAT64, 'wavg', [a, weight], mean), slackOf('max', a, over));
+  },
+  (pick, over) => {
+    const [a, b] = [pick.term('int'), pick.term('int')].map((n) =>
+      term(INT64, `(${n.formula} % 100)`, `${n.sql} % 100`),
+    );
+    return inexact(call(FLOAT64, 'corr', [a, b], `corr(${asDouble(a)}, ${asDouble(b)}) ${over}`), '1e-9');
   },
 ];

@@ -29,9 +29,9 @@ export const choiceRules: readonly ((pick: Picker, kind: Kind) => Term)[] = [
     return call(type, 'coalesce', args, `coalesce(${sql})`);
   },
   (pick, kind) => {
-    const args = pair(pick, kind);
-    const { type, sql } = unified(args);
-    return call(type, 'nullIf', args, `invoke(lambda p, q: nullif(p, q), ${sql})`);
+    const [a, b] = [pick.term(kind), pick.term(kind)];
+    const sql = `CASE WHEN eagerly(${unified([a, b]).sql.join(' = ')}) THEN NULL ELSE ${a.sql} END`;
+    return call(a.type, 'nullIf', [a, b], sql);
   },
   (pick, kind) => {
     const args = pair(pick, kind);

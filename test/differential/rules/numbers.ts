@@ -186,6 +186,12 @@ const floatRules: Rule[] = [
       },
   ),
   (pick) => {
+    const [a, digits] = [double(pick), pick.dice.int(1, 2)];
+    const formula = `(abs(${a.formula}) < 1e9 ? round(${a.formula}, ${digits}) : null)`;
+    const rounded = `round(v::VARCHAR::DECIMAL(38, 24), ${digits})::VARCHAR::DOUBLE`;
+    return term(FLOAT64, formula, `invoke(lambda v: CASE WHEN abs(v) < 1e9 THEN ${rounded} END, ${a.sql})`);
+  },
+  (pick) => {
     const a = pick.term(...NUMBERS);
     return call(FLOAT64, 'sqrt', [a], `sqrt(${asDouble(a)})`);
   },

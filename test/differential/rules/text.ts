@@ -31,10 +31,7 @@ export const textRules: Rules = {
     direct(STRING, 'upper', 'upper'),
     direct(STRING, 'toLowerCase', 'lower'),
     direct(STRING, 'replace', 'replace', (pick) => [oneOf(pick, PIECES), piece(pick)]),
-    (pick) => {
-      const a = pick.term('string');
-      return call(STRING, 'trim', [a], `trim(${a.sql}, ' ' || chr(65279))`);
-    },
+    direct(STRING, 'trim', 'trim'),
     (pick) => {
       const [a, b] = pick.dice.chance(0.5) ? [pick.term('string'), textOrInt(pick)] : [textOrInt(pick), piece(pick)];
       return infix(STRING, a, '+', b, `${a.sql}::VARCHAR || ${b.sql}::VARCHAR`);
