@@ -7,6 +7,7 @@ import { MetadataVersion } from 'apache-arrow/fb/metadata-version';
 import { RecordBatch } from 'apache-arrow/fb/record-batch';
 import { Schema } from 'apache-arrow/fb/schema';
 import { BodkinError } from '../../errors.ts';
+import { viewOf } from '../bytes.ts';
 import type { Codec } from '../compression/codecs.ts';
 import { damaged } from '../input/faults.ts';
 import type { Extent } from '../input/ranged-file.ts';
@@ -47,7 +48,7 @@ const CODECS: Readonly<Record<CompressionType, Codec>> = {
 
 /** Where the metadata lies, from a message's first bytes. Before Arrow 0.15, no marker came before its length. */
 export function metadataExtent(start: Uint8Array): Extent | undefined {
-  const view = new DataView(start.buffer, start.byteOffset, start.length);
+  const view = viewOf(start);
   const offset = start.length >= 4 && view.getInt32(0, true) === CONTINUATION ? 8 : 4;
   return start.length < offset ? undefined : { offset, length: view.getUint32(offset - 4, true) };
 }

@@ -1,5 +1,6 @@
 import type { Scope } from '../../columns/scope.ts';
 import type { Work } from '../../scheduling/task.ts';
+import { viewOf } from '../bytes.ts';
 import { cutShort, damaged } from '../input/faults.ts';
 import type { FileTable } from '../input/file-table.ts';
 import { COLUMNAR_EXPANSION, checkExpansion, checkMetadataSize } from '../input/limits.ts';
@@ -18,7 +19,7 @@ export function footerLength(end: Uint8Array): number {
   if (end.length < TRAILER_BYTES || !hasMagicAt(end, end.length - FILE_MAGIC.length)) {
     throw cutShort('Arrow file', 'it does not end with a footer');
   }
-  const length = new DataView(end.buffer, end.byteOffset).getUint32(end.length - TRAILER_BYTES, true);
+  const length = viewOf(end).getUint32(end.length - TRAILER_BYTES, true);
   checkMetadataSize(length);
   return length;
 }

@@ -1,6 +1,7 @@
 import type { Column } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { itemTask, performEach, type Work } from '../../scheduling/task.ts';
+import { viewOf } from '../bytes.ts';
 import { type Codec, decompress } from '../compression/codecs.ts';
 import { columnFromVector } from '../input/build-column.ts';
 import { damaged, decodingColumn } from '../input/faults.ts';
@@ -61,7 +62,7 @@ export interface LoadedArray {
 /** The size of a compressed buffer's content. */
 function expandedLength(stored: Uint8Array): number | undefined {
   if (stored.length < LENGTH_BYTES) throw damaged('a compressed buffer has no length');
-  const length = Number(new DataView(stored.buffer, stored.byteOffset).getBigInt64(0, true));
+  const length = Number(viewOf(stored).getBigInt64(0, true));
   if (length < -1) throw damaged('a compressed buffer declares a negative length');
   return length === -1 ? undefined : length;
 }

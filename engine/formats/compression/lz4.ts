@@ -1,3 +1,4 @@
+import { viewOf } from '../bytes.ts';
 import { damaged } from '../input/faults.ts';
 
 const FRAME_MAGIC = 0x184d_2204;
@@ -15,7 +16,7 @@ const BULK_COPY_BYTES = 64;
 
 /** LZ4's frame format, as Arrow uses it. Blocks may refer to those before them. Gives the length written. */
 export function decodeLz4Frames(input: Uint8Array, output: Uint8Array): number {
-  const view = new DataView(input.buffer, input.byteOffset, input.length);
+  const view = viewOf(input);
   let [at, written] = [0, 0];
   while (at < input.length) {
     const flags = view.getUint8(at + 4);
@@ -38,7 +39,7 @@ export function decodeLz4Frames(input: Uint8Array, output: Uint8Array): number {
 
 /** Parquet's first LZ4 codec: Hadoop puts both sizes before each block, and other writers wrote one bare block. */
 export function decodeHadoopLz4(input: Uint8Array, output: Uint8Array): number {
-  const view = new DataView(input.buffer, input.byteOffset, input.length);
+  const view = viewOf(input);
   const blocks: Uint8Array[] = [];
   let [at, declared] = [0, 0];
   for (; at + 8 <= input.length; at += 8 + view.getUint32(at + 4)) {
@@ -51,8 +52,8 @@ export function decodeHadoopLz4(input: Uint8Array, output: Uint8Array): number {
 
 /** Writes at `start`, and gives the position after the last byte. */
 export function decodeLz4Block(input: Uint8Array, output: Uint8Array, start = 0): number {
-  const source = new DataView(input.buffer, input.byteOffset, input.length);
-  const target = new DataView(output.buffer, output.byteOffset, output.length);
+  const source = viewOf(input);
+  const target = viewOf(output);
   const inputEnd = input.length;
   const outputEnd = output.length;
   let at = 0;

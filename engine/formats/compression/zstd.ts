@@ -1,4 +1,5 @@
 import { Decompress } from 'fzstd';
+import { viewOf } from '../bytes.ts';
 import { damaged } from '../input/faults.ts';
 
 const FRAME_MAGIC = 0xfd2f_b528;
@@ -25,7 +26,7 @@ export function decodeZstd(input: Uint8Array, output: Uint8Array): number {
 
 /** The sum, over all blocks, of their frame's window. */
 function windowTraffic(input: Uint8Array): number {
-  const view = new DataView(input.buffer, input.byteOffset, input.length);
+  const view = viewOf(input);
   const readUnsigned = (at: number, bytes: number): number =>
     bytes === 0 ? 0 : view.getUint8(at) + 256 * readUnsigned(at + 1, bytes - 1);
   let [at, traffic] = [0, 0];

@@ -1,5 +1,5 @@
 import type { Arena } from '../../columns/arena.ts';
-import { type Column, type Dictionary, dataOf, validityOf, type WholeEncoding } from '../../columns/column.ts';
+import { type Column, type Dictionary, dataOf, type WholeEncoding } from '../../columns/column.ts';
 import { entriesOf } from '../../columns/dictionary.ts';
 import { type Entries, EntriesBuilder } from '../../columns/entries.ts';
 import { int64sToFloats } from '../../columns/packing.ts';
@@ -10,6 +10,7 @@ import { type DataType, TICKS_PER_SECOND, type TypeOf, type Value } from '../../
 import { asWritten } from '../../types/float.ts';
 import { jsonFormatter, textFormatter } from '../../types/format-value.ts';
 import { zoneNamed } from '../../types/zone.ts';
+import { viewOf } from '../bytes.ts';
 import { ASCII } from '../text/ascii.ts';
 import {
   MAX_NUMBER_BYTES,
@@ -25,11 +26,12 @@ import {
   copyCell,
   csvText,
   csvValue,
-  type Escape,
+  escapedBound,
   escapeEntries,
   jsonString,
   verbatim,
 } from './escape.ts';
+import { pickedLength, presentCodes } from './plain-values.ts';
 
 export interface Dialect {
   readonly format: 'json' | 'ndjson' | 'csv';
@@ -85,7 +87,7 @@ export function cellsOf(arena: Arena, type: DataType, column: Column, rows: numb
   }
   if (whole && type.kind === 'date' && within(whole, FIRST_DAY, LAST_DAY)) {
     const days = readFloats(arena, column, rows);
-    return numbers((out, at, row) => writeDate(out, at, days[row]), isJson);
+    return numbers((out, at, row) => writeDate(out, at, days[row] | 0), isJson);
   }
   if (whole && type.kind === 'timestamp') {
     const perDay = TICKS_PER_SECOND[type.unit] * BigInt(SECONDS_PER_DAY);
@@ -101,7 +103,7 @@ function within({ low, high }: WholeEncoding, least: bigint, greatest: bigint): 
   return low >= least && high <= greatest;
 }
 
-/** A dictionary no longer than the rows is escaped once for each entry, and any other once for each row. */
+/** A dictionary whose entries the rows repeat is escaped once for each entry, and any other once for each row. */
 function dictionaryCells(
   arena: Arena,
   type: DataType,
@@ -111,21 +113,26 @@ function dictionaryCells(
   isJson: boolean,
   format: () => (value: Value) => string,
 ): Cells {
-  const picks = new Int32Array(dataOf(arena, column, rows) as Int32Array);
-  const validity = validityOf(arena, column, rows);
-  if (validity) for (let row = 0; row < rows; row++) if (validity[row] === 0) picks[row] = -1;
-  const byEntry = dictionary.size <= rows;
-  const wanted = byEntry ? new Int32Array(dictionary.size).fill(-1) : picks;
-  if (byEntry) for (let row = 0; row < rows; row++) if (picks[row] >= 0) wanted[picks[row]] = picks[row];
-
-  const isText = type.kind === 'string' || type.kind === 'binary';
-  const write: Escape = isJson ? (type.kind === 'string' ? jsonString : verbatim) : isText ? csvText : csvValue;
+  const codes = presentCodes(arena, column, rows);
+  const entries = entriesOf(arena, dictionary);
+  const bytes = pickedLength(entries.offsets, codes);
+  const repeats = dictionary.size * 2 <= rows && entries.bytes.length <= bytes;
   if (type.kind === 'string') {
-    return tableCells(escapeEntries(entriesOf(arena, dictionary), write, wanted), byEntry ? picks : undefined);
+    const write = isJson ? jsonString : csvText;
+    if (repeats) return tableCells(escapeEntries(entries, write), codes);
+    const [source, offsets] = [viewOf(entries.bytes), entries.offsets];
+    return {
+      bytes: escapedBound(bytes) + rows * escapedBound(0),
+      quoted: false,
+      write: (out, at, row) => write(source, offsets[codes[row]], offsets[codes[row] + 1], out, at),
+    };
   }
   const read = dictionaryReader(arena, type, dictionary, 0);
-  const texts = formatted(wanted.length, (n) => (wanted[n] < 0 ? null : read(wanted[n])), format());
-  return tableCells(escapeEntries(texts, write), byEntry ? picks : undefined);
+  const texts = repeats
+    ? formatted(dictionary.size, read, format())
+    : formatted(rows, (row) => (codes[row] < 0 ? null : read(codes[row])), format());
+  const write = isJson ? verbatim : type.kind === 'binary' ? csvText : csvValue;
+  return tableCells(escapeEntries(texts, write), repeats ? codes : undefined);
 }
 
 function formatted(count: number, read: (n: number) => Value, format: (value: Value) => string): Entries {
@@ -147,9 +154,7 @@ function tableCells(table: CellTable, picks: Int32Array | undefined): Cells {
       quoted: false,
       write: (out, at, row) => copyCell(table, row, out, at),
     };
-  let bytes = 0;
-  for (let row = 0; row < picks.length; row++)
-    if (picks[row] >= 0) bytes += offsets[picks[row] + 1] - offsets[picks[row]];
+  const bytes = pickedLength(offsets, picks);
   return { bytes, quoted: false, write: (out, at, row) => copyCell(table, picks[row], out, at) };
 }
 
@@ -194,11 +199,22 @@ function divided(
   return { quotients, rests };
 }
 
+/** The days that were written last, as `YYYYMMDD`. A column's dates are few, and the calendar is slow. */
+const KNOWN_DAYS = 4096;
+const knownDays = new Int32Array(KNOWN_DAYS).fill(-(2 ** 31));
+const knownDates = new Int32Array(KNOWN_DAYS);
+
 function writeDate(out: DataView, at: number, days: number): number {
-  const { year, month, day } = civilFromDays(days);
-  out.setUint8(writePadded(out, at, year, 4), MINUS);
-  out.setUint8(writePair(out, at + 5, month), MINUS);
-  return writePair(out, at + 8, day);
+  const slot = days & (KNOWN_DAYS - 1);
+  if (knownDays[slot] !== days) {
+    const { year, month, day } = civilFromDays(days);
+    knownDays[slot] = days;
+    knownDates[slot] = year * 10_000 + month * 100 + day;
+  }
+  const date = knownDates[slot];
+  out.setUint8(writePadded(out, at, (date / 10_000) | 0, 4), MINUS);
+  out.setUint8(writePair(out, at + 5, ((date / 100) | 0) % 100), MINUS);
+  return writePair(out, at + 8, date % 100);
 }
 
 function writeHoursAndMinutes(out: DataView, at: number, minutes: number): number {
@@ -211,9 +227,9 @@ function timestampWriter(arena: Arena, type: TypeOf<'timestamp'>, column: Column
   const zone = zoneNamed(type.zone);
   const digits = UNIT_DIGITS[type.unit];
   return (out, start, row) => {
-    const offset = Math.round(zone.offsetAt(seconds[row]) / 60) | 0;
+    const offset = zone.fixed === 0 ? 0 : Math.round(zone.offsetAt(seconds[row]) / 60) | 0;
     const local = seconds[row] + offset * 60;
-    const day = Math.floor(local / SECONDS_PER_DAY);
+    const day = Math.floor(local / SECONDS_PER_DAY) | 0;
     const second = (local - day * SECONDS_PER_DAY) | 0;
     out.setUint8(writeDate(out, start, day), LETTER_T);
     out.setUint8(writeHoursAndMinutes(out, start + 11, (second / 60) | 0), COLON);

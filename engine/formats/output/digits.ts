@@ -5,46 +5,56 @@ import { ASCII } from '../text/ascii.ts';
 const { ZERO, MINUS, POINT } = ASCII;
 const BILLION = 1e9;
 
-const POWERS = Array.from({ length: 23 }, (_, n) => Number(`1e${n}`));
+const POWERS = Float64Array.from({ length: 23 }, (_, n) => Number(`1e${n}`));
+const WHOLE_POWERS = Int32Array.from(POWERS.subarray(0, 10));
 
-/** The two digits of each number below 100, as one little-endian word. */
-const PAIRS = Uint16Array.from({ length: 100 }, (_, n) => (ZERO + Math.floor(n / 10)) | ((ZERO + (n % 10)) << 8));
+/** The four digits of each number below 10,000, as one little-endian word. */
+const QUADS = new Int32Array(10_000).map((_, n) => {
+  const digitAt = (place: number): number => ZERO + (Math.floor(n / place) % 10);
+  return digitAt(1000) | (digitAt(100) << 8) | (digitAt(10) << 16) | (digitAt(1) << 24);
+});
 
-/** The most that any function here writes. */
+/** The most that any function here writes. Each may also write up to three bytes past its end. */
 export const MAX_NUMBER_BYTES = 26;
 
 export function writePair(out: DataView, at: number, number: number): number {
-  out.setUint16(at, PAIRS[number], true);
+  out.setUint16(at, QUADS[number] >> 16, true);
   return at + 2;
 }
 
-/** A number below 2^31 in exactly `width` digits. */
-export function writePadded(out: DataView, at: number, number: number, width: number): number {
+/** A number in exactly `width` digits, from 1 to 9. */
+export function writePadded(out: DataView, start: number, number: number, width: number): number {
+  let at = start;
   let rest = number | 0;
-  let end = at + width;
-  for (; end - at >= 2; end -= 2) {
-    const next = (rest / 100) | 0;
-    out.setUint16(end - 2, PAIRS[rest - next * 100], true);
-    rest = next;
+  let left = width;
+  if (left > 8) {
+    const first = (rest / 100_000_000) | 0;
+    out.setUint8(at++, ZERO + first);
+    rest -= first * 100_000_000;
+    left = 8;
   }
-  if (end > at) out.setUint8(at, ZERO + rest);
-  return at + width;
+  if (left > 4) {
+    const upper = (rest / 10_000) | 0;
+    out.setInt32(at, QUADS[upper] >> (64 - 8 * left), true);
+    at += left - 4;
+    rest -= upper * 10_000;
+    left = 4;
+  }
+  out.setInt32(at, QUADS[rest] >> (32 - 8 * left), true);
+  return start + width;
 }
 
 /** A whole number from 0 to 2^53. */
 function writeWhole(out: DataView, at: number, whole: number): number {
-  if (whole < 10) {
-    out.setUint8(at, ZERO + whole);
-    return at + 1;
-  }
-  if (whole >= BILLION) {
-    const upper = Math.floor(whole / BILLION);
-    return writePadded(out, writeWhole(out, at, upper), whole - upper * BILLION, 9);
-  }
-  const small = whole | 0;
-  let width = 2;
-  for (let bound = 100; small >= bound; bound *= 10) width++;
-  return writePadded(out, at, small, width);
+  if (whole < BILLION) return writePadded(out, at, whole | 0, digitCount(whole | 0));
+  const upper = Math.floor(whole / BILLION) | 0;
+  return writePadded(out, writePadded(out, at, upper, digitCount(upper)), (whole - upper * BILLION) | 0, 9);
+}
+
+/** The count of bits gives it to within one, and the sign of a difference settles that without a branch. */
+function digitCount(number: number): number {
+  const guess = ((32 - Math.clz32(number | 1)) * 1233) >> 12;
+  return guess + 1 + (((number | 1) - WHOLE_POWERS[guess]) >> 31);
 }
 
 /** `unscaled / 10 ** scale`, for a scale of at most 9. With `trim`, the fraction loses its last zeros. */
@@ -56,7 +66,7 @@ export function writeScaled(out: DataView, start: number, unscaled: number, scal
   const whole = Math.floor(size / POWERS[scale]);
   const point = writeWhole(out, at, whole);
   out.setUint8(point, POINT);
-  const end = writePadded(out, point + 1, size - whole * POWERS[scale], scale);
+  const end = writePadded(out, point + 1, (size - whole * POWERS[scale]) | 0, scale);
   return trim ? trimmed(out, end) : end;
 }
 
@@ -112,27 +122,30 @@ export function writeShortest(out: DataView, start: number, float: number): numb
   const sizeLow = size - sizeHigh;
   const powerLow = power - powerHigh;
   const error = sizeHigh * powerHigh - product + sizeHigh * powerLow + sizeLow * powerHigh + sizeLow * powerLow;
-  let upper = Math.floor(product / 1e8);
+  const upper = Math.floor(product / 1e8) | 0;
   const exact = product - upper * 1e8 + error;
+  if (upper < 1e8 || upper >= BILLION || exact < 0) return -1;
 
   const reach = HALF_GAPS[head >> 20] * power;
-  let lower = 0;
-  for (let step = 100; step >= 1; step /= 10) {
-    lower = Math.floor(exact / step + 0.5) * step;
-    const distance = Math.abs(lower - exact);
-    if (Math.abs(distance - reach) < DOUBT) return -1;
-    if (distance > reach) continue;
-    if (step / 2 - distance < DOUBT) return -1;
-    break;
+  let step = 100;
+  let lower = ((((exact + 50) | 0) / 100) | 0) * 100;
+  let distance = Math.abs(lower - exact);
+  if (distance > reach + DOUBT) {
+    step = 10;
+    lower = ((((exact + 5) | 0) / 10) | 0) * 10;
+    distance = Math.abs(lower - exact);
   }
-  const carry = Math.floor(lower / 1e8);
-  upper += carry;
-  if (upper < 1e8 || upper >= BILLION) return -1;
+  if (distance > reach + DOUBT) {
+    step = 1;
+    lower = (exact + 0.5) | 0;
+    distance = Math.abs(lower - exact);
+  }
+  if (distance > Math.min(reach, step / 2) - DOUBT || lower >= 1e8) return -1;
 
   out.setUint8(start, MINUS);
   const at = float < 0 ? start + 1 : start;
   const digits = wholeDigits > 0 ? at + 1 : writePadded(out, at, 0, 2 - wholeDigits);
-  const end = writePadded(out, writePadded(out, digits, upper, 9), lower - carry * 1e8, 8);
+  const end = writePadded(out, writePadded(out, digits, upper, 9), lower, 8);
   for (let n = 0; n < wholeDigits; n++) out.setUint8(at + n, out.getUint8(at + n + 1));
   out.setUint8(at + Math.max(1, wholeDigits), POINT);
   return trimmed(out, end);

@@ -1,8 +1,9 @@
 import type { Entries } from '../../columns/entries.ts';
+import { copyBytes, viewOf } from '../bytes.ts';
 import { ASCII } from '../text/ascii.ts';
 
 /** Writes the bytes from `start` up to `end` as one cell at `at`, and gives the position after it. */
-export type Escape = (bytes: Uint8Array, start: number, end: number, out: Uint8Array, at: number) => number;
+export type Escape = (source: DataView, start: number, end: number, out: DataView, at: number) => number;
 
 /** Cells as they are written. There is room after the last, so that they can be copied eight bytes at a time. */
 export interface CellTable {
@@ -10,9 +11,12 @@ export interface CellTable {
   readonly view: DataView;
 }
 
-/** A control character becomes `\u0000`. */
-const MAX_GROWTH = 6;
-const ROOM_BYTES = 16;
+/** The most that text of this length becomes. A control character in JSON takes six bytes. */
+export function escapedBound(length: number): number {
+  return length * 6 + 3;
+}
+
+const ROOM_BYTES = 8;
 
 const { SPACE, QUOTE, APOSTROPHE } = ASCII;
 
@@ -33,40 +37,70 @@ const NEEDS_JSON_ESCAPE = Uint8Array.from({ length: 256 }, (_, byte) => (JSON_ES
 const NEEDS_QUOTES = marked('",\r\n;\t');
 const STARTS_FORMULA = marked('=+-@\t\r');
 
-export const verbatim: Escape = (bytes, start, end, out, at) => {
-  let to = at;
-  for (let from = start; from < end; from++) out[to++] = bytes[from];
-  return to;
+/** Copies four bytes at a time, and tells whether none of them is marked. */
+function copyIsPlain(
+  source: DataView,
+  start: number,
+  end: number,
+  out: DataView,
+  at: number,
+  marks: Uint8Array,
+): boolean {
+  let found = 0;
+  if (end - start < 4) {
+    for (let from = start; from < end; from++) {
+      found |= marks[source.getUint8(from)];
+      out.setUint8(at + from - start, source.getUint8(from));
+    }
+    return found === 0;
+  }
+  for (let next = start; next < end; next += 4) {
+    // The last word overlaps the one before it.
+    const from = Math.min(next, end - 4);
+    const word = source.getInt32(from, true);
+    found |= marks[word & 0xff] | marks[(word >> 8) & 0xff] | marks[(word >> 16) & 0xff] | marks[word >>> 24];
+    out.setInt32(at + from - start, word, true);
+  }
+  return found === 0;
+}
+
+export const verbatim: Escape = (source, start, end, out, at) => {
+  copyBytes(source, start, end, out, at);
+  return at + end - start;
 };
 
-export const jsonString: Escape = (bytes, start, end, out, at) => {
-  let to = at;
-  out[to++] = QUOTE;
-  for (let from = start; from < end; from++) {
-    const byte = bytes[from];
-    if (NEEDS_JSON_ESCAPE[byte] === 0) out[to++] = byte;
-    else to = verbatim(JSON_ESCAPES[byte], 0, JSON_ESCAPES[byte].length, out, to);
+export const jsonString: Escape = (source, start, end, out, at) => {
+  let to = at + 1;
+  if (copyIsPlain(source, start, end, out, to, NEEDS_JSON_ESCAPE)) to += end - start;
+  else {
+    for (let from = start; from < end; from++) {
+      const byte = source.getUint8(from);
+      if (NEEDS_JSON_ESCAPE[byte] === 0) out.setUint8(to++, byte);
+      else for (const escaped of JSON_ESCAPES[byte]) out.setUint8(to++, escaped);
+    }
   }
-  out[to++] = QUOTE;
-  return to;
+  out.setUint8(at, QUOTE);
+  out.setUint8(to, QUOTE);
+  return to + 1;
 };
 
 function csvCell(guard: boolean): Escape {
-  return (bytes, start, end, out, at) => {
+  return (source, start, end, out, at) => {
     let first = start;
-    while (first < end && bytes[first] === SPACE) first++;
-    const isFormula = guard && first < end && STARTS_FORMULA[bytes[first]] === 1;
+    while (first < end && source.getUint8(first) === SPACE) first++;
+    const isFormula = guard && first < end && STARTS_FORMULA[source.getUint8(first)] === 1;
     // Quotes tell empty text from null, and keep a reader from trimming spaces.
-    let quoted = start === end || first > start || bytes[end - 1] === SPACE ? 1 : 0;
-    for (let from = start; from < end; from++) quoted |= NEEDS_QUOTES[bytes[from]];
+    const isPadded = start === end || first > start || source.getUint8(end - 1) === SPACE;
+    const quoted = isPadded || !copyIsPlain(source, start, end, out, at, NEEDS_QUOTES);
+    if (!quoted && !isFormula) return at + end - start;
     let to = at;
-    if (quoted) out[to++] = QUOTE;
-    if (isFormula) out[to++] = APOSTROPHE;
+    if (quoted) out.setUint8(to++, QUOTE);
+    if (isFormula) out.setUint8(to++, APOSTROPHE);
     for (let from = start; from < end; from++) {
-      out[to++] = bytes[from];
-      if (bytes[from] === QUOTE) out[to++] = QUOTE;
+      out.setUint8(to++, source.getUint8(from));
+      if (source.getUint8(from) === QUOTE) out.setUint8(to++, QUOTE);
     }
-    if (quoted) out[to++] = QUOTE;
+    if (quoted) out.setUint8(to++, QUOTE);
     return to;
   };
 }
@@ -77,26 +111,14 @@ export const csvValue = csvCell(false);
 /** For users' text. What a spreadsheet would run as a formula gets an apostrophe in front. */
 export const csvText = csvCell(true);
 
-/** Escapes the entries that `picks` names, or all. A negative pick gives an empty cell. */
-export function escapeEntries({ offsets, bytes }: Entries, write: Escape, picks?: Int32Array): CellTable {
-  const count = picks ? picks.length : offsets.length - 1;
+export function escapeEntries({ offsets, bytes }: Entries, write: Escape): CellTable {
+  const count = offsets.length - 1;
+  const source = viewOf(bytes);
   const ends = new Int32Array(count + 1);
-  let out = new Uint8Array(64);
-  let at = 0;
-  for (let cell = 0; cell < count; cell++) {
-    const entry = picks ? picks[cell] : cell;
-    if (entry >= 0) {
-      const needed = at + (offsets[entry + 1] - offsets[entry]) * MAX_GROWTH + ROOM_BYTES;
-      if (needed > out.length) {
-        const larger = new Uint8Array(Math.max(needed, out.length * 4));
-        larger.set(out.subarray(0, at));
-        out = larger;
-      }
-      at = write(bytes, offsets[entry], offsets[entry + 1], out, at);
-    }
-    ends[cell + 1] = at;
-  }
-  return { offsets: ends, view: new DataView(out.buffer) };
+  const view = new DataView(new ArrayBuffer(escapedBound(bytes.length) + count * escapedBound(0) + ROOM_BYTES));
+  for (let cell = 0; cell < count; cell++)
+    ends[cell + 1] = write(source, offsets[cell], offsets[cell + 1], view, ends[cell]);
+  return { offsets: ends, view };
 }
 
 /** It may write up to seven bytes too many. No eight bytes of UTF-8 are a NaN, so a float carries them unchanged. */

@@ -5,7 +5,7 @@ import type { Entries } from '../../columns/entries.ts';
 import { readFloats, readValues } from '../../columns/read.ts';
 import { BodkinError } from '../../errors.ts';
 import { type DataType, typeName } from '../../types/data-type.ts';
-import { bytesOf } from './result-writer.ts';
+import { bytesOf, copyBytes, viewOf } from '../bytes.ts';
 
 // A null row's stored number is whatever the memory held before, so nothing here lets it out.
 
@@ -86,21 +86,34 @@ function toHalf(float: number): number {
 export function textValues(arena: Arena, column: Column, rows: number, nullBytes = 0, gap = 0): Entries {
   const offsets = new Int32Array(rows + 1);
   const entries = column.dictionary ? entriesOf(arena, column.dictionary) : { offsets, bytes: new Uint8Array() };
-  const codes = new Int32Array(dataOf(arena, column, rows) as Int32Array);
-  const validity = validityOf(arena, column, rows);
+  const starts = entries.offsets;
+  const codes = presentCodes(arena, column, rows);
   for (let row = 0; row < rows; row++) {
-    if (validity !== undefined && validity[row] === 0) codes[row] = -1;
     const code = codes[row];
-    offsets[row + 1] = offsets[row] + (code < 0 ? nullBytes : gap + entries.offsets[code + 1] - entries.offsets[code]);
+    offsets[row + 1] = offsets[row] + (code < 0 ? nullBytes : gap + starts[code + 1] - starts[code]);
   }
   const bytes = new Uint8Array(offsets[rows]);
+  const [source, target] = [viewOf(entries.bytes), viewOf(bytes)];
   for (let row = 0; row < rows; row++) {
-    if (codes[row] < 0) continue;
-    const end = entries.offsets[codes[row] + 1];
-    for (let from = entries.offsets[codes[row]], to = offsets[row] + gap; from < end; )
-      bytes[to++] = entries.bytes[from++];
+    if (codes[row] >= 0) copyBytes(source, starts[codes[row]], starts[codes[row] + 1], target, offsets[row] + gap);
   }
   return { offsets, bytes };
+}
+
+/** A coded column's codes, with -1 for null. */
+export function presentCodes(arena: Arena, column: Column, rows: number): Int32Array {
+  const codes = new Int32Array(dataOf(arena, column, rows) as Int32Array);
+  const validity = validityOf(arena, column, rows);
+  if (validity) for (let row = 0; row < rows; row++) if (validity[row] === 0) codes[row] = -1;
+  return codes;
+}
+
+/** The total length of the entries that `codes` name. */
+export function pickedLength(offsets: Entries['offsets'], codes: Int32Array): number {
+  let length = 0;
+  for (let row = 0; row < codes.length; row++)
+    if (codes[row] >= 0) length += offsets[codes[row] + 1] - offsets[codes[row]];
+  return length;
 }
 
 export function unevenSizes(size: number | undefined): BodkinError {

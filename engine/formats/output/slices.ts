@@ -1,7 +1,8 @@
 import type { Arena } from '../../columns/arena.ts';
-import { type Column, dataOf, type Segment, sliceSegment, validityOf } from '../../columns/column.ts';
+import { type Column, type Segment, sliceSegment } from '../../columns/column.ts';
 import { entriesOf } from '../../columns/dictionary.ts';
 import type { Field } from '../../types/data-type.ts';
+import { pickedLength, presentCodes } from './plain-values.ts';
 
 /** Roughly what one slice encodes to. */
 const SLICE_BYTES = 2 ** 20;
@@ -51,12 +52,5 @@ function* bounded(arena: Arena, slice: Segment): Generator<[Segment, number]> {
 
 function textBytes(arena: Arena, column: Column, rows: number): number {
   if (!column.dictionary || column.dictionary.byteLength <= SMALL_DICTIONARY_BYTES) return 0;
-  const { offsets } = entriesOf(arena, column.dictionary);
-  const codes = dataOf(arena, column, rows) as Int32Array;
-  const validity = validityOf(arena, column, rows);
-  let bytes = 0;
-  for (let row = 0; row < rows; row++) {
-    if (validity === undefined || validity[row] !== 0) bytes += offsets[codes[row] + 1] - offsets[codes[row]];
-  }
-  return bytes;
+  return pickedLength(entriesOf(arena, column.dictionary).offsets, presentCodes(arena, column, rows));
 }

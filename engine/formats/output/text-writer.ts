@@ -89,7 +89,7 @@ function punctuation(fields: readonly Field[], quoted: readonly boolean[], { for
 
 /** Rows are written here and then copied, since only a bound on their length is known beforehand. */
 let workspace = new DataView(new ArrayBuffer(0));
-const MAX_WORKSPACE_BYTES = 8 * 2 ** 20;
+const MAX_WORKSPACE_BYTES = 10 * 2 ** 20;
 
 /** A cell's closing quote, or the bytes that a copy writes too many. */
 const SLACK_BYTES = 8;

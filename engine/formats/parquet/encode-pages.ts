@@ -9,8 +9,8 @@ import { readFloats, readValues } from '../../columns/read.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { itemTask } from '../../scheduling/task.ts';
 import type { DataType, Field, Value } from '../../types/data-type.ts';
+import { joinBytes } from '../bytes.ts';
 import { fixedWidthValues, packBits, textValues, unevenSizes } from '../output/plain-values.ts';
-import { joinBytes } from '../output/result-writer.ts';
 import { levelBits } from './page.ts';
 import { type Leaf, leavesOf, type Shape } from './schema.ts';
 

@@ -2,6 +2,7 @@ import type { Encoding } from 'hyparquet';
 import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import type { Entries } from '../../columns/entries.ts';
 import { BodkinError } from '../../errors.ts';
+import { copyBytes, viewOf } from '../bytes.ts';
 import { damaged } from '../input/faults.ts';
 import type { Budget } from '../input/limits.ts';
 import { unpackBits } from '../input/numbers.ts';
@@ -69,13 +70,13 @@ export function decodeRuns(bytes: Uint8Array, bits: number, count: number): Int3
   const cursor = cursorOver(bytes);
   for (let done = 0; done < count && bits > 0; ) {
     const header = readVarint(cursor);
-    const isPacked = header % 2 === 1;
-    const length = Math.min(count - done, isPacked ? (header - 1) * 4 : header / 2);
+    const isPacked = (header & 1) === 1;
+    const length = Math.min(count - done, isPacked ? (header - 1) * 4 : header / 2) | 0;
     if (isPacked) {
       const start = cursor.offset;
       cursor.offset += Math.ceil((length * bits) / 8);
       if (cursor.offset > bytes.length) throw damaged('a Parquet page is shorter than it declares');
-      unpackRun(bytes, start, bits, numbers, done, done + length);
+      unpackRun(cursor.view, start, bits, numbers, done, done + length);
     } else {
       let value = 0;
       for (let shift = 0; shift < bits; shift += 8) value |= cursor.view.getUint8(cursor.offset++) << shift;
@@ -86,40 +87,35 @@ export function decodeRuns(bytes: Uint8Array, bits: number, count: number): Int3
   return numbers;
 }
 
-function unpackRun(
-  bytes: Uint8Array,
-  start: number,
-  bits: number,
-  numbers: Int32Array,
-  from: number,
-  to: number,
-): void {
+function unpackRun(view: DataView, start: number, bits: number, numbers: Int32Array, from: number, to: number): void {
   const mask = -1 >>> (32 - bits);
-  // `spare` holds the `held` bits of the last byte that no number has taken yet.
-  let [at, spare, held] = [start, 0, 0];
+  // One word holds a number of up to 25 bits, wherever in a byte it starts.
+  const lastWord = bits <= 25 ? view.byteLength - 4 : -1;
+  let at = start;
+  let shift = 0;
   for (let n = from; n < to; n++) {
-    let number = spare;
-    let last = spare << (8 - held);
-    for (; held < bits; held += 8) {
-      last = bytes[at++];
-      number |= last << held;
+    let number = 0;
+    if (at <= lastWord) number = view.getInt32(at, true) >> shift;
+    else {
+      number = view.getUint8(at) >> shift;
+      for (let byte = 1; byte * 8 < shift + bits; byte++) number |= view.getUint8(at + byte) << (byte * 8 - shift);
     }
-    held -= bits;
-    spare = last >>> (8 - held);
     numbers[n] = number & mask;
+    at += (shift + bits) >> 3;
+    shift = (shift + bits) & 7;
   }
 }
 
 function plainByteArrays(page: Uint8Array, count: number): Entries {
-  const source = cursorOver(page).view;
   const offsets = new Int32Array(count + 1);
   const bytes = new Uint8Array(page.length);
-  let [at, to] = [0, 0];
-  for (let row = 0; row < count; row++) {
-    const end = at + 4 + source.getUint32(at, true);
-    if (end > page.length) throw damaged('a Parquet page is shorter than it declares');
-    for (at += 4; at < end; ) bytes[to++] = page[at++];
-    offsets[row + 1] = to;
+  const [source, target] = [viewOf(page), viewOf(bytes)];
+  for (let row = 0, at = 0; row < count; row++) {
+    const length = source.getUint32(at, true);
+    at += 4 + length;
+    if (at > page.length) throw damaged('a Parquet page is shorter than it declares');
+    copyBytes(source, at - length, at, target, offsets[row]);
+    offsets[row + 1] = offsets[row] + length;
   }
   return { offsets, bytes };
 }

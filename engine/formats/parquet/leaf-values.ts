@@ -2,6 +2,7 @@ import type { Entries } from '../../columns/entries.ts';
 import { BodkinError } from '../../errors.ts';
 import { SECONDS_PER_DAY } from '../../types/calendar.ts';
 import { MAX_PRECISION, TICKS_PER_SECOND, type TimeUnit } from '../../types/data-type.ts';
+import { viewOf } from '../bytes.ts';
 import { damaged } from '../input/faults.ts';
 import { evenEntries, halvesToFloats, wideIntegers } from '../input/numbers.ts';
 import { numbersIn, type Vector } from '../input/vector.ts';
@@ -58,7 +59,7 @@ function toLittleEndian({ offsets, bytes }: Entries, width: number): Uint8Array 
 
 /** Nanoseconds of the day, then the Julian day. */
 function fromInt96(bytes: Uint8Array, count: number, unit: TimeUnit): BigInt64Array {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const view = viewOf(bytes);
   const nanosPerTick = TICKS_PER_SECOND.ns / TICKS_PER_SECOND[unit];
   const ticksPerDay = TICKS_PER_SECOND[unit] * BigInt(SECONDS_PER_DAY);
   const ticks = new BigInt64Array(count);

@@ -6,7 +6,7 @@ import { damaged } from '../input/faults.ts';
 import type { Budget } from '../input/limits.ts';
 import { decodeRuns, takePrefixed } from './encodings.ts';
 import type { Leaf } from './schema.ts';
-import { type Cursor, checkThrift, cursorOver, takeBytes } from './thrift.ts';
+import { type Cursor, checkThrift, cursorOver, readVarint, takeBytes } from './thrift.ts';
 
 /** A page, opened as far as its values. A leaf that cannot be null or repeat has no such levels. */
 export interface OpenPage {
@@ -83,6 +83,10 @@ export function openPage(
 
 function levelsIn(bytes: Uint8Array, greatest: number, count: number): Uint8Array | undefined {
   if (greatest === 0) return undefined;
+  // Most pages have no nulls, and say so in one run.
+  const first = cursorOver(bytes);
+  if (count > 0 && readVarint(first) === count * 2 && bytes[first.offset] === greatest)
+    return new Uint8Array(count).fill(greatest);
   const levels = decodeRuns(bytes, levelBits(greatest), count);
   for (let n = 0; n < count; n++)
     if (levels[n] > greatest) throw damaged('a page has a level that its type does not allow');

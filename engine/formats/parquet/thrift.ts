@@ -1,3 +1,4 @@
+import { viewOf } from '../bytes.ts';
 import { damaged } from '../input/faults.ts';
 
 const STOP = 0;
@@ -24,7 +25,7 @@ export interface Cursor {
 }
 
 export function cursorOver(bytes: Uint8Array, offset = 0): Cursor {
-  return { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset };
+  return { view: viewOf(bytes), offset };
 }
 
 /** Exact up to 2^53. */
