@@ -1,4 +1,3 @@
-import { laneFor } from '../columns/lane.ts';
 import { BodkinError } from '../errors.ts';
 import type { Node } from '../kernels/graph.ts';
 import { choose } from '../lowering/choice.ts';
@@ -22,7 +21,8 @@ import { floorMod, readDigits } from '../types/exact.ts';
 import { textFormatter } from '../types/format-value.ts';
 import { asDecimal, commonTypeOf, convertsImplicitly, typeOfText } from './coercion.ts';
 import type { FunctionFamily, Overload, Parameter, Signature } from './definition.ts';
-import { checked, constantOf } from './signatures.ts';
+import { floorBy, ranked } from './local-time.ts';
+import { checked, constantOf, wholeArgument } from './signatures.ts';
 import { timestampTypeOf } from './time-arguments.ts';
 
 type Edge = 'lower' | 'upper';
@@ -34,15 +34,6 @@ const FIRST_MONDAY_SECONDS = BigInt(daysFromCivil(2000, 1, 3) * SECONDS_PER_DAY)
 
 function originOf(type: DataType): bigint {
   return type.kind === 'timestamp' ? FIRST_MONDAY_SECONDS * TICKS_PER_SECOND[type.unit] : 0n;
-}
-
-/** A param's own value bounds the bins far more tightly than its type does. */
-function wholeArgument(emitter: Emitter, arg: Expr): Whole {
-  const whole = emitter.whole(arg);
-  const value = constantOf<bigint>(arg);
-  return value === undefined
-    ? whole
-    : wholes.wholeOf(emitter.graph.argument(laneFor(value, value), value), value, value);
 }
 
 /** It works on remainders, so nothing overflows unless the edge itself does. */
@@ -66,7 +57,9 @@ function emitExact(emitter: Emitter, call: Call, edge: Edge): Whole {
     (shift) => shift.low || shift.high,
   );
   const past = shifts.map(restOf).reduce(minus, restOf(x));
-  return edge === 'lower' ? wholes.subtract(emitter, x, past) : wholes.add(emitter, x, minus(zero, past));
+  const result = edge === 'lower' ? wholes.subtract(emitter, x, past) : wholes.add(emitter, x, minus(zero, past));
+  const isRegular = width.low === width.high && offset?.low === offset?.high;
+  return isRegular ? ranked(result, floorBy(emitter, result, width.low)) : result;
 }
 
 function prepareExact(call: Call, edge: Edge): (x: bigint, width: bigint, offset?: bigint) => bigint {

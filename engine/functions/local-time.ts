@@ -6,12 +6,18 @@ import { add, aligned, bounded, greater, lesser, magnitudeOf, wholeConstant, who
 import type { Call } from '../plan/expression.ts';
 import { SECONDS_PER_DAY } from '../types/calendar.ts';
 import type { Clock } from '../types/clock.ts';
+import { floorDiv } from '../types/exact.ts';
 import type { Change, Zone } from '../types/zone.ts';
 import { overflowIn } from './signatures.ts';
 
 /** `Clock` for kernels. The zone is asked once for each day in a column's range, not once for each row. */
 
 const DAY = BigInt(SECONDS_PER_DAY);
+
+/** Lets groups be found by a small integer that is ordered as the value is. */
+export function ranked(value: Whole, rank: Whole): Whole {
+  return { ...value, rank } as Whole;
+}
 
 /** Divides by a constant and rounds down. Its factors of two go first, which keeps nanoseconds on the fast path. */
 export function floorBy({ graph }: Emitter, whole: Whole, divisor: bigint): Whole {
@@ -22,18 +28,27 @@ export function floorBy({ graph }: Emitter, whole: Whole, divisor: bigint): Whol
   return floorQuotient(graph, shifted, wholeConstant(graph, divisor >> bits));
 }
 
-export function offsetAt(emitter: Emitter, seconds: Whole, zone: Zone): Whole {
+/** The offset at each count of seconds, from the change, if any, that `changeOn` gives for the day that starts there. */
+function offsetBy(emitter: Emitter, seconds: Whole, zone: Zone, changeOn: (start: number) => Change): Whole {
   const { graph } = emitter;
   if (zone.fixed !== undefined) return wholeConstant(graph, BigInt(zone.fixed));
   const day = floorBy(emitter, seconds, DAY);
   const daily = (part: keyof Change): Whole =>
-    emitter.tabulate(day, (n) => {
-      const start = Number(n) * SECONDS_PER_DAY;
-      const change = zone.changeBetween(start, start + SECONDS_PER_DAY);
-      return lesser(greater(BigInt(change[part]), INT64_MIN), INT64_MAX);
-    });
+    emitter.tabulate(day, (n) => withinInt64(BigInt(changeOn(Number(n) * SECONDS_PER_DAY)[part])));
   const [before, after] = [daily('before'), daily('after')].map((offset) => bounded(offset, -DAY, DAY));
   return choose(emitter, [graph.compare('less', ...aligned(graph, seconds, daily('at')))], before, after);
+}
+
+function withinInt64(n: bigint): bigint {
+  return lesser(greater(n, INT64_MIN), INT64_MAX);
+}
+
+export function offsetAt(emitter: Emitter, moment: Whole, zone: Zone): Whole {
+  return offsetBy(emitter, moment, zone, (start) => zone.changeBetween(start, start + SECONDS_PER_DAY));
+}
+
+export function offsetOfReading(emitter: Emitter, local: Whole, zone: Zone): Whole {
+  return offsetBy(emitter, local, zone, (start) => zone.changeOfReadings(start, start + SECONDS_PER_DAY));
 }
 
 /** The local clock's count of whole spans of `seconds` since 1970: with a day's seconds, the local date. */
@@ -53,11 +68,15 @@ export function startOf(
 ): Whole {
   const { graph } = emitter;
   const start = (n: bigint): bigint => clock.startOfDay(BigInt(firstDay(Number(n))));
-  const clamped = (n: bigint): bigint => lesser(greater(start(n), INT64_MIN), INT64_MAX);
+  const clamped = (n: bigint): bigint => withinInt64(start(n));
   const result = bounded(emitter.tabulate(day, clamped), clamped(day.low), clamped(day.high));
   if (!fitsInt64(start(day.low), start(day.high))) {
     const reaches = (end: bigint) => [graph.compare('equal', ...aligned(graph, result, wholeConstant(graph, end)))];
     emitter.check(graph.either(reaches(INT64_MIN), reaches(INT64_MAX)), overflowIn(call));
   }
-  return result;
+  // No day is as short as six hours.
+  return ranked(
+    result,
+    emitter.tabulate(day, (n) => floorDiv(clamped(n), clock.perDay / 4n)),
+  );
 }

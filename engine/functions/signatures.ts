@@ -1,4 +1,7 @@
+import { laneFor } from '../columns/lane.ts';
 import { BodkinError } from '../errors.ts';
+import type { Emitter, Whole } from '../lowering/lowered.ts';
+import { wholeOf } from '../lowering/whole.ts';
 import type { Call, Expr } from '../plan/expression.ts';
 import { type DataType, INT64, limitsOf, NULL, typeName, type Value } from '../types/data-type.ts';
 import { commonTypeOf } from './coercion.ts';
@@ -43,4 +46,11 @@ export function checked<Args extends unknown[], Result extends bigint | null>(
 /** Functions of small integers give int64, as arithmetic does. Any other type stays as it is. */
 export function widened(type: DataType): DataType {
   return type.kind === 'null' || (type.kind === 'int' && type.bits < 64) ? INT64 : type;
+}
+
+/** A param's own value bounds a result far more tightly than its type does. */
+export function wholeArgument(emitter: Emitter, arg: Expr): Whole {
+  const whole = emitter.whole(arg);
+  const value = constantOf<bigint>(arg);
+  return value === undefined ? whole : wholeOf(emitter.graph.argument(laneFor(value, value), value), value, value);
 }

@@ -7,7 +7,7 @@ import { civilFromDays, dayOfYear, firstDayOf, isoWeekOf, SECONDS_PER_DAY, weekd
 import { Clock } from '../types/clock.ts';
 import { DATE, type DataType, INT64, TICKS_PER_SECOND, type TypeOf } from '../types/data-type.ts';
 import type { Example, FunctionDefinition, FunctionFamily, Overload, ScalarOverload } from './definition.ts';
-import { floorBy, localCount, startOf } from './local-time.ts';
+import { floorBy, localCount, ranked, startOf } from './local-time.ts';
 import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
 
 type Emit = (emitter: Emitter, time: Whole, clock: Clock, call: Call) => Whole;
@@ -109,7 +109,8 @@ const emitHourStart: Emit = (emitter, ticks, clock) => {
   const { graph } = emitter;
   const pastTheHour = floorRemainder(graph, localCount(emitter, ticks, clock, 1), wholeConstant(graph, 3600n));
   const seconds = subtract(emitter, floorBy(emitter, ticks, clock.perSecond), pastTheHour);
-  return multiply(emitter, seconds, wholeConstant(graph, clock.perSecond));
+  const result = multiply(emitter, seconds, wholeConstant(graph, clock.perSecond));
+  return clock.zone.fixed === undefined ? result : ranked(result, floorBy(emitter, seconds, 3600n));
 };
 
 export const TIME_PARTS: FunctionFamily = {

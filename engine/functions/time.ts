@@ -1,18 +1,16 @@
 import { multiply, wholeConstant } from '../lowering/whole.ts';
 import { type Expr, literal } from '../plan/expression.ts';
-import { monthsLater } from '../types/calendar.ts';
 import { Clock } from '../types/clock.ts';
-import { DATE, INT64, STRING, TICKS_PER_SECOND, TIMESTAMP, type TimeUnit } from '../types/data-type.ts';
-import { floorDiv } from '../types/exact.ts';
+import { INT64, STRING, TICKS_PER_SECOND, TIMESTAMP, type TimeUnit } from '../types/data-type.ts';
+import { ADD_MONTHS } from './add-months.ts';
 import type { FunctionFamily, Overload, Parameter } from './definition.ts';
 import { floorBy } from './local-time.ts';
-import { checked, constantOf } from './signatures.ts';
+import { constantOf } from './signatures.ts';
 import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
 import { PATTERN_CODES, patternFormatter, showsOnlyDate } from './time-pattern.ts';
 
 const TIME: Parameter = { name: 'time', type: 'timestamp' };
 const DAY: Parameter = { name: 'date', type: 'date' };
-const MONTHS: Parameter = { name: 'months', type: INT64 };
 const PATTERN: Parameter = { name: 'pattern', type: STRING, constant: true };
 
 function toEpoch(name: string, unit: TimeUnit): Overload[] {
@@ -51,28 +49,6 @@ function fromEpoch(unit: TimeUnit): Overload[] {
     },
   ];
 }
-
-const addToDay = (day: bigint, months: bigint): bigint => BigInt(monthsLater(Number(day), Number(months)));
-
-const ADD_MONTHS: readonly Overload[] = [
-  {
-    kind: 'scalar',
-    params: [TIME, MONTHS, ZONE],
-    returns: ([time, , zone]) => timestampTypeOf(time, zone),
-    prepare: (call) => {
-      const clock = new Clock(timestampTypeOf(call.args[0], call.args[2]));
-      return checked(call, (ticks: bigint, months: bigint) => {
-        // Going by the clock would move the first of two equal readings to the second.
-        if (months === 0n) return ticks;
-        const reading = clock.readingAt(ticks);
-        const day = floorDiv(reading, clock.perDay);
-        return clock.ticksOf(reading + (addToDay(day, months) - day) * clock.perDay);
-      });
-    },
-  },
-  { kind: 'scalar', params: [DAY, MONTHS, ZONE], returns: DATE, prepare: (call) => checked(call, addToDay) },
-  viaTimestamp('addMonths', 'string', 'timestamp', [MONTHS]),
-];
 
 function formatting(time: Parameter, ticksOf: (value: bigint, clock: Clock) => bigint): Overload {
   const formatterOf = ([value, pattern, zone]: readonly Expr[]): ((value: bigint) => string) => {

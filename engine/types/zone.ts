@@ -64,18 +64,20 @@ export class Zone {
    * skipped moves forward by the gap, and one that it showed twice is the later.
    */
   offsetOfReading(local: number): number {
-    const { at, before, after } = this.#changeNear(local);
-    return local - after >= at ? after : before;
+    const { at, before, after } = this.changeOfReadings(local, local);
+    return local < at ? before : after;
+  }
+
+  /** The change that bears on readings at most a day apart, with `at` as the first reading after it. */
+  changeOfReadings(from: number, to: number): Change {
+    const { at, before, after } = this.changeBetween(from - SECONDS_PER_DAY, to + SECONDS_PER_DAY);
+    return { at: at + after, before, after };
   }
 
   /** What to take from a reading to get the first moment at which the clock showed it, or anything later. */
   offsetOfStart(local: number): number {
-    const { at, before, after } = this.#changeNear(local);
+    const { at, before, after } = this.changeBetween(local - SECONDS_PER_DAY, local + SECONDS_PER_DAY);
     return local - before < at ? before : Math.min(after, local - at);
-  }
-
-  #changeNear(local: number): Change {
-    return this.changeBetween(local - SECONDS_PER_DAY, local + SECONDS_PER_DAY);
   }
 
   #changesIn(span: number): readonly Change[] {

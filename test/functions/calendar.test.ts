@@ -48,7 +48,7 @@ const STARTS = Object.fromEntries(
 );
 
 const MONTHS = Object.fromEntries(
-  [1, -13].map((n) => [`epochMillis(addMonths(t, ${n}))`, `epoch_ms(t + INTERVAL (${n}) MONTH)`]),
+  [1, -13, 'minute(t) + 1'].map((n) => [`epochMillis(addMonths(t, ${n}))`, `epoch_ms(t + INTERVAL (${n}) MONTH)`]),
 );
 
 describe('agrees with DuckDB', () => {
@@ -78,7 +78,7 @@ describe('agrees with DuckDB', () => {
     ['Pacific/Apia', 2011],
   ])('in %s, with enough rows in %i to use tables', async (zone, year) => {
     const columns = timestamps(aroundChanges(zone, year, year, 2000), `timestamp(us,${zone})`);
-    await expectSameAsDuckDb(columns, { ...PARTS, ...STARTS }, zone);
+    await expectSameAsDuckDb(columns, { ...PARTS, ...STARTS, ...MONTHS }, zone);
   });
 
   test.each([
@@ -133,6 +133,8 @@ test.each([
   ["year('-000044-03-15')", -44],
   ["hour(cast('13:45', 'time'))", 13],
   ["hour(date('2024-03-15'), 'Asia/Tokyo')", 0],
+  ["addMonths('2024-02-29T02:30', 1, 'Asia/Jerusalem')", '2024-03-29T03:30:00.000000+03:00'],
+  ["addMonths('2024-09-27T02:30', 1, 'Europe/Berlin')", '2024-10-27T02:30:00.000000+01:00'],
   ['year(null)', null],
   ["year('2024-01-01', null)", null],
 ])('%s', (formula, result) => {
