@@ -19,11 +19,17 @@ export function describeFunctions(registry: Registry): FunctionDescription[] {
       aliases: [...aliases],
       family: title,
       description,
-      signatures: [...new Set(overloads.map((overload) => callForm(name, overload) + resultForm(overload)))],
+      signatures: signaturesOf(name, overloads),
       // JSON.stringify takes no bigints.
       example: typeof example.result === 'bigint' ? { ...example, result: String(example.result) } : example,
     })),
   );
+}
+
+/** Overloads that are called alike are shown once. */
+function signaturesOf(name: string, overloads: readonly Overload[]): string[] {
+  const forms = overloads.map((overload) => callForm(name, overload));
+  return forms.flatMap((form, n) => (forms.indexOf(form) === n ? [form + resultForm(overloads[n])] : []));
 }
 
 /** How an overload is called, such as `round(x: exact, digits?: int64)`. */
