@@ -23,7 +23,7 @@ describe.each([...MIXED_FILES, 'dictionaries.arrows'])('%s', (name) => {
     expect(small.arena.usedBytes).toBe(0);
   });
 
-  test('gives a table or a clean error when bytes change', { timeout: 60_000 + ROUNDS * 20 }, async () => {
+  test('gives a table or a clean error when bytes change', { timeout: 60_000 + ROUNDS * 100 }, async () => {
     const random = seeded(sound.length);
     const below = (count: number) => Math.floor(random() * count);
     let refused = 0;

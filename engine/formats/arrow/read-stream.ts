@@ -109,11 +109,11 @@ export class ArrowStream {
       }
       const [entries] = yield* this.#takeArrays(header, message.bodyLength, scope);
       this.#dictionaryBytes += residentBatch(entries.length, [entries]).bytes;
-      this.#replaced = this.#replaced.concat(this.#dictionaries.add(message.id, message.isDelta, entries, scope));
+      for (const old of this.#dictionaries.add(message.id, message.isDelta, entries, scope)) this.#replaced.push(old);
       return [];
     }
 
-    this.#batchOffsets.push(offset);
+    if (this.#options.inFile) this.#batchOffsets.push(offset);
     const batch = yield* this.#takeBatch(header, message.bodyLength, scope);
     this.#decodedBytes += batch.bytes;
     checkExpansion(this.#queue.position, this.#decodedBytes, COLUMNAR_EXPANSION);

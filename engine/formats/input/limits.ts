@@ -7,7 +7,7 @@ const MIB = 2 ** 20;
 const MAX_FIELDS = 20_000;
 const MAX_NESTING = 32;
 const MAX_NAME_LENGTH = 4096;
-const MAX_METADATA_BYTES = 128 * MIB;
+const MAX_METADATA_BYTES = 64 * MIB;
 
 /** What one value inside a list or struct is taken to weigh while it is decoded. */
 export const NESTED_VALUE_BYTES = 16;
@@ -30,7 +30,10 @@ export class SchemaLimits {
 
 export function checkMetadataSize(bytes: number): void {
   if (bytes <= MAX_METADATA_BYTES) return;
-  throw new BodkinError('invalid_file', `The file declares ${bytes} bytes of metadata, so it is taken to be damaged.`);
+  throw new BodkinError(
+    'invalid_file',
+    `The file declares ${bytes} bytes of metadata, past the limit of 64 MiB. It may be damaged.`,
+  );
 }
 
 /** How far a file may expand: by any factor up to `freeBytes`, and past that by `ratio`. */

@@ -16,6 +16,9 @@ export interface OpenPage {
   readonly values: Cursor;
 }
 
+/** However few its values, a decoded page takes memory to describe. */
+const PAGE_OVERHEAD_BYTES = 1024;
+
 export function readPageHeader(cursor: Cursor): PageHeader {
   checkThrift(cursor);
   const header = parquetHeader(cursor);
@@ -44,7 +47,9 @@ export function openPage(
   budget: Budget,
 ): OpenPage {
   const count = countOf(header);
-  budget.spend(header.uncompressed_page_size + count * (Math.max(4, Math.min(leaf.width, 32)) + 2));
+  budget.spend(
+    PAGE_OVERHEAD_BYTES + header.uncompressed_page_size + count * (Math.max(4, Math.min(leaf.width, 32)) + 2),
+  );
   const expand = (bytes: Uint8Array, length: number): Cursor => {
     if (!codec) return cursorOver(bytes);
     const expanded = new Uint8Array(length);

@@ -16,7 +16,7 @@ const MAX_DEPTH = 16;
 const MAX_VARINT_BYTES = 10;
 
 /** Each becomes an object on the heap. A column chunk takes about 30. */
-const MAX_ELEMENTS = 20_000_000;
+const MAX_ELEMENTS = 10_000_000;
 
 /** A position in bytes. It has the shape that hyparquet's decoders move along. */
 export interface Cursor {
