@@ -1,6 +1,6 @@
 import type { Arena } from './arena.ts';
 import type { Dictionary } from './column.ts';
-import { compareBytes, type Entries, entryAt } from './entries.ts';
+import { compareEntries, type Entries } from './entries.ts';
 import { sortByWords } from './radix-sort.ts';
 import type { Scope } from './scope.ts';
 
@@ -12,15 +12,36 @@ export function entriesOf(arena: Arena, { address, size, byteLength }: Dictionar
 /** The first code whose entry is at least `bytes`, and the first whose entry is greater. */
 export function locateEntry(arena: Arena, dictionary: Dictionary, bytes: Uint8Array): [number, number] {
   const entries = entriesOf(arena, dictionary);
-  let [low, high] = [0, dictionary.size];
+  const wanted = { offsets: Int32Array.of(0, bytes.length), bytes };
+  const code = firstNotBefore(entries, 0, dictionary.size, wanted, 0);
+  return [code, code < dictionary.size && compareEntries(entries, code, wanted, 0) === 0 ? code + 1 : code];
+}
+
+/** Writes, for each code of one dictionary, the code of the same entry in another, or -1. */
+export function translateCodes(arena: Arena, from: Dictionary, to: Dictionary, codes: Int32Array): void {
+  const [source, target] = [entriesOf(arena, from), entriesOf(arena, to)];
+  let low = 0;
+  for (let code = 0; code < from.size; code++) {
+    // Both are sorted, so the search gallops on from where the last one ended.
+    let step = 1;
+    while (low + step <= to.size && compareEntries(target, low + step - 1, source, code) < 0) {
+      low += step;
+      step *= 2;
+    }
+    low = firstNotBefore(target, low, Math.min(to.size, low + step - 1), source, code);
+    codes[code] = low < to.size && compareEntries(target, low, source, code) === 0 ? low : -1;
+  }
+}
+
+/** The first of `sorted[from..to)` that is not less than an entry of `other`, or `to`. */
+function firstNotBefore(sorted: Entries, from: number, to: number, other: Entries, entry: number): number {
+  let [low, high] = [from, to];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    const order = compareBytes(entryAt(entries, middle), bytes);
-    if (order === 0) return [middle, middle + 1];
-    if (order < 0) low = middle + 1;
+    if (compareEntries(sorted, middle, other, entry) < 0) low = middle + 1;
     else high = middle;
   }
-  return [low, low];
+  return low;
 }
 
 /** A dictionary of the entries that `wanted` marks, or of all; and each entry's code in it, 0 for one left out. */

@@ -12,10 +12,14 @@ export function entryAt({ offsets, bytes }: Entries, index: number): Uint8Array 
   return bytes.subarray(offsets[index], offsets[index + 1]);
 }
 
-export function compareBytes(a: Uint8Array, b: Uint8Array): number {
-  const length = Math.min(a.length, b.length);
-  for (let at = 0; at < length; at++) if (a[at] !== b[at]) return a[at] - b[at];
-  return a.length - b.length;
+export function compareEntries(left: Entries, a: number, right: Entries, b: number): number {
+  const [startA, startB] = [left.offsets[a], right.offsets[b]];
+  const [lengthA, lengthB] = [left.offsets[a + 1] - startA, right.offsets[b + 1] - startB];
+  for (let at = 0; at < lengthA && at < lengthB; at++) {
+    const order = left.bytes[startA + at] - right.bytes[startB + at];
+    if (order !== 0) return order;
+  }
+  return lengthA - lengthB;
 }
 
 const utf8 = new TextEncoder();

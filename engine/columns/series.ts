@@ -9,6 +9,7 @@ export class Series {
   /** A float column's values, with NaN for null. For another type they only have the values' order, perhaps rounded. */
   readonly floats: Float64Array;
   readonly #int64s: BigInt64Array | undefined;
+  readonly #coded: boolean;
   readonly #read: ValueReader;
 
   constructor(arena: Arena, type: DataType, column: Column, rows: number) {
@@ -16,7 +17,15 @@ export class Series {
     this.type = type;
     this.floats = readFloats(arena, column, rows);
     this.#int64s = data instanceof BigInt64Array ? data : undefined;
+    this.#coded = column.dictionary !== undefined;
     this.#read = valueReader(arena, type, column, rows);
+  }
+
+  /** Whether `floats` are the values themselves, and every sum of some of them is exact. For counted types. */
+  get addsExactly(): boolean {
+    let total = 0;
+    for (const float of this.floats) total += Math.abs(float) || 0;
+    return !this.#coded && total <= Number.MAX_SAFE_INTEGER;
   }
 
   isPresent(row: number): boolean {
@@ -27,10 +36,10 @@ export class Series {
     return this.isPresent(row) ? this.#read(row) : null;
   }
 
-  /** Whether one row's value is less than another's. Both are present. */
-  isLess(a: number, b: number): boolean {
-    if (this.floats[a] !== this.floats[b]) return this.floats[a] < this.floats[b];
-    return this.#int64s !== undefined && this.#int64s[a] < this.#int64s[b];
+  /** Whether one row's value is less than another's, which may be in another slice of the column. Both are present. */
+  isLess(a: number, b: number, other: Series = this): boolean {
+    if (this.floats[a] !== other.floats[b]) return this.floats[a] < other.floats[b];
+    return this.#int64s !== undefined && other.#int64s !== undefined && this.#int64s[a] < other.#int64s[b];
   }
 
   /** Whether two rows have the same value, or are both null. */

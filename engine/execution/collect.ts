@@ -7,8 +7,8 @@ import type { Execution } from '../scheduling/execution.ts';
 import { performEach, type Work } from '../scheduling/task.ts';
 import { concatSegments } from './concat.ts';
 import { SETTLE_COLUMN, type Unsettled } from './intern.ts';
-import type { Relation } from './relation.ts';
-import { groupByLayout, type Piece } from './scan/layouts.ts';
+import type { Piece, Relation } from './relation.ts';
+import { groupByLayout } from './scan/layouts.ts';
 import type { Span } from './scan/scan.ts';
 import { type RowWindow, selectRows, trimmed } from './select.ts';
 import { loadWave, type Wave, wavesOf } from './waves.ts';
@@ -44,7 +44,6 @@ export function* collectTogether(
   return { rows, columns: identities.map((identity) => columns[places.get(identity) as number]) };
 }
 
-/** A `window` needs filters in every branch. */
 export function* collectWave(
   wave: Wave,
   formulas: readonly Expr[],
@@ -93,7 +92,7 @@ export function* collectPieces(
     const builder = new ProgramBuilder(execution.runtime, working, rowsIn(kept.flatMap(spansOf)));
     const lowering = new PipelineLowering(builder, pipeline, layout, filtered ? listedRow(builder) : undefined);
     const inputs = formulas.map((formula) => lowering.inputOf(formula));
-    const written = formulas.flatMap((_, n) => (filtered || inputs[n] === undefined ? [n] : []));
+    const written = formulas.flatMap((_, n) => (filtered || window || inputs[n] === undefined ? [n] : []));
     const outputs = written.map((n) =>
       inputs[n] === undefined ? lowering.stored(formulas[n]) : lowering.storedInput(inputs[n]),
     );

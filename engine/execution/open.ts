@@ -4,10 +4,13 @@ import type { NumberNode, PlanNode, UnionNode, ValuesNode } from '../plan/node.t
 import type { Execution } from '../scheduling/execution.ts';
 import type { Work } from '../scheduling/task.ts';
 import { aggregate } from './aggregate/aggregate.ts';
+import { fillGaps } from './fill-gaps.ts';
+import { join } from './join/join.ts';
 import { beforeFilter, lastRows, rowsInWindow, withoutFilters } from './materialize.ts';
 import { type Branch, branchOver, extended, inputRows, type Relation, relationOver } from './relation.ts';
 import { sort } from './sort/sort.ts';
 import { topRows } from './sort/top-rows.ts';
+import { window } from './window.ts';
 
 /**
  * The rows of a node. Row-by-row steps only lengthen pipelines, to be fused into whatever reads them. The others run
@@ -22,7 +25,7 @@ export function* open(node: PlanNode, execution: Execution): Work<Relation> {
     case 'union':
       return yield* openUnion(node, execution);
     case 'join':
-      throw new Error('join');
+      return yield* join(yield* open(node.left, execution), yield* open(node.right, execution), node, execution);
   }
   const input = yield* open(node.input, execution);
   switch (node.kind) {
@@ -50,8 +53,9 @@ export function* open(node: PlanNode, execution: Execution): Work<Relation> {
       return relationOver(columns, [yield* aggregate(input, keys, calls, execution, execution.scope)]);
     }
     case 'window':
+      return yield* window(input, node, execution);
     case 'fillGaps':
-      throw new Error(node.kind);
+      return yield* fillGaps(input, node, execution);
   }
 }
 

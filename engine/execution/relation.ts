@@ -1,19 +1,37 @@
 import { rowsIn, type Segment } from '../columns/column.ts';
+import type { Scope } from '../columns/scope.ts';
 import { residentSegment, type SegmentSource } from '../columns/table-source.ts';
 import type { Pipeline } from '../lowering/pipeline.ts';
 import { type ColumnId, type ColumnRef, columnsRead, type Expr } from '../plan/expression.ts';
 import type { Definition } from '../plan/node.ts';
+import type { Work } from '../scheduling/task.ts';
 
 /** Rows that have not been computed yet: each branch's in turn. All branches define the columns that are read. */
 export type Relation = readonly Branch[];
 
 /** A pipeline over segments that may still have to be loaded. */
 export interface Branch {
+  /** What the segments pass through, in order, before they reach the pipeline. */
+  readonly feeds: readonly Feed[];
   readonly pipeline: Pipeline;
-  /** For each of the pipeline's inputs, its column in the segments. */
+  /** For each input of the first pipeline, its column in the segments. */
   readonly indexes: readonly number[];
   readonly parts: readonly Part[];
   /** It reads a table that the plan names, so its rows count in the query's stats. */
+  readonly counted: boolean;
+}
+
+/** An operator that streams, such as the probe of a join: it turns a pipeline's rows into the next one's inputs. */
+export interface Feed {
+  readonly pipeline: Pipeline;
+  pass(pieces: readonly Piece[], scope: Scope): Work<Segment[]>;
+}
+
+/** A segment in memory, whose columns are a pipeline's inputs. */
+export interface Piece {
+  readonly pipeline: Pipeline;
+  readonly segment: Segment;
+  readonly position: number;
   readonly counted: boolean;
 }
 
@@ -40,7 +58,13 @@ export function branchOver(
     end += source.rows;
     return { source, from: 0, rows: source.rows, position: end - source.rows };
   });
-  return { pipeline: pipelineOver(inputs), indexes, parts: parts.filter((part) => part.rows > 0), counted: false };
+  return {
+    feeds: [],
+    pipeline: pipelineOver(inputs),
+    indexes,
+    parts: parts.filter((part) => part.rows > 0),
+    counted: false,
+  };
 }
 
 /** Segments that are in memory, and stay there until the query ends. */
@@ -59,8 +83,13 @@ export function extended(branch: Branch, more: Partial<Omit<Pipeline, 'inputs'>>
   return { ...branch, pipeline };
 }
 
-export function isFiltered(branch: Branch): boolean {
-  return branch.pipeline.filters.length > 0;
+export function firstPipeline({ feeds, pipeline }: Branch): Pipeline {
+  return feeds[0]?.pipeline ?? pipeline;
+}
+
+/** Whether a branch's rows may differ from its input rows. */
+export function isFiltered({ feeds, pipeline }: Branch): boolean {
+  return feeds.length > 0 || pipeline.filters.length > 0;
 }
 
 /** The rows before any filter. */

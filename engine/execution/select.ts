@@ -6,7 +6,8 @@ import { BIT_POSITIONS } from '../kernels/sinks.ts';
 import { STRIDE_ROWS } from '../kernels/wat.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../scheduling/task.ts';
-import { type Group, lowerGroup, type Piece } from './scan/layouts.ts';
+import type { Piece } from './relation.ts';
+import { type Group, lowerGroup } from './scan/layouts.ts';
 import { blocksOf, type Scan, ScanBuilder, type Span } from './scan/scan.ts';
 import { blocksToScan } from './scan/skipping.ts';
 
@@ -81,13 +82,18 @@ export interface RowWindow {
   take: number;
 }
 
-/** What the window leaves of listed spans. */
+/** What the window leaves of some spans. */
 export function trimmed(spans: readonly Span[], window: RowWindow): Span[] {
   return spans.flatMap(({ start, rows, list }) => {
     const skipped = Math.min(window.skip, rows);
     const taken = Math.min(window.take, rows - skipped);
     window.skip -= skipped;
     window.take -= taken;
-    return taken > 0 ? [{ start, rows: taken, list: list + skipped * Uint16Array.BYTES_PER_ELEMENT }] : [];
+    if (taken === 0) return [];
+    return {
+      start: list ? start : start + skipped,
+      rows: taken,
+      list: list && list + skipped * Uint16Array.BYTES_PER_ELEMENT,
+    };
   });
 }

@@ -2,7 +2,12 @@ import type { Task } from '../scheduling/task.ts';
 import { FINISH_SLOTS, FOLD_ROWS } from './aggregate/fold-rows.ts';
 import { REDUCE_GROUPS, STORE_FLOATS } from './aggregate/whole-groups.ts';
 import { CODE_NUMBERS, UNIFY_DICTIONARIES } from './concat.ts';
+import { PLACE_BUCKETS } from './fill-gaps.ts';
+import { RUN_FRAMES } from './frames.ts';
 import { SETTLE_COLUMN } from './intern.ts';
+import { INDEX_ROWS } from './join/build.ts';
+import { TRANSLATE_CODES } from './join/keys.ts';
+import { MATCH_ROWS, PAIR_ROWS } from './join/match.ts';
 import { LIST_ROWS } from './select.ts';
 import { FIND_STARTS, LABEL_ROWS } from './sort/groups.ts';
 import { SORT_BUCKETS } from './sort/order-rows.ts';
@@ -24,4 +29,10 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   SORT_BUCKETS,
   FIND_STARTS,
   LABEL_ROWS,
+  TRANSLATE_CODES,
+  INDEX_ROWS,
+  MATCH_ROWS,
+  PAIR_ROWS,
+  RUN_FRAMES,
+  PLACE_BUCKETS,
 ];

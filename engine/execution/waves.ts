@@ -2,8 +2,8 @@ import { BLOCK_ROWS, blockCount, type Column, sliceSegment } from '../columns/co
 import type { Scope } from '../columns/scope.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import { type Work, waitFor } from '../scheduling/task.ts';
-import { type Branch, type Part, type Relation, slicePart } from './relation.ts';
-import type { Piece } from './scan/layouts.ts';
+import type { Piece } from './relation.ts';
+import { type Branch, firstPipeline, type Part, type Relation, slicePart } from './relation.ts';
 import { isRuledOut } from './scan/skipping.ts';
 
 /** Parts that are in memory at the same time. */
@@ -11,13 +11,15 @@ export type Wave = readonly { readonly branch: Branch; readonly part: Part }[];
 
 /** A wave loads at most this share of the arena, which leaves the rest to the cache and to operators' state. */
 const WAVE_SHARE = 1 / 8;
-/** Working memory, too, grows with a wave's rows. */
+/** Working memory, too, grows with a wave's rows; and far more if they pass through a feed, which copies them. */
 const BYTES_PER_ROW = 8;
+const BYTES_PER_FED_ROW = 128;
 
 /** Splits a relation's input into waves, in order. `nextLimit` gives the most rows that each may have. */
 export function* wavesOf(relation: Relation, execution: Execution, nextLimit = (): number => Infinity): Iterable<Wave> {
   const maxBytes = execution.runtime.arena.capacityBytes * WAVE_SHARE;
-  const maxRows = (): number => blockCount(Math.min(nextLimit(), maxBytes / BYTES_PER_ROW)) * BLOCK_ROWS;
+  const rowBytes = relation.some(({ feeds }) => feeds.length > 0) ? BYTES_PER_FED_ROW : BYTES_PER_ROW;
+  const maxRows = (): number => blockCount(Math.min(nextLimit(), maxBytes / rowBytes)) * BLOCK_ROWS;
   let wave: Wave[number][] = [];
   let [bytesLeft, rowsLeft] = [maxBytes, maxRows()];
   for (const branch of relation) {
@@ -47,7 +49,7 @@ export function* loadWave(wave: Wave, execution: Execution, scope: Scope): Work<
     const { source, from, rows, position } = part;
     const place = (columns: readonly Column[]): void => {
       const segment = sliceSegment({ rows: source.rows, columns }, from, from + rows);
-      pieces[n] = { pipeline: branch.pipeline, segment, position, counted: branch.counted };
+      pieces[n] = { pipeline: firstPipeline(branch), segment, position, counted: branch.counted };
     };
     const resident = source.resident(branch.indexes, scope);
     if (resident) {
@@ -64,5 +66,20 @@ export function* loadWave(wave: Wave, execution: Execution, scope: Scope): Work<
   }
   // Every load must end before the scope may.
   if (loads.length > 0) yield* waitFor(Promise.allSettled(loads).then(() => Promise.all(loads)));
-  return pieces.filter((piece) => piece !== undefined);
+
+  const byBranch = new Map(wave.map(({ branch }): [Branch, Piece[]] => [branch, []]));
+  for (const [n, piece] of pieces.entries()) if (piece) byBranch.get(wave[n].branch)?.push(piece);
+  const fed: Piece[][] = [];
+  for (const [branch, loaded] of byBranch) fed.push(yield* throughFeeds(branch, loaded, scope));
+  return fed.flat();
+}
+
+function* throughFeeds({ feeds, pipeline }: Branch, loaded: Piece[], scope: Scope): Work<Piece[]> {
+  let pieces = loaded;
+  for (const [n, feed] of feeds.entries()) {
+    const next = feeds[n + 1]?.pipeline ?? pipeline;
+    const segments = (yield* feed.pass(pieces, scope)).filter(({ rows }) => rows > 0);
+    pieces = segments.map((segment) => ({ pipeline: next, segment, position: 0, counted: false }));
+  }
+  return pieces;
 }

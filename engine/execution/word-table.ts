@@ -17,7 +17,7 @@ export class WordTable {
   }
 
   /** Writes the number of each row's key to `numbers`, or 0 where `wanted` is 0. */
-  add(words: readonly Int32Array[], wanted: Int8Array, rows: number, numbers: Int32Array): void {
+  add(words: readonly Int32Array[], wanted: Int8Array | Int32Array, rows: number, numbers: Int32Array): void {
     this.#reserve(this.count + rows);
     hashRows(words, rows, numbers);
     const entries = this.#entries;
@@ -37,6 +37,11 @@ export class WordTable {
     }
   }
 
+  /** The table as other threads read it, with `findKeys`. It lasts until the next `add`. */
+  get entries(): Int32Array {
+    return this.#entries;
+  }
+
   #reserve(keys: number): void {
     const old = this.#entries;
     const width = this.#width;
@@ -54,6 +59,18 @@ export class WordTable {
     }
     this.#scope.free(old.byteOffset);
     this.#entries = entries;
+  }
+}
+
+/** Replaces each of `numbers` that is not 0 by the number of the row's key, or by 0 if the table lacks it. */
+export function findKeys(entries: Int32Array, words: readonly Int32Array[], numbers: Int32Array): void {
+  const width = 1 + words.length;
+  const shift = Math.clz32(entries.length / width) + 1;
+  const hashes = new Int32Array(numbers.length);
+  hashRows(words, numbers.length, hashes);
+  for (let row = 0; row < numbers.length; row++) {
+    if (numbers[row] !== 0)
+      numbers[row] = entries[findEntry(entries, width, (hashes[row] >>> shift) * width, words, row)];
   }
 }
 

@@ -11,7 +11,7 @@ import type { ProgramBuilder } from '../lowering/program-builder.ts';
 import { perform, type Task, type Work } from '../scheduling/task.ts';
 import type { DataType } from '../types/data-type.ts';
 import { type Interned, Interner, type PooledOutput } from './intern.ts';
-import type { Piece } from './scan/layouts.ts';
+import type { Piece } from './relation.ts';
 import { blocksOf, type Scan, ScanBuilder, type Span } from './scan/scan.ts';
 
 // Port 0 is the block's list of rows. Each output has two after it.
@@ -81,6 +81,26 @@ export function allBlocks(rows: number): Span[] {
 export function allocateColumn({ encoding, valid, dictionary }: Stored, rows: number, scope: Scope): Column {
   const data = scope.allocate(rows * LANE_BYTES[encoding.lane]);
   return columnOf({ encoding, data, validity: valid.length > 0 ? scope.allocate(rows) : 0, zones: 0, dictionary });
+}
+
+/** Computes int32 nodes over pieces of one layout. Gives each piece's arrays, in `scope`. */
+export function* writeInt32s(
+  builder: ProgramBuilder,
+  nodes: readonly Node[],
+  pieces: readonly Pick<Piece, 'segment' | 'position'>[],
+  scope: Scope,
+): Work<Int32Array[][]> {
+  const outputs = nodes.map((node): Stored => ({ node, valid: [], encoding: { form: 'coded', lane: 'i32' } }));
+  const writer = new ColumnWriter();
+  writer.addProgram(builder, outputs);
+  const arrays = pieces.map((piece) => {
+    const { rows } = piece.segment;
+    const columns = outputs.map((output) => allocateColumn(output, rows, scope));
+    writer.addPiece(piece, allBlocks(rows), columns);
+    return columns.map(({ data }) => scope.arena.view(Int32Array, data, rows));
+  });
+  yield* writer.write(scope);
+  return arrays;
 }
 
 /** Has programs write their outputs straight to their places in columns, on every thread. */

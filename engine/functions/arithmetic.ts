@@ -21,6 +21,7 @@ import {
 import { asDecimal, commonTypeOf, decimalOfLiteral, typeOfText } from './coercion.ts';
 import type { FunctionFamily, Overload, Parameter, ScalarOverload, TypeClass } from './definition.ts';
 import { checked, sharedType } from './signatures.ts';
+import { checkTextLength } from './text-limit.ts';
 
 const DURATION: DataType = { kind: 'duration', unit: 's' };
 
@@ -215,7 +216,10 @@ const JOINING_TEXT: Overload = {
   params: pair('any').map((param) => ({ ...param, shownAs: 'string' })),
   unify: (args) => (args.some((arg) => arg.type.kind === 'string') ? [STRING, STRING] : undefined),
   returns: STRING,
-  prepare: () => (a: string, b: string) => a + b,
+  prepare: () => (a: string, b: string) => {
+    checkTextLength(a.length + b.length);
+    return a + b;
+  },
 };
 
 export const ARITHMETIC: FunctionFamily = {

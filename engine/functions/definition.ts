@@ -111,7 +111,7 @@ export type AggregateOverload = Typed & { readonly kind: 'aggregate' } & (
 /** One group of a window, in order. */
 export interface Frame {
   readonly args: readonly Series[];
-  /** The `orderBy` keys. */
+  /** The `orderBy` keys, for an overload that `readsOrder`. */
   readonly order: readonly Series[];
   readonly from: number;
   readonly to: number;
@@ -126,7 +126,11 @@ export type WindowOverload = Typed & {
     | { readonly numbers: (call: Call) => FrameFunction<Float64Array> }
     /** Writes, for each row, the row whose first argument is its result; or -1 for null. */
     | { readonly picks: (call: Call) => FrameFunction<Int32Array> }
-    | { readonly values: (call: Call) => FrameFunction<Value[]> }
+    /** `numbers` is used in its place where the first argument `addsExactly`. */
+    | {
+        readonly values: (call: Call) => FrameFunction<Value[]>;
+        readonly numbers: (call: Call) => FrameFunction<Float64Array>;
+      }
   );
 
 export type Overload = ScalarOverload | RewriteOverload | AggregateOverload | WindowOverload;

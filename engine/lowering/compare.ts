@@ -110,6 +110,13 @@ function compareOrdinal(
   };
 }
 
+/** Where a whole lies in a range, with both ends. */
+export function atLeastAndAtMost(graph: Graph, whole: Whole, low: bigint, high: bigint): Masks {
+  const above = whole.low >= low ? [] : compareOrdinal(graph, 'atMost', true, whole, [low, low + 1n]).masks;
+  const below = whole.high <= high ? [] : compareOrdinal(graph, 'atMost', false, whole, [high, high + 1n]).masks;
+  return [...above, ...below];
+}
+
 /** Where a whole is the constant. Undefined stands for a constant that it cannot be. */
 export function equals(graph: Graph, whole: Whole, constant: bigint | undefined): Masks {
   const limit = clamped(graph, whole, constant ?? whole.high + 1n);

@@ -75,20 +75,23 @@ export const REDUCE_GROUPS: Task<ReduceInput, void> = {
   },
 };
 
+/** NaN stands for null. */
+export function columnOfFloats(scope: Scope, type: DataType, floats: Float64Array): Column {
+  const validity = new Uint8Array(floats.length);
+  for (let row = 0; row < floats.length; row++) validity[row] = Number.isNaN(floats[row]) ? 0 : 1;
+  return columnFromNumbers(scope, type, floats, validity);
+}
+
 export const STORE_FLOATS = itemTask<{ type: DataType; floats: Float64Array }, Column>(
   'storeFloats',
-  ({ type, floats }, { scope }) => {
-    const validity = new Uint8Array(floats.length);
-    for (let row = 0; row < floats.length; row++) validity[row] = Number.isNaN(floats[row]) ? 0 : 1;
-    return columnFromNumbers(scope, type, floats, validity);
-  },
+  ({ type, floats }, { scope }) => columnOfFloats(scope, type, floats),
 );
 
 /** Roughly the nanoseconds that a function in TypeScript takes for a row. */
 export const ROW_COST = 15;
 
 /** The column for a function's results: floats with NaN for null, or rows of its first argument with -1 for null. */
-export function* columnOfResults(
+function* columnOfResults(
   { call, args }: GroupedCall,
   results: Float64Array | Int32Array,
   execution: Execution,

@@ -7,15 +7,7 @@ import { greater, lesser } from '../../lowering/whole.ts';
 import type { ColumnRef } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { DataType } from '../../types/data-type.ts';
-import { pipelineOver } from '../relation.ts';
-
-/** A segment in memory, whose columns are a pipeline's inputs. */
-export interface Piece {
-  readonly pipeline: Pipeline;
-  readonly segment: Segment;
-  readonly position: number;
-  readonly counted: boolean;
-}
+import { type Piece, pipelineOver } from '../relation.ts';
 
 /** Pieces that one program serves. */
 export interface Group {

@@ -3,7 +3,7 @@ import { LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { Program } from '../../lowering/program.ts';
 import type { Job, TaskContext } from '../../scheduling/task.ts';
-import type { Piece } from './layouts.ts';
+import type { Piece } from '../relation.ts';
 import { type BlockInput, ProgramRunner } from './program-runner.ts';
 
 /** A block of a piece. With a `list` of uint16s, its `rows` are only those that the list names. */

@@ -6,8 +6,8 @@ import type { Bound } from '../../lowering/lowered.ts';
 import { PipelineLowering } from '../../lowering/pipeline.ts';
 import { ProgramBuilder } from '../../lowering/program-builder.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import { type Branch, columnsNeeded } from '../relation.ts';
-import type { Piece } from './layouts.ts';
+import type { Piece } from '../relation.ts';
+import { type Branch, columnsNeeded, firstPipeline } from '../relation.ts';
 import type { Span } from './scan.ts';
 
 /** The blocks of a piece whose zones allow the bounds. They are counted in the query's stats. */
@@ -40,13 +40,9 @@ export function blocksToScan(piece: Piece, bounds: readonly Bound[], execution: 
 }
 
 /** Whether what is known of a segment's numbers before loading shows that none of its rows passes the filters. */
-export function isRuledOut(
-  { pipeline, indexes }: Branch,
-  source: SegmentSource,
-  execution: Execution,
-  scope: Scope,
-): boolean {
-  const encodings = indexes.map((index) => source.encoding(index));
+export function isRuledOut(branch: Branch, source: SegmentSource, execution: Execution, scope: Scope): boolean {
+  const pipeline = firstPipeline(branch);
+  const encodings = branch.indexes.map((index) => source.encoding(index));
   const unknown = pipeline.inputs.filter((_, input) => (encodings[input]?.form ?? 'coded') === 'coded');
   const filters = pipeline.filters.filter((filter) => {
     const needed = columnsNeeded(pipeline.definitions, [filter]);

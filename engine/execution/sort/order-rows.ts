@@ -2,14 +2,13 @@ import type { Address } from '../../columns/arena.ts';
 import type { Segment } from '../../columns/column.ts';
 import { sortByWords } from '../../columns/radix-sort.ts';
 import type { Scope } from '../../columns/scope.ts';
-import type { Stored } from '../../lowering/inputs.ts';
 import { type Key, keyWords, type Ordered, orderedOf } from '../../lowering/key-words.ts';
 import type { SortKey } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { columnsTyped, groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
-import { allBlocks, allocateColumn, ColumnWriter } from '../write.ts';
+import { writeInt32s } from '../write.ts';
 import { partitionRows } from './partition.ts';
 
 /** How one column of a segment sorts. */
@@ -26,8 +25,8 @@ export function directionOf({ formula, descending, nullsFirst }: SortKey): Direc
 }
 
 /** Arrays of int32s in the arena, one entry a row, as `keyWords` makes them. */
-export interface KeyWords {
-  readonly addresses: readonly Address[];
+interface KeyWords {
+  readonly arrays: readonly Int32Array[];
   /** Every first word is below this. */
   readonly firstSize: number;
   /** How many of the words belong to the keys that form groups. */
@@ -35,7 +34,7 @@ export interface KeyWords {
 }
 
 /** The words of a segment's first columns, of which `groupKeys` get words of their own. It has rows. */
-export function* writeKeyWords(
+function* writeKeyWords(
   segment: Segment,
   directions: readonly Direction[],
   groupKeys: number,
@@ -50,13 +49,13 @@ export function* writeKeyWords(
   );
   const grouping = keyWords(builder.graph, keys.slice(0, groupKeys));
   const words = [...grouping, ...keyWords(builder.graph, keys.slice(groupKeys))];
-  const outputs = words.map(({ node }): Stored => ({ node, valid: [], encoding: { form: 'coded', lane: 'i32' } }));
-  const columns = outputs.map((output) => allocateColumn(output, segment.rows, scope));
-  const writer = new ColumnWriter();
-  writer.addProgram(builder, outputs);
-  writer.addPiece(group.pieces[0], allBlocks(segment.rows), columns);
-  yield* writer.write(scope);
-  return { addresses: columns.map(({ data }) => data), firstSize: words[0].size ?? 2 ** 32, grouping: grouping.length };
+  const [arrays] = yield* writeInt32s(
+    builder,
+    words.map(({ node }) => node),
+    group.pieces,
+    scope,
+  );
+  return { arrays, firstSize: words[0].size ?? 2 ** 32, grouping: grouping.length };
 }
 
 interface SortInput {
@@ -71,7 +70,7 @@ interface SortInput {
 export const SORT_BUCKETS: Task<SortInput, void> = {
   name: 'sortBuckets',
   run({ words, rows, order, continues, bounds }, { arena, units }) {
-    const arrays = words.addresses.map((address) => arena.view(Int32Array, address, rows));
+    const { arrays } = words;
     for (const bucket of units()) {
       const [start, end] = [bounds[bucket], bounds[bucket + 1]];
       const ties = continues ? arena.view(Uint8Array, continues, rows).subarray(start, end).fill(0) : undefined;
@@ -112,7 +111,7 @@ export function* orderRows(
   const bounds = yield* partitionRows(words, order, execution, working);
   const units = bounds.findIndex((bound) => bound >= Math.min(limit, rows));
   const input = { words, rows, order: order.byteOffset, continues, bounds };
-  yield* perform({ task: SORT_BUCKETS, input, units, cost: bounds[units] * words.addresses.length * SORT_COST, scope });
+  yield* perform({ task: SORT_BUCKETS, input, units, cost: bounds[units] * words.arrays.length * SORT_COST, scope });
   working.release();
   return { order: order.subarray(0, Math.min(limit, rows)), continues };
 }

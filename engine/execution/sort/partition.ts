@@ -49,7 +49,7 @@ export const DEAL_ROWS: Task<Chunks & { bucketOfBin: Int32Array; starts: number[
 
 /** Fills `order` with the row numbers, bucket by bucket. Gives where each bucket starts, and where the last ends. */
 export function* partitionRows(
-  { addresses: [words], firstSize }: { addresses: readonly Address[]; firstSize: number },
+  { arrays, firstSize }: { arrays: readonly Int32Array[]; firstSize: number },
   order: Int32Array,
   execution: Execution,
   scope: Scope,
@@ -62,7 +62,7 @@ export function* partitionRows(
   const units = execution.runtime.seats * CHUNKS_PER_THREAD;
   const shift = Math.max(0, Math.ceil(Math.log2(firstSize)) - BIN_BITS);
   const bins = Math.ceil(firstSize / 2 ** shift);
-  const chunks = { words, rows, chunkRows: Math.ceil(rows / units), shift, bins };
+  const chunks = { words: arrays[0].byteOffset, rows, chunkRows: Math.ceil(rows / units), shift, bins };
   const counts = scope.array(Int32Array, units * bins);
   const job = { units, cost: rows * PASS_COST, scope };
   yield* perform({ ...job, task: COUNT_BINS, input: { ...chunks, counts: counts.byteOffset } });

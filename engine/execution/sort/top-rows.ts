@@ -9,8 +9,7 @@ import { BOOL, type Value } from '../../types/data-type.ts';
 import { collectPieces } from '../collect.ts';
 import { concatSegments } from '../concat.ts';
 import { reachesRegistered } from '../materialize.ts';
-import type { Relation } from '../relation.ts';
-import type { Piece } from '../scan/layouts.ts';
+import type { Piece, Relation } from '../relation.ts';
 import { loadWave, wavesOf } from '../waves.ts';
 import { sortSegment } from './sort.ts';
 
