@@ -1,6 +1,6 @@
 import type { Benchmark, EngineName, Entrant, Row } from './benchmark.ts';
 
-const WARM_UP_RUNS = 5;
+const WARM_UP_RUNS = 50;
 const TIMED_RUNS = 21;
 const FEWEST_TIMED_RUNS = 3;
 /** A slow entrant gets fewer runs, so that a suite ends in minutes. */

@@ -47,7 +47,7 @@ export class DuckDb {
     const described = await this.rows(`DESCRIBE FROM ${relation}`);
     const columns = described.map((column) => ({
       name: String(column.column_name),
-      numeric: /INT$|DOUBLE|DECIMAL/.test(String(column.column_type)),
+      numeric: /INT$|INTEGER|DOUBLE|DECIMAL/.test(String(column.column_type)),
     }));
     const totals = totalsOf(columns).map(({ label, aggregate, column }) => `${aggregate}("${column}") AS "${label}"`);
     const head = unordered ? [] : await this.rows(`FROM ${relation} LIMIT ${DIGEST_HEAD_ROWS}`);

@@ -19,8 +19,11 @@ export class Polars {
 
   addTable(name: string, parquet: string, categorical: readonly string[]): DataFrame {
     const casts = categorical.map((column) => this.pl.col(column).cast(this.pl.Categorical));
-    const frame = this.pl.readParquet(parquet).withColumns(...casts);
-    this.#frames.set(name, frame.rechunk());
+    const frame = this.pl
+      .readParquet(parquet)
+      .withColumns(...casts)
+      .rechunk();
+    this.#frames.set(name, frame);
     return frame;
   }
 

@@ -23,7 +23,8 @@ const NDJSON: FileFormat = { extension: 'ndjson', mediaType: 'application/x-ndjs
 const JSON_ROWS: FileFormat = { extension: 'json', mediaType: 'application/json', options: 'FORMAT json, ARRAY true' };
 
 const WORKBOOK_ROWS = 200_000;
-const COLUMNS = 'id, region, price, qty, discount, customer, ts::TIMESTAMP AS ts, product, rating';
+const COLUMNS =
+  "id, region, price, qty, discount, customer, date_trunc('second', ts::TIMESTAMP) AS ts, product, rating";
 
 /** Loading ends when the table is durable in Bodkin's folder store, and when it is in memory in DuckDB. */
 export const formats: Suite = {

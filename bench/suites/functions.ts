@@ -25,7 +25,11 @@ const CASES: readonly (readonly [name: string, formula: string, sql: string, tab
   ['Text: contains', "count(product.contains('Oak'))", "count_if(contains(product, 'Oak'))"],
   ['Text: upper, substring', 'max(product.upper().substring(2, 9))', 'max(substring(upper(product), 3, 7))'],
   ['Text: join two columns', 'sum(length(product + region))', 'sum(length(product || region))'],
-  ['Text: regular expression', "count(matches(product, '.*l item 1.*7'))", "count_if(product ~ '.*l item 1.*7')"],
+  [
+    'Text: regular expression',
+    "count(matches(product, '.*l item 1.*8'))",
+    "count_if(regexp_full_match(product, '.*l item 1.*8'))",
+  ],
   ['Parsing', 'sum(parseLong(postcode))', 'sum(postcode::BIGINT)'],
   ['Time: parts in UTC', 'sum(month(ts) + hour(ts))', 'sum(month(ts::TIMESTAMP) + hour(ts::TIMESTAMP))'],
   ['Time: parts in a zone', `sum(hour(ts, ${NEW_YORK}))`, `sum(hour(timezone(${NEW_YORK}, ts)))`],
