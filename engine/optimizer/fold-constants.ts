@@ -10,8 +10,11 @@ import { mapFormulas, mapInputs, withOutput } from './tree.ts';
 export function foldConstants(root: PlanNode, runtime: Runtime): PlanNode {
   const visit = (node: PlanNode): PlanNode => {
     const folded = mapFormulas(mapInputs(node, visit), (formula) => foldFormula(formula, runtime));
-    const keepsAll = folded.kind === 'filter' && isWritten(folded.condition) && folded.condition.value === true;
-    return keepsAll ? withOutput(folded.input, folded.output) : folded;
+    if (folded.kind !== 'filter' || !isWritten(folded.condition)) return folded;
+    const { input, condition, output } = folded;
+    return condition.value
+      ? withOutput(input, output)
+      : { kind: 'values', rows: 0, values: output.map(() => []), output };
   };
   return visit(root);
 }

@@ -57,7 +57,7 @@ export function isHarmlessItself(expr: Expr, registry: Registry): boolean {
   if (overload.kind !== 'scalar') return false;
   // Kernels raise only overflows, which floats and booleans do not have.
   const cannotOverflow = expr.type.kind === 'bool' || expr.type.kind === 'float';
-  return overload.neverFails === true || (overload.emit !== undefined && cannotOverflow);
+  return overload.neverFails ?? (overload.emit !== undefined && cannotOverflow);
 }
 
 function alwaysFits({ input: { type: from }, type: to, mode }: Cast): boolean {

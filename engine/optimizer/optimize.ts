@@ -7,11 +7,12 @@ import { pushFilters } from './push-filters.ts';
 import { pushLimits } from './push-limits.ts';
 import { type ColumnMaker, shareRepeats } from './share-repeats.ts';
 
-/** Applies each rule once. The result has the same output and rows, and raises no error that the input would not. */
+/** Applies the rules in a fixed order. The result has the same output and rows, and raises no error that the input would not. */
 export function optimize(root: PlanNode, runtime: Runtime, makeColumn: ColumnMaker): PlanNode {
   // Idle nodes go first, since they would stop filters and limits.
   const folded = foldConstants(mergeComputes(pruneColumns(root)), runtime);
-  const moved = pushLimits(pushFilters(folded, runtime.registry));
+  // A filter that has moved may meet constants, such as the label that each input of a merge was given.
+  const moved = pushLimits(foldConstants(pushFilters(folded, runtime.registry), runtime));
   const pruned = mergeComputes(pruneColumns(moved));
   const shared = shareRepeats(pruned, runtime.registry, makeColumn);
   return shared === pruned ? pruned : mergeComputes(pruneColumns(shared));

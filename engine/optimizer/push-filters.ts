@@ -15,6 +15,9 @@ import { mapInputs, withOutput } from './tree.ts';
 /** A definition is copied into a condition only up to this many terms, since it may then be computed twice. */
 const LARGEST_COPY = 32;
 
+/** Copies may make a condition grow to this many terms. */
+const LARGEST_CONDITION = 256;
+
 /** The most conditions that are copied in one plan, so that it cannot grow without bound. */
 const MOST_COPIES = 4096;
 
@@ -99,12 +102,15 @@ class FilterPusher {
     const copies = new Map<ColumnId, Expr>();
     for (const { column, formula } of definitions) {
       const copy = substitute(formula, copies);
-      if (isSmall(copy) && !this.#callsHost(copy)) copies.set(column.id, copy);
+      if (hasAtMost(LARGEST_COPY, copy) && !this.#callsHost(copy)) copies.set(column.id, copy);
     }
     const readsInput = readsOnly(input);
     return (condition) => {
       const inlined = substitute(condition, copies);
-      return readsInput(inlined) && (inlined === condition || this.#mayCopy(1)) ? inlined : undefined;
+      return readsInput(inlined) &&
+        (inlined === condition || (hasAtMost(LARGEST_CONDITION, inlined) && this.#mayCopy(1)))
+        ? inlined
+        : undefined;
     };
   }
 
@@ -160,11 +166,12 @@ function rejoined(and: Expr, terms: readonly (Expr | undefined)[]): Expr | undef
   return present.length > 1 ? withChildren(and, present) : present[0];
 }
 
-function isSmall(formula: Expr): boolean {
+/** Counts terms as they would be written out, other than literals. */
+function hasAtMost(most: number, formula: Expr): boolean {
   const terms = [formula];
   for (const term of terms) {
-    if (terms.length > LARGEST_COPY) return false;
-    for (const child of childrenOf(term)) terms.push(child);
+    if (terms.length > most) return false;
+    for (const child of childrenOf(term)) if (child.kind !== 'literal') terms.push(child);
   }
   return true;
 }

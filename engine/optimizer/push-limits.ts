@@ -34,11 +34,16 @@ function limited(node: PlanNode, { offset, count, fromEnd }: Range): PlanNode {
         values: node.values.map((values) => values.slice(0, first.count)),
       });
     case 'union':
-      return wrapped(mapInputs(node, (input) => limited(input, first)));
+      // A merge stops early by itself, so an input needs a limit of its own only to become a top-k.
+      return wrapped(mapInputs(node, (input) => (endsInSort(input) ? limited(input, first) : pushLimits(input))));
     case 'join':
       // Each left row gives at least one row, and they come first and in order.
       if (node.how !== 'left' && node.how !== 'asof') break;
       return wrapped({ ...node, left: limited(node.left, first), right: pushLimits(node.right) });
   }
   return wrapped(pushLimits(node));
+}
+
+function endsInSort(node: PlanNode): boolean {
+  return node.kind === 'compute' ? endsInSort(node.input) : node.kind === 'sort';
 }

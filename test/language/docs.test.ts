@@ -15,13 +15,13 @@ test('every plan in the docs gives rows', () => {
 test('the explained plan is the real one', () => expect(plans).toContain(explain(examples[0])));
 
 test('every formula gives what the docs show', () => {
-  const shown = [...formulas.matchAll(/^\| `([^`]+)` \| `([^`]+)` \|$/gm)];
+  const shown = [...formulas.matchAll(/^\| `([^`]+)` +\| `([^`]+)` +\|$/gm)];
   expect(shown).not.toHaveLength(0);
   for (const [, formula, result] of shown) expect(evaluate(formula), formula).toEqual(JSON.parse(result));
 });
 
 test('the docs state every limit', () => {
-  const stated = Array.from(plans.matchAll(/^\| ([\d,]+) \|/gm), ([, most]) => Number(most.replaceAll(',', '')));
+  const stated = Array.from(plans.matchAll(/^\| ([\d,]+) +\|/gm), ([, most]) => Number(most.replaceAll(',', '')));
   expect(stated.sort()).toEqual(
     Object.values(LIMITS)
       .map(({ most }) => most)

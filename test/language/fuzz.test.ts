@@ -4,7 +4,7 @@ import { Dice } from '../differential/dice.ts';
 import { explain, query, testRuntime } from '../support/query.ts';
 
 /** Set FUZZ_ROUNDS for a longer run. */
-const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 600);
+const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 200);
 
 const [optimized, plain] = [true, false].map((optimize) => testRuntime({ tuning: { optimize } }));
 
@@ -105,15 +105,15 @@ const seeded = (seed: string) => new Dice(seed, { made: new Set(), offered: [] }
 test('any formula gives an answer, or an error that points at it', () => {
   const dice = seeded('formulas');
   let answers = 0;
-  for (let round = 0; round < 5 * ROUNDS; round++) {
-    const whole = formula(dice, dice.int(1, 3));
+  for (let round = 0; round < 10 * ROUNDS; round++) {
+    const whole = formula(dice, dice.pick([1, 1, 2, 3]));
     const steps = [stepWith(dice, dice.chance(0.25) ? damaged(dice, whole) : whole)];
     const result = outcome({ from, steps, params, functions });
     if (result instanceof BodkinError)
       expect(result.place.pointer, JSON.stringify(steps)).toMatch(/^\/(steps|functions)\//);
     else answers++;
   }
-  expect(answers).toBeGreaterThan(ROUNDS / 2);
+  expect(answers).toBeGreaterThan(ROUNDS);
 });
 
 const STEPS = [

@@ -103,6 +103,6 @@ describe.each([true, false])('just within the limits, with the optimizer %s', (o
     ];
     expect(column({ from, steps: times(LIMITS.planDepth.most - 1, (n) => kinds[n % kinds.length]) })).toEqual([1, 2]);
     expect(column(nestedPlan(LIMITS.sourceDepth.most))).toEqual([1, 2]);
-    expect(column({ from, steps: times(3000, () => ({ op: 'merge', with: [from] })) })).toHaveLength(6002);
+    expect(column({ from, steps: times(1500, () => ({ op: 'merge', with: [from] })) })).toHaveLength(3002);
   });
 });

@@ -91,6 +91,12 @@ describe('a filter', () => {
     ]);
   });
 
+  test('rules out an input of a merge by its label', () => {
+    const other = { from: 'sales', steps: [update("part = 'old'")] };
+    const plan = kinds(update("part = 'new'"), { op: 'merge', with: [other] }, filter("part == 'new'"), view('id'));
+    expect(plan).toEqual(['merge', 'scan', 'values']);
+  });
+
   test.each([
     ['inner', ['join', 'filter', 'scan', 'filter', 'scan']],
     ['left', ['filter', 'join', 'filter', 'scan', 'scan']],
@@ -131,8 +137,9 @@ describe('a limit', () => {
     ]);
   });
 
-  test('reaches the inputs of a merge, and the left of a left join', () => {
-    expect(kinds({ op: 'merge', with: ['sales'] }, head(2))).toEqual(['head', 'merge', 'head', 'scan', 'head', 'scan']);
+  test('reaches the sorted inputs of a merge, and the left of a left join', () => {
+    const sorted = { from: 'sales', steps: [{ op: 'sort', by: ['id'] }] };
+    expect(kinds({ op: 'merge', with: [sorted] }, head(2))).toEqual(['head', 'merge', 'scan', 'top', 'scan']);
     expect(kinds(join('left'), head(2))).toEqual(['head', 'join', 'head', 'scan', 'scan']);
   });
 });

@@ -76,7 +76,8 @@ export class Scanner {
   unexpected(wanted: string): BodkinError {
     const { kind, text, start } = this.token;
     const found = kind === 'end' ? 'the formula ends' : `found ${text.slice(0, 40)}`;
-    return this.fault(`Expected ${wanted}, but ${found}.`, start);
+    const hint = kind === 'word' ? ' A name with a space in it goes in [brackets].' : '';
+    return this.fault(`Expected ${wanted}, but ${found}.${hint}`, start);
   }
 
   fault(message: string, position: number): BodkinError {

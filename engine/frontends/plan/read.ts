@@ -124,7 +124,7 @@ function readStep(json: StepJson, pointer: string, environment: Environment): St
 
 function readFormulas(json: string[] | Record<string, string> | undefined, pointer: string): NamedFormula[] {
   if (json === undefined || Array.isArray(json)) return each(json, pointer, parseNamedFormula);
-  return eachEntry(json, pointer, (formula, at) => ({ formula: parseKey(text(formula, at), at) }));
+  return eachEntry(json, pointer, (formula, at) => ({ formula: parseFormula(text(formula, at), at) }));
 }
 
 function nameAt(name: string, pointer: string): Name {

@@ -3,7 +3,7 @@ import { placing } from '../../binder/placing.ts';
 import { BodkinError, type Place } from '../../errors.ts';
 import { checkLimit } from '../../limits.ts';
 import { type Literal, literal } from '../../plan/expression.ts';
-import { type DataType, FLOAT64, isNumeric, typeName, type Value } from '../../types/data-type.ts';
+import { type DataType, FLOAT64, INT64, isNumeric, STRING, typeName, type Value } from '../../types/data-type.ts';
 import { parseType } from '../../types/parse-type.ts';
 import { textParser } from '../../types/parse-value.ts';
 import { fromPlain } from '../../types/plain.ts';
@@ -16,19 +16,24 @@ import { entriesOf, JsonNumber, pointerTo } from './json.ts';
 export function readLiteral(json: unknown, pointer: string): Literal {
   if (json instanceof JsonNumber || typeof json === 'bigint') return numberLiteral(digitsOf(json));
   if (typeof json === 'number') {
-    if (!Number.isFinite(json)) return literal(FLOAT64, json);
-    return (Number.isSafeInteger(json) ? numberLiteral : floatLiteral)(digitsOf(json));
+    if (Number.isSafeInteger(json)) return literal(INT64, BigInt(json));
+    return Number.isFinite(json) ? floatLiteral(String(json)) : literal(FLOAT64, json);
   }
+  if (typeof json === 'string') return literal(STRING, json);
   return placing({ pointer }, () => {
     const type = inferType([json]);
-    return literal(type, typeof json === 'string' ? json : valueReader(type)(json));
+    return literal(type, valueReader(type)(json));
   });
 }
 
 export function readParams(json: JsonRow, pointer: string): Map<string, Param> {
   const params = new Map<string, Param>();
   for (const [param, given] of entriesOf(json)) {
-    const read = (each: unknown): Literal => ({ ...readLiteral(each, pointerTo(pointer, param)), param });
+    const at = pointerTo(pointer, param);
+    const read = (each: unknown): Literal => {
+      const { type, value, digits } = readLiteral(each, at);
+      return { kind: 'literal', type, value, digits, param };
+    };
     params.set(param, { value: read(given), items: Array.isArray(given) ? given.map(read) : undefined });
   }
   return params;
