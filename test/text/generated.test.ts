@@ -225,6 +225,21 @@ describe('a large file', () => {
     expect(rows).toBe(1_600_000);
   });
 
+  test.each([
+    ['every early guess holds', 256 << 20, '7', 'int64'],
+    ['memory runs short for early segments', 8 << 20, '7', 'int64'],
+    ['the last row changes a type', 256 << 20, '0.5', 'float64'],
+  ])('keeps every row in order when %s', async (_, memoryBytes, last, type) => {
+    const ids = times(200_000, (n) => BigInt(n) * 1_000_000n);
+    const file = `id,late,n\n${ids.map((id, n) => `${id},${n > 150_000 ? '2024-01-02' : ''},1\n`).join('')}0,,${last}`;
+    const options = { runtime: new Runtime({ memoryBytes, registry: runtime.registry }), segmentBytes: 1 << 20 };
+    const { types, values } = await read('csv', file, options);
+    expect(types).toEqual(['int64', 'date', type]);
+    expectSame(values[0], [...ids, 0n]);
+    expectSame(values[1], [...ids.map((_, n) => (n > 150_000 ? 19_724n : null)), null]);
+    expect(Number(values[2].at(-1))).toBe(Number(last));
+  });
+
   test('reads alike on threads, reports its first fault, and can be left half read', async () => {
     const threaded = new Runtime({ memoryBytes: 256 << 20, registry: runtime.registry, startThreads: startThreads(2) });
     const options = { runtime: threaded, segmentBytes: 1 << 20 };

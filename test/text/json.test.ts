@@ -105,6 +105,7 @@ test.each<[string, number | undefined]>([
 
 test.each([
   ['nesting', `{"a":${'['.repeat(100_000)}`],
+  ['the items of a list', `{"a":[${'1,'.repeat(2_100_000)}1]}`],
   ['keys', Array.from({ length: 20_000 }, (_, n) => `{"k${n}":1}`).join('\n')],
   ['nested keys', Array.from({ length: 20_000 }, (_, n) => `{"a":[{"k${n}":1}]}`).join('\n')],
   ['the length of a row', `{"rows":[${'{"a":1},'.repeat(2_500_000)}{}]}`],

@@ -8,16 +8,24 @@ export class ByteFeed {
   }
 
   /** Gives the count of bytes written, which falls short only at the end. */
-  async fill(target: Uint8Array): Promise<number> {
+  fill(target: Uint8Array): Promise<number> {
+    return this.#take(target.length, target);
+  }
+
+  skip(length: number): Promise<number> {
+    return this.#take(length, undefined);
+  }
+
+  async #take(length: number, target: Uint8Array | undefined): Promise<number> {
     let filled = 0;
-    while (filled < target.length) {
+    while (filled < length) {
       if (this.#rest.length === 0) {
         const next = await this.#chunks.next();
         if (next.done) break;
         this.#rest = next.value;
       }
-      const portion = this.#rest.subarray(0, target.length - filled);
-      target.set(portion, filled);
+      const portion = this.#rest.subarray(0, length - filled);
+      target?.set(portion, filled);
       filled += portion.length;
       this.#rest = this.#rest.subarray(portion.length);
     }

@@ -75,7 +75,7 @@ export interface Piece {
   readonly bytes: Uint8Array;
   /** The number of its first line. */
   readonly line: number;
-  /** How many rows to make room for. A CSV piece never has more. */
+  /** At least as many as its rows, unless it is damaged XML. */
   readonly rowEnds: number;
   readonly isFirst: boolean;
   readonly isLast: boolean;

@@ -13,13 +13,14 @@ import type { Reading } from './inference.ts';
 import { splitItems, splitObjects } from './json-cells.ts';
 import { checkDensity } from './limits.ts';
 import { POWERS_OF_TEN } from './long-float.ts';
-import { readPlainDates, readPlainNumbers } from './plain-cells.ts';
+import { readPlain } from './plain-cells.ts';
 
 /** Collects one column of a segment. Rows that are never filled are null. */
 export interface ColumnBuilder {
   /** Takes the grid's rows, as the segment's rows from `first` on. */
   fill(grid: Grid, cells: Cells, first: number): void;
-  finish(scope: Scope): Column;
+  /** `rows` may be fewer than there is room for. */
+  finish(scope: Scope, rows: number): Column;
 }
 
 export function columnBuilder(reading: Reading, rows: number, scratch: Scope): ColumnBuilder {
@@ -68,11 +69,12 @@ class NumberBuilder implements ColumnBuilder {
   }
 
   /** Gives the count of rows that it filled. */
-  #fillPlain({ bytes, lines }: Grid, cells: Cells, first: number): number {
+  #fillPlain(grid: Grid, cells: Cells, first: number): number {
+    const { lines } = grid;
     const type = this.#type;
     const isFloat = type.kind === 'float' && type.bits === 64;
     if (!isFloat && type.kind !== 'int' && type.kind !== 'date') return 0;
-    const plain = (type.kind === 'date' ? readPlainDates : readPlainNumbers)(bytes, cells, lines.length);
+    const plain = readPlain(type.kind === 'date' ? 'dates' : 'numbers', grid, cells);
     const [low, high] = isFloat ? [-Infinity, Infinity] : limitsOf(type).map(Number);
     const longestFraction = isFloat && this.#hasPoint ? POWERS_OF_TEN.length : 0;
     const [powers, numbers, validity] = [POWERS_OF_TEN, this.#numbers, this.#validity];
@@ -93,8 +95,8 @@ class NumberBuilder implements ColumnBuilder {
     this.#large[row] = value;
   }
 
-  finish(scope: Scope): Column {
-    const [large, numbers, validity] = [this.#large, this.#numbers, this.#validity];
+  finish(scope: Scope, rows: number): Column {
+    const [large, numbers, validity] = [this.#large, this.#numbers.subarray(0, rows), this.#validity.subarray(0, rows)];
     if (!large) return columnFromNumbers(scope, this.#type, numbers, validity);
     if (large.every((value) => fitsInt64(value, value))) {
       const int64s = new BigInt64Array(numbers.length);
@@ -109,6 +111,11 @@ class NumberBuilder implements ColumnBuilder {
 /** Below this, a loop copies faster than a call that needs a view. */
 const LONG_TEXT_BYTES = 96;
 const WORD_BYTES = 4;
+
+function accumulate(numbers: Int32Array): Int32Array {
+  for (let at = 1; at < numbers.length; at++) numbers[at] += numbers[at - 1];
+  return numbers;
+}
 
 function totalLength({ starts, ends }: Cells, rows: number): number {
   let length = 0;
@@ -165,10 +172,9 @@ class TextBuilder implements ColumnBuilder {
     this.#text = grown;
   }
 
-  finish(scope: Scope): Column {
-    const offsets = this.#offsets;
-    for (let row = 1; row < offsets.length; row++) offsets[row] += offsets[row - 1];
-    return columnFromBytes(scope, offsets, this.#text.subarray(0, this.#length), this.#validity);
+  finish(scope: Scope, rows: number): Column {
+    const offsets = accumulate(this.#offsets.subarray(0, rows + 1));
+    return columnFromBytes(scope, offsets, this.#text.subarray(0, this.#length), this.#validity.subarray(0, rows));
   }
 }
 
@@ -186,8 +192,8 @@ class ValueBuilder implements ColumnBuilder {
     for (const [row, value] of valuesOf(this.#reading, grid, cells).entries()) this.#values[first + row] = value;
   }
 
-  finish(scope: Scope): Column {
-    return columnFromValues(scope, this.#reading.type, this.#values);
+  finish(scope: Scope, rows: number): Column {
+    return columnFromValues(scope, this.#reading.type, this.#values.slice(0, rows));
   }
 }
 

@@ -4,7 +4,7 @@ import { splitItems, splitObjects } from './json-cells.ts';
 import { MAX_COLUMNS, tooManyColumns } from './limits.ts';
 
 import { NumberSpelling, SAFE_DIGITS } from './number-spelling.ts';
-import { type PlainCells, readPlainDates, readPlainNumbers } from './plain-cells.ts';
+import { type PlainCells, readPlain } from './plain-cells.ts';
 import { TimeSpelling } from './time-spelling.ts';
 import { booleanOf, isMissing } from './words.ts';
 
@@ -113,8 +113,16 @@ export function childTypes(type: DataType | undefined): Map<string, DataType> {
 }
 
 /** Adds the grid's cells to the evidence. `stated` has the types that the caller or the table has fixed. */
-export function observeGrid(columns: Map<string, Evidence>, grid: Grid, stated: ReadonlyMap<string, DataType>): void {
-  for (const [name, cells] of grid.columns) observeColumn(entryOf(columns, name), grid, cells, stated.get(name));
+export function observeGrid(
+  columns: Map<string, Evidence>,
+  grid: Grid,
+  stated: ReadonlyMap<string, DataType>,
+  afterEach?: (name: string, cells: Cells) => void,
+): void {
+  for (const [name, cells] of grid.columns) {
+    observeColumn(entryOf(columns, name), grid, cells, stated.get(name));
+    afterEach?.(name, cells);
+  }
 }
 
 /** A stated type leaves open only how it is spelled. */
@@ -163,12 +171,13 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
 }
 
 /** In a column of numbers or dates, takes all the plain cells at once, and tells which they were. */
-function observePlainCells(evidence: Evidence, { bytes, lines }: Grid, cells: Cells): PlainCells | undefined {
-  if (evidence.fits & ANY_ORDER) return readPlainDates(bytes, cells, lines.length);
+function observePlainCells(evidence: Evidence, grid: Grid, cells: Cells): PlainCells | undefined {
+  if (evidence.fits & ANY_ORDER) return readPlain('dates', grid, cells);
   if (!(evidence.fits & Fits.point)) return undefined;
-  const plain = readPlainNumbers(bytes, cells, lines.length);
+  const plain = readPlain('numbers', grid, cells);
   // While the decimal mark is open, a point needs the full reading: it may part thousands.
-  if (plain.scale > 0 && evidence.fits & Fits.comma && !hasOnlyStatedNumbers(cells, lines.length)) return undefined;
+  if (plain.scale > 0 && evidence.fits & Fits.comma && !hasOnlyStatedNumbers(cells, grid.lines.length))
+    return undefined;
   evidence.wholeDigits = Math.max(evidence.wholeDigits, plain.wholeDigits);
   evidence.scale = Math.max(evidence.scale, plain.scale);
   if (plain.scale > 0) evidence.fits &= ~ANY_WHOLE;

@@ -3,7 +3,15 @@ import { quoted } from '../../types/quoted.ts';
 import { ASCII } from './ascii.ts';
 import { ARRAY, Cells, EMPTY, type Grid, gridOf, OBJECT, type Piece, textOf } from './cells.ts';
 import { END, JsonScanner } from './json-scanner.ts';
-import { checkDensity, MAX_COLUMNS, MAX_ROW_BYTES, PIECE_BYTES, tooManyColumns } from './limits.ts';
+import {
+  checkDensity,
+  MAX_COLUMNS,
+  MAX_LIST_ITEMS,
+  MAX_ROW_BYTES,
+  PIECE_BYTES,
+  tooManyColumns,
+  tooManyItems,
+} from './limits.ts';
 
 const { CLOSE_BRACE, CLOSE_BRACKET, COMMA, OPEN_BRACE, OPEN_BRACKET } = ASCII;
 
@@ -62,8 +70,10 @@ export function splitItems(
   for (let row = 0; row < lines.length; row++) {
     scanner.at = starts[row] + 1;
     if (kinds[row] === ARRAY && !scanner.take(CLOSE_BRACKET)) {
-      do takeCell(scanner, items, itemLines.push(lines[row]) - 1);
-      while (scanner.continues(CLOSE_BRACKET));
+      do {
+        if (itemLines.length === MAX_LIST_ITEMS) throw tooManyItems(lines[row]);
+        takeCell(scanner, items, itemLines.push(lines[row]) - 1);
+      } while (scanner.continues(CLOSE_BRACKET));
     }
     offsets[row + 1] = itemLines.length;
   }

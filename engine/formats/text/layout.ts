@@ -16,6 +16,8 @@ export type TextKind = 'csv' | 'json' | 'ndjson' | 'xlsx';
 /** What the start of a file tells of how to read it. */
 export interface Layout {
   readonly syntax: Syntax;
+  /** About how many bytes `read` gives. */
+  readonly size: number;
   /** The rows as UTF-8, from their start each time. */
   read(): AsyncIterable<Uint8Array>;
   /** The columns that the header names, by position, with an empty name for each that it does not. */
@@ -33,12 +35,12 @@ export async function layoutOf(
     const { Archive } = await import('./xlsx-archive.ts');
     const archive = await Archive.open(source);
     const { syntax, path } = await sheetSyntaxOf(archive, await readWorkbook(archive, scope), options, scope.arena);
-    return { syntax, read: () => archive.read(path), header: syntax.names };
+    return { syntax, size: archive.sizeOf(path), read: () => archive.read(path), header: syntax.names };
   }
   const file = new TextFile(source, options.encoding);
   const read = (): AsyncIterable<Uint8Array> => file.read();
   const head = await readHead(read());
-  if (kind === 'csv') return { ...csvSyntaxOf(head, options), read };
+  if (kind === 'csv') return { ...csvSyntaxOf(head, options), size: source.size, read };
   const isArray = new JsonScanner(head.bytes, 1).peek() === ASCII.OPEN_BRACKET;
-  return { syntax: { kind: 'json', isArray }, read, header: [] };
+  return { syntax: { kind: 'json', isArray }, size: source.size, read, header: [] };
 }

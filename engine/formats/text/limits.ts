@@ -7,6 +7,8 @@ export const MAX_COLUMNS = 16_384;
 export const MAX_NAME_LENGTH = 1024;
 export const MAX_ROW_BYTES = 16 * MEBIBYTE;
 export const MAX_NESTING = 32;
+/** In one column of a piece, which comes to the items of one row. */
+export const MAX_LIST_ITEMS = 2_000_000;
 
 /** Rows are split into cells this many bytes at a time, so that both stay in the processor's cache. */
 export const PIECE_BYTES = MEBIBYTE / 4;
@@ -26,10 +28,14 @@ export function rowTooLong(line: number, hint: string): BodkinError {
   return new BodkinError('limit_exceeded', message, { line });
 }
 
+export function tooManyItems(line: number): BodkinError {
+  return new BodkinError('limit_exceeded', `The lists on line ${line} have over ${MAX_LIST_ITEMS} items.`, { line });
+}
+
 export function checkDensity(rows: number, columns: number, line?: number): void {
   if (rows * columns <= MAX_PIECE_CELLS) return;
   const message =
-    `The rows use ${columns} different columns and leave nearly all of them out. ` +
+    `${rows} rows use ${columns} or more different columns, and leave nearly all of them out. ` +
     'If those names are data, write each name and its value as a row.';
   throw new BodkinError('limit_exceeded', message, { line });
 }

@@ -7,6 +7,9 @@ const COST_PER_BYTE = 4;
 /** Work under way takes at most this share of the arena. */
 const MEMORY_SHARE = 1 / 4;
 
+/** A cell of a segment that is being built is a float64. */
+export const CELL_BYTES = 8;
+
 /** Runs a task once, over so many bytes of text. */
 export async function runOnce<Item, Result>(
   task: ItemTask<Item, Result>,

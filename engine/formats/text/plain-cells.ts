@@ -1,5 +1,5 @@
 import { ASCII } from './ascii.ts';
-import type { Cells } from './cells.ts';
+import type { Cells, Grid } from './cells.ts';
 import { SAFE_DIGITS } from './number-spelling.ts';
 import { daysIfValid } from './time-spelling.ts';
 
@@ -23,6 +23,8 @@ export interface PlainCells {
   scale: number;
 }
 
+type PlainKind = 'numbers' | 'dates';
+
 let sharedNumbers = new Float64Array(0);
 let sharedFractions = new Int8Array(0);
 
@@ -31,8 +33,17 @@ function roomFor(rows: number): PlainCells {
   return { numbers: sharedNumbers, fractions: sharedFractions.fill(-1, 0, rows), count: 0, wholeDigits: 0, scale: 0 };
 }
 
-/** The result lasts until the next call of either function here. */
-export function readPlainNumbers(bytes: Uint8Array, { starts, ends }: Cells, rows: number): PlainCells {
+let last: { cells: Cells; kind: PlainKind; plain: PlainCells } | undefined;
+
+/** The result lasts until the next call for other cells. Asking twice for the same costs nothing. */
+export function readPlain(kind: PlainKind, { bytes, lines }: Grid, cells: Cells): PlainCells {
+  if (last?.cells !== cells || last.kind !== kind) {
+    last = { cells, kind, plain: (kind === 'dates' ? readDates : readNumbers)(bytes, cells, lines.length) };
+  }
+  return last.plain;
+}
+
+function readNumbers(bytes: Uint8Array, { starts, ends }: Cells, rows: number): PlainCells {
   const plain = roomFor(rows);
   const { numbers, fractions } = plain;
   for (let row = 0; row < rows; row++) {
@@ -61,7 +72,7 @@ export function readPlainNumbers(bytes: Uint8Array, { starts, ends }: Cells, row
   return plain;
 }
 
-export function readPlainDates(bytes: Uint8Array, { starts, ends }: Cells, rows: number): PlainCells {
+function readDates(bytes: Uint8Array, { starts, ends }: Cells, rows: number): PlainCells {
   const plain = roomFor(rows);
   const { numbers, fractions } = plain;
   for (let row = 0; row < rows; row++) {

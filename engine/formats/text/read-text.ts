@@ -13,8 +13,8 @@ import { buildSegments } from './segments.ts';
 import { surveyFile } from './survey.ts';
 
 /**
- * Reads a table in two passes, each in bounded memory: the first settles the types from every cell, and the second
- * builds the segments. With `options.fields`, columns of those names take those types.
+ * Reads a table in bounded memory. A first pass settles the types from every cell, and a second builds the segments
+ * that the first could not. With `options.fields`, columns of those names take those types.
  */
 export async function readText(
   kind: TextKind,
@@ -27,15 +27,16 @@ export async function readText(
   const encoding = text.encoding ?? legacyCharsetOf(options.contentType);
   const layout = await layoutOf(kind, source, { ...text, encoding, fields, stated }, execution.scope);
   const { syntax } = layout;
-  const survey = await surveyFile(layout, stated, execution);
+  const expectsPoints = syntax.kind === 'json' || (syntax.kind === 'csv' && syntax.separator === ASCII.COMMA);
+  const inference = { decimal: text.decimal, dateOrder: text.dateOrder, stated, expectsPoints };
+  const survey = await surveyFile(layout, inference, segmentBytes, execution);
 
   const columns = columnsOf(layout, survey.columns, fields);
   checkNames([...columns.keys()]);
   checkTypedNames(text.types, columns);
   if (columns.size === 0) throw new BodkinError('invalid_file', 'The file is empty: it has no rows with columns.');
-  const expectsPoints = syntax.kind === 'json' || (syntax.kind === 'csv' && syntax.separator === ASCII.COMMA);
-  const readings = inferReadings(columns, { ...text, stated, expectsPoints });
-  const plan = { readings, pieces: survey.pieces, segmentBytes, isAppend: fields !== undefined };
+  const readings = inferReadings(columns, inference);
+  const plan = { ...survey, readings, segmentBytes, isAppend: fields !== undefined };
   return {
     fields: readings.map(({ name, type }) => ({ name, type })),
     segments: buildSegments(layout, plan, execution),

@@ -1,4 +1,5 @@
 import type { Arena } from '../../columns/arena.ts';
+import { ASCII } from './ascii.ts';
 import type { Cut, Grid, Piece } from './cells.ts';
 import { type CsvSyntax, splitCsv } from './csv-cells.ts';
 import { cutCsv } from './csv-marks.ts';
@@ -19,6 +20,14 @@ export function cutPiece(bytes: Uint8Array, syntax: Syntax): Cut | undefined {
     case 'sheet':
       return cutSheet(bytes);
   }
+}
+
+/** For bytes that were not cut, and so not counted. */
+export function mostRowsIn(bytes: Uint8Array, { kind }: Syntax): number {
+  const ends = kind === 'csv' ? [ASCII.LINE_FEED, ASCII.RETURN] : [kind === 'json' ? ASCII.CLOSE_BRACE : ASCII.SLASH];
+  let rows = 1;
+  for (const end of ends) for (let at = bytes.indexOf(end); at >= 0; at = bytes.indexOf(end, at + 1)) rows++;
+  return rows;
 }
 
 export function splitPiece(piece: Piece, syntax: Syntax, arena: Arena): Grid {

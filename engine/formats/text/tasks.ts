@@ -2,13 +2,13 @@ import type { Address, Arena } from '../../columns/arena.ts';
 import type { Segment } from '../../columns/column.ts';
 import { BodkinError } from '../../errors.ts';
 import { itemTask, type Task } from '../../scheduling/task.ts';
-import type { DataType } from '../../types/data-type.ts';
 import { quoted } from '../../types/quoted.ts';
 import type { Cut, Grid, Piece } from './cells.ts';
 import { columnBuilder } from './column-builders.ts';
 import { checkUtf8 } from './decoding.ts';
+import { type Draft, Drafter } from './drafts.ts';
 import { type Evidence, observeGrid } from './evidence.ts';
-import type { Reading } from './inference.ts';
+import type { InferenceOptions, Reading } from './inference.ts';
 import { cutPiece, type Syntax, splitPiece } from './syntax.ts';
 import { totalsRefusal } from './totals.ts';
 
@@ -57,25 +57,32 @@ export interface BlockSurvey {
   readonly pieces: SurveyedPiece[];
   /** Why the block's last row is refused, should it be the file's last. */
   readonly totals: ReturnType<typeof totalsRefusal>;
+  readonly draft: Draft | undefined;
+}
+
+interface SurveyRequest extends Block<PiecePlace> {
+  readonly options: InferenceOptions;
+  /** Given if a draft is wanted: the most rows that the block has, and the most cells that a draft may take. */
+  readonly room: { readonly rows: number; readonly cells: number } | undefined;
 }
 
 /** Checks the rows, and notes what their cells allow. */
-export const SURVEY_TASK = itemTask(
-  'surveyText',
-  (block: Block<PiecePlace> & { stated: ReadonlyMap<string, DataType> }, { arena }): BlockSurvey => {
-    const columns = new Map<string, Evidence>();
-    const pieces: SurveyedPiece[] = [];
-    let totals: BlockSurvey['totals'];
-    for (const piece of piecesOf(block, arena)) {
-      checkUtf8(piece.bytes, piece.line);
-      const grid = splitPiece(piece, block.syntax, arena);
-      if (block.syntax.kind !== 'json' && grid.lines.length > 0) totals = totalsRefusal(grid, piece.isFirst);
-      observeGrid(columns, grid, block.stated);
-      pieces.push({ ...block.pieces[pieces.length], rows: grid.lines.length, textBytes: grid.bytes.length });
-    }
-    return { columns, pieces, totals };
-  },
-);
+export const SURVEY_TASK = itemTask('surveyText', (request: SurveyRequest, { arena, scope, scratch }): BlockSurvey => {
+  const { syntax, options, room } = request;
+  const columns = new Map<string, Evidence>();
+  const pieces: SurveyedPiece[] = [];
+  const drafter = room && new Drafter(columns, options, room, scratch);
+  let totals: BlockSurvey['totals'];
+  for (const piece of piecesOf(request, arena)) {
+    checkUtf8(piece.bytes, piece.line);
+    const grid = splitPiece(piece, syntax, arena);
+    if (syntax.kind !== 'json' && grid.lines.length > 0) totals = totalsRefusal(grid, piece.isFirst);
+    observeGrid(columns, grid, options.stated, (name, cells) => drafter?.continueColumn(grid, name, cells));
+    drafter?.endGrid(grid);
+    pieces.push({ ...request.pieces[pieces.length], rows: grid.lines.length, textBytes: grid.bytes.length });
+  }
+  return { columns, pieces, totals, draft: drafter?.finish(scope) };
+});
 
 export interface BuildRequest extends Block<SurveyedPiece> {
   readonly readings: readonly Reading[];
@@ -104,7 +111,7 @@ export const BUILD_TASK = itemTask('buildText', (request: BuildRequest, { arena,
     for (const index of readings.keys()) fill(grid, first, index);
     first += piece.rows;
   }
-  return { rows, columns: builders.map((builder) => builder.finish(scope)) };
+  return { rows, columns: builders.map((builder) => builder.finish(scope, rows)) };
 });
 
 function inColumn(error: unknown, column: string, isAppend: boolean): unknown {

@@ -56,6 +56,10 @@ export class Archive {
     return this.#parts.has(path.toLowerCase());
   }
 
+  sizeOf(path: string): number {
+    return this.#parts.get(path.toLowerCase())?.uncompressedSize ?? 0;
+  }
+
   /** A part's bytes, inflated as they are asked for. The zip reader holds a part to the size that it declares. */
   async *read(path: string, maxBytes = Number.POSITIVE_INFINITY): AsyncGenerator<Uint8Array> {
     const part = this.#parts.get(path.toLowerCase());
