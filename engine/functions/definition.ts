@@ -122,6 +122,7 @@ export type FrameFunction<Results> = (frame: Frame, results: Results) => void;
 
 export type WindowOverload = Typed & {
   readonly kind: 'window';
+  readonly readsOrder?: true;
 } /** Writes floats, or whole numbers below 2^53 for a counted result. NaN is null. */ & (
     | { readonly numbers: (call: Call) => FrameFunction<Float64Array> }
     /** Writes, for each row, the row whose first argument is its result; or -1 for null. */
