@@ -24,6 +24,14 @@ export function maskLaneOf(lane: Lane): IntLane {
   return lane === 'f64' ? 'i64' : lane === 'f32' ? 'i32' : lane;
 }
 
+/** The width of the narrowest varying node that makes this one zero where it is zero. It looks only a few steps back. */
+function sourceBytes(node: Node, steps = 4): number {
+  if (node.op === 'constant') return Infinity;
+  const keepsZeros = node.op === 'widen' || node.op === 'multiply' || node.op === 'multiplyWidening';
+  const sources = keepsZeros && steps > 0 ? node.inputs.map((input) => sourceBytes(input, steps - 1)) : [];
+  return Math.min(LANE_BYTES[node.lane], ...sources);
+}
+
 /** Builds nodes, and gives the same node for the same computation. Nodes that no sink reads cost nothing. */
 export class Graph {
   readonly #nodes = new Map<string, Node>();
@@ -110,7 +118,14 @@ export class Graph {
   /** `node` where the masks hold, and zero elsewhere. */
   keep(masks: Masks, node: Node): Node {
     if (node.lane === 'f64') return this.select(masks, node, this.constant('f64', 0));
-    return masks.length === 0 ? node : this.apply('and', node, this.all(masks, node.lane as IntLane));
+    if (masks.length === 0) return node;
+    // Zeroing a narrow factor takes one instruction, where the mask would take several to widen.
+    if (sourceBytes(node) < LANE_BYTES[node.lane]) {
+      const widths = node.inputs.map((input) => sourceBytes(input));
+      const narrowest = widths.indexOf(Math.min(...widths));
+      return this.node(node.op, node.lane, node.inputs.with(narrowest, this.keep(masks, node.inputs[narrowest])));
+    }
+    return this.apply('and', node, this.all(masks, node.lane as IntLane));
   }
 
   shift(op: 'shiftLeft' | 'shiftRight', node: Node, bits: number): Node {

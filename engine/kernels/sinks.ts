@@ -33,6 +33,8 @@ export interface Sink {
   readonly inputs: readonly Node[];
   readonly operands: readonly Operand[];
   readonly folds?: readonly Fold[];
+  /** For a sum: a whole stride adds up within the input's own lane. */
+  readonly hasHeadroom?: boolean;
 }
 
 /** The loop in which a sink writes its code. */
@@ -106,7 +108,7 @@ function widenedSum(lane: Lane, vector: Wat): Wat {
   return simd('i64', 'add', simdFrom('i64', 'extend_low', lane, vector), simdFrom('i64', 'extend_high', lane, vector));
 }
 
-const reduce: SinkWriter = ({ inputs: [node], folds: [fold] = [] }, loop) => {
+const reduce: SinkWriter = ({ inputs: [node], folds: [fold] = [], hasHeadroom }, loop) => {
   const { body } = loop;
   const lane = (fold === 'sum' && SUM_LANE[node.lane]) || node.lane;
   const identity = String(identityOf(fold, lane)).replace('Infinity', 'inf');
@@ -117,7 +119,9 @@ const reduce: SinkWriter = ({ inputs: [node], folds: [fold] = [] }, loop) => {
   const combine = (a: Wat, b: Wat): Wat => folded(body, fold, lane, a, b);
   return {
     turn() {
-      const vectors = strideOf(loop, node).map((vector) => (fold === 'sum' ? widenedSum(node.lane, vector) : vector));
+      const stride = strideOf(loop, node);
+      const terms = hasHeadroom ? [tree(stride, (a, b) => folded(body, fold, node.lane, a, b))] : stride;
+      const vectors = terms.map((vector) => (fold === 'sum' ? widenedSum(node.lane, vector) : vector));
       body.assign(running, combine(running, tree(vectors, combine)));
     },
     finish() {

@@ -61,7 +61,7 @@ export class Unfuser {
     }
     const inputs = this.#read(sink.inputs);
     const [base] = sink.operands;
-    if (sink.op !== 'scatter' || base.kind !== 'port') return [...steps, { ...sink, inputs }];
+    if (sink.op !== 'scatter' || base.kind !== 'port') return [...steps, { ...sink, inputs, hasHeadroom: false }];
     const cells = (sink.folds ?? []).map((fold, cell) => ({
       op: sink.op,
       inputs: [inputs[0], inputs[cell + 1]],

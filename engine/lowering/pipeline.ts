@@ -36,6 +36,7 @@ export class PipelineLowering {
   readonly #index: Node | undefined;
   readonly #definitions = new Map<ColumnId, Expr>();
   readonly #lowered = new Map<ColumnId, Lowered>();
+  readonly #inputPlaces: ReadonlyMap<ColumnId, number>;
   readonly #inputs: Stored[] = [];
 
   /** With `index`, the program's rows are those of the block that it names. */
@@ -45,6 +46,7 @@ export class PipelineLowering {
     this.#pipeline = pipeline;
     this.#layout = layout;
     this.#index = index;
+    this.#inputPlaces = new Map(pipeline.inputs.map(({ id }, input) => [id, input]));
     for (const { column, formula } of pipeline.definitions) this.#definitions.set(column.id, formula);
   }
 
@@ -59,14 +61,8 @@ export class PipelineLowering {
 
   /** The position among the inputs of the column that a formula merely names, if it does. */
   inputOf(expr: Expr): number | undefined {
-    let named: Expr | undefined = expr;
-    while (named?.kind === 'column') {
-      const { id }: ColumnRef = named;
-      const input = this.#pipeline.inputs.findIndex((column) => column.id === id);
-      if (input >= 0) return input;
-      named = this.#definitions.get(id);
-    }
-    return undefined;
+    const named = this.#resolved(expr);
+    return named.kind === 'column' ? this.#inputPlaces.get(named.id) : undefined;
   }
 
   storedInput(input: number): Stored {
@@ -75,9 +71,23 @@ export class PipelineLowering {
     return this.#inputs[input];
   }
 
-  /** A formula's values in their narrowest form, with NaN as null. */
+  /** A formula's values in their narrowest form. NaN becomes null, unless a column is only widened, as a merge does. */
   stored(expr: Expr): Stored {
-    return storedOf(this.builder.graph, expr.type, this.formulas.lower(expr));
+    const stored = storedOf(this.builder.graph, expr.type, this.formulas.lower(expr));
+    const formula = this.#resolved(expr);
+    const input = formula.kind === 'cast' && formula.mode === 'exact' ? this.inputOf(formula.input) : undefined;
+    const source = input === undefined ? undefined : this.storedInput(input);
+    if (source?.encoding.form !== 'float' || stored.encoding.form !== 'float') return stored;
+    return { ...stored, valid: source.valid, encoding: { ...stored.encoding, hasNaN: source.encoding.hasNaN } };
+  }
+
+  /** What a formula stands for, past any names for names. */
+  #resolved(expr: Expr): Expr {
+    let resolved = expr;
+    while (resolved.kind === 'column' && this.#definitions.has(resolved.id)) {
+      resolved = this.#definitions.get(resolved.id) as Expr;
+    }
+    return resolved;
   }
 
   #column(column: ColumnRef): Lowered {

@@ -1,4 +1,13 @@
-import { fitsInt64, INT_LANES, INT64_MAX, INT64_MIN, type IntLane, laneFor, widerLane } from '../columns/lane.ts';
+import {
+  fitsInt64,
+  INT_LANES,
+  INT64_MAX,
+  INT64_MIN,
+  type IntLane,
+  LANE_BYTES,
+  laneFor,
+  widerLane,
+} from '../columns/lane.ts';
 import { both, type Graph, type Masks, type Node } from '../kernels/graph.ts';
 import type { Emitter, Whole } from './lowered.ts';
 
@@ -68,7 +77,30 @@ export function negate(emitter: Emitter, a: Whole): Whole {
   return subtract(emitter, wholeConstant(emitter.graph, 0n), a);
 }
 
-export function multiply(emitter: Emitter, a: Whole, b: Whole): Whole {
+/** A product that needed no check remembers its factors, the wider first. */
+type Product = Whole & { readonly factors?: { readonly of: Node; readonly wide: Whole; readonly narrow: Whole } };
+
+export function multiply(emitter: Emitter, a: Product, b: Product): Product {
+  const [wide, narrow] = isNarrower(a, b) ? [b, a] : [a, b];
+  const inner = wide.factors?.of === wide.node ? wide.factors : undefined;
+  // Narrow factors meet first, where an instruction takes more rows.
+  if (inner && isNarrower(inner.narrow, inner.wide) && isNarrower(narrow, inner.wide)) {
+    const [small, reach] = [magnitudeOf(inner.narrow) * magnitudeOf(narrow), magnitudeOf(inner.wide)];
+    if (small < 2n ** 15n && small * reach <= INT64_MAX) {
+      const product = multiply(emitter, inner.wide, multiplyPair(emitter, inner.narrow, narrow));
+      return { ...product, valid: both(a.valid, b.valid) };
+    }
+  }
+  const product = multiplyPair(emitter, wide, narrow);
+  const unchecked = magnitudeOf(wide) * magnitudeOf(narrow) <= INT64_MAX;
+  return unchecked ? { ...product, factors: { of: product.node, wide, narrow } } : product;
+}
+
+function isNarrower(a: Whole, b: Whole): boolean {
+  return LANE_BYTES[a.node.lane] < LANE_BYTES[b.node.lane];
+}
+
+function multiplyPair(emitter: Emitter, a: Whole, b: Whole): Whole {
   const { graph } = emitter;
   const corners = [a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high];
   const [low, high] = [corners.reduce(lesser), corners.reduce(greater)];

@@ -1,0 +1,98 @@
+import { describe, expect, test } from 'vitest';
+import { createRegistry } from '../../engine/functions/builtins.ts';
+import { Runtime } from '../../engine/scheduling/runtime.ts';
+import { faultOf, query, testRuntime } from '../support/query.ts';
+import { series, tableOf } from './tables.ts';
+
+function windowed(from, formula, orderBy = ['t']) {
+  return query({
+    from,
+    steps: [
+      { op: 'window', orderBy, columns: { y: formula } },
+      { op: 'select', columns: ['y'] },
+    ],
+  }).rows.flat();
+}
+
+describe('rolling windows', () => {
+  const days = {
+    values: {
+      t: ['2024-01-01', '2024-01-02', '2024-01-02', '2024-01-03', null, '2024-01-09'],
+      x: [1, 2, 4, 8, 16, 32],
+    },
+  };
+
+  test.each(['date', 'timestamp(s)', 'timestamp(ns,Europe/Oslo)'])(
+    'a duration over %s is open at its start, and takes ties',
+    (t) => {
+      expect(windowed({ ...days, types: { t } }, "rollingSum(x, 'P2D')")).toEqual([1, 7, 7, 14, null, 32]);
+      expect(windowed({ ...days, types: { t } }, 'rollingMin(x, 36 * HOUR)')).toEqual([1, 1, 1, 2, null, 32]);
+    },
+  );
+
+  test('a duration needs a time to order by', () => {
+    const fault = faultOf(() => windowed(days, "rollingSum(x, '1h')", ['x']));
+    expect(fault).toMatchObject({ code: 'invalid_formula', message: expect.stringContaining('orderBy') });
+  });
+
+  test('a value that has left the window leaves no trace', () => {
+    const from = {
+      values: { t: [1, 2, 3, 4, 5], x: ['1e30', 'Infinity', '0.1', '0.2', '0.3'] },
+      types: { x: 'float64' },
+    };
+    expect(windowed(from, 'rollingSum(x, 2)')).toEqual([1e30, 'Infinity', 'Infinity', 0.1 + 0.2, 0.5]);
+  });
+});
+
+describe('sums', () => {
+  const runtime = testRuntime();
+  const sumOf = (type, ...segments) => {
+    const tables = { t: tableOf(runtime, { x: type }, ...segments.map((x) => ({ x }))) };
+    return query({ from: 't', steps: [{ op: 'agg', columns: { s: 'sum(x)' } }] }, { runtime, tables }).values[0][0];
+  };
+  const greatest = 2n ** 63n - 1n;
+
+  test('may pass int64 on the way', () => {
+    expect(sumOf('int64', [greatest, greatest], [1n], [-greatest, -2n])).toBe(greatest - 1n);
+    expect(faultOf(() => sumOf('int64', [greatest], [1n])).code).toBe('overflow');
+  });
+
+  test('of opposite infinities do not depend on the segments', () => {
+    expect(sumOf('float64', [Infinity, -Infinity], [1])).toBeNaN();
+  });
+});
+
+test('a merge that widens floats gives NaN back as it came', () => {
+  const from = [{ values: { x: ['NaN', null] }, types: { x: 'float32' } }, { values: { x: [0.1] } }];
+  expect(query({ from }).values).toEqual([[NaN, null, 0.1]]);
+});
+
+describe('with little memory', () => {
+  const small = () => new Runtime({ memoryBytes: 16 << 20, registry: createRegistry() });
+  const numbers = (rows) => ({ from: { empty: rows }, steps: [{ op: 'view', columns: ['n = i', 'k = i % 10'] }] });
+
+  test('a join streams its left side into an aggregate', () => {
+    const names = { values: { k: series(10, Number), even: series(10, (k) => k % 2 === 0) } };
+    const steps = [
+      { op: 'join', with: names, on: ['k'] },
+      { op: 'agg', by: ['even'], columns: { s: 'sum(n)' } },
+    ];
+    const half = 2_000_000;
+    expect(query({ from: numbers(2 * half), steps }, { runtime: small() }).rows).toEqual([
+      [false, half * half],
+      [true, half * (half - 1)],
+    ]);
+  });
+
+  test('what cannot fit is refused, and leaves nothing behind', () => {
+    const runtime = small();
+    const crossed = [{ op: 'join', with: numbers(200_000), how: 'cross', suffix: '2' }];
+    for (const plan of [
+      { from: numbers(9_000_000), steps: [{ op: 'sort', by: ['k'] }] },
+      { from: numbers(200_000), steps: crossed },
+    ]) {
+      expect(faultOf(() => query(plan, { runtime })).code).toBe('limit_exceeded');
+      expect(runtime.arena.usedBytes).toBe(0);
+    }
+  });
+});
