@@ -52,7 +52,11 @@ export function recognize(head: Uint8Array, contentType = ''): InputFormat {
 
 /** curl sends a file as a form unless it is told otherwise, so the content type often says nothing. */
 function recognizeText(start: string): InputFormat {
-  const text = start.replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)/, '').replaceAll('\0', '');
+  // JSON under a comment or a code fence goes to the JSON reader too, or it would pass for a column of text.
+  const text = start
+    .replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)/, '')
+    .replaceAll('\0', '')
+    .replace(/^((\/\/|\/\*|#|```)[^\n]*\n)+/, '');
   if (/^\s*\[\s*([{\]]|$)/.test(text)) return 'json';
   if (!/^\s*\{\s*["}]/.test(text)) return 'csv';
   return /^\s*\{\s*\n/.test(text) ? 'json' : 'ndjson';

@@ -47,3 +47,12 @@ test('text is read whole, compressed or not', async () => {
   const csv = Buffer.from('city,n\nOslo,1\nRom,2\n');
   for (const bytes of [csv, gzipSync(csv)]) expect((await load(bytes, [1], 1 << 20)).values).toEqual([[1n, 2n]]);
 });
+
+test('a long Parquet column chunk is split by its pages', async () => {
+  const random = seeded(3);
+  const texts = Array.from({ length: 6000 }, () => Uint8Array.from({ length: 1000 }, () => random() * 256));
+  const bytes = await write('parquet', tableOf({ noise: ['binary', texts] }));
+  const { values, bytesRead } = await load(bytes, [0], 2 << 20);
+  expect(Buffer.concat(values[0] as Uint8Array[]).equals(Buffer.concat(texts))).toBe(true);
+  expect(bytesRead).toBeLessThan(bytes.length * 3);
+});

@@ -13,6 +13,7 @@ test.each([
   ['{"a": 1}\n{"a": 2}\n', 'application/octet-stream', 'ndjson'],
   ['{"a": 1}', 'Application/X-NDJSON; charset=utf-8', 'ndjson'],
   ['{"a"}\n1\n', 'text/csv', 'csv'],
+  ['// exported today\n[{"a": 1}]', FORM, 'json'],
   ['PK\x03\x04', 'text/csv', 'xlsx'],
 ])('%j sent as %s is %s', (text, contentType, format) => {
   expect(recognize(Buffer.from(text), contentType)).toBe(format);
@@ -30,6 +31,13 @@ test('a long gzip body arrives whole', async () => {
   const random = seeded(2);
   const numbers = Array.from({ length: 50_000 }, () => BigInt(Math.floor(random() * 1e9)));
   expect((await read(gzipSync(`n\n${numbers.join('\n')}\n`))).values).toEqual([numbers]);
+});
+
+test('gzip files that were joined are read to the end, wherever the chunks part', async () => {
+  const [first, second] = [gzipSync('n\n1\n'), gzipSync('2\n')];
+  for (const chunkBytes of [1, first.length, 1000]) {
+    expect((await read(Buffer.concat([first, second]), { chunkBytes })).values).toEqual([[1n, 2n]]);
+  }
 });
 
 test('other archives are refused with what to do', async () => {

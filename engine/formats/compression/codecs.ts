@@ -1,7 +1,7 @@
-import { gunzipSync } from 'fflate';
 import { snappyUncompress } from 'hyparquet';
 import { decompressBrotli } from 'hyparquet-compressors';
 import { damaged, decoding } from '../input/faults.ts';
+import { decodeGzip } from './gzip.ts';
 import { decodeHadoopLz4, decodeLz4Block, decodeLz4Frames } from './lz4.ts';
 import { decodeZstd } from './zstd.ts';
 
@@ -11,7 +11,7 @@ const DECODERS = {
   LZ4_RAW: decodeLz4Block,
   LZ4: decodeHadoopLz4,
   ZSTD: decodeZstd,
-  GZIP: (input, output) => gunzipSync(input, { out: output }).length,
+  GZIP: decodeGzip,
   SNAPPY: (input, output) => {
     snappyUncompress(input, output);
     return output.length;

@@ -1,56 +1,79 @@
+import { Inflate } from 'pako';
 import { BodkinError } from '../../errors.ts';
+import { cutShort } from '../input/faults.ts';
 import { checkExpansion, GZIP_EXPANSION } from '../input/limits.ts';
 
-/** Deflate expands at most 1,032 times, so this bounds what one write can produce. */
-const FEED_BYTES = 16_384;
+/** Deflate expands at most 1,032 times, so this bounds what one step produces. */
+const STEP_BYTES = 8192;
+
+/** zlib's way to ask for gzip's wrapper and no other. */
+const GZIP_WINDOW_BITS = 16 + 15;
+
+/** Undoes gzip a piece at a time, through any number of members. */
+class Gunzip {
+  readonly #give: (bytes: Uint8Array) => void;
+  #member: Inflate | undefined;
+
+  constructor(give: (bytes: Uint8Array) => void) {
+    this.#give = give;
+  }
+
+  push(bytes: Uint8Array): void {
+    // pako goes on to the next member only within one piece, and ignores pieces after its end.
+    if (!this.#member || this.#member.ended) {
+      this.#member = new Inflate({ windowBits: GZIP_WINDOW_BITS });
+      this.#member.onData = this.#give;
+    }
+    if (!this.#member.push(bytes))
+      throw new BodkinError('invalid_file', `The gzip data is damaged (${this.#member.msg}).`);
+  }
+
+  finish(): void {
+    if (!this.#member?.ended) throw cutShort('gzip data', 'it does not end with a checksum');
+  }
+}
+
+/** Gives the length written. */
+export function decodeGzip(input: Uint8Array, output: Uint8Array): number {
+  let written = 0;
+  const gunzip = new Gunzip((bytes) => {
+    output.set(bytes, written);
+    written += bytes.length;
+  });
+  gunzip.push(input);
+  gunzip.finish();
+  return written;
+}
 
 /**
- * Undoes gzip as the result is read. A pipe would not do: on both runtimes, `DecompressionStream` takes in all that
- * it is given, and keeps what that expands to.
+ * Undoes gzip as the result is read. `DecompressionStream` would not do: on both runtimes it takes in all that it is
+ * given, and keeps what that expands to.
  */
 export function gunzipStream(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
   const source = body.getReader();
-  const { readable, writable } = new DecompressionStream('gzip');
-  const [reader, writer] = [readable.getReader(), writable.getWriter()];
-  let unfed: Uint8Array = new Uint8Array();
-  let feeding: Promise<void> | undefined;
-  let [fedAll, stored, expanded] = [false, 0, 0];
-
-  const refuse = (error: Error): never => {
-    throw new BodkinError('invalid_file', `The gzip data is damaged or truncated (${error.message}).`);
-  };
-
-  async function feed(): Promise<void> {
-    while (unfed.length === 0 && !fedAll) {
-      const { done, value } = await source.read();
-      if (done) fedAll = true;
-      else unfed = value;
-    }
-    const piece = unfed.slice(0, FEED_BYTES);
-    unfed = unfed.subarray(FEED_BYTES);
-    stored += piece.length;
-    await (fedAll ? writer.close() : writer.write(piece)).catch(refuse);
-    feeding = undefined;
-  }
-
-  async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    const output = reader.read().catch(refuse);
-    // Output that is ready already wins this race, so that nothing more is fed while some is waiting.
-    let read = await Promise.race([output, settleTurns()]);
-    while (!read) {
-      if (!fedAll) feeding ??= feed();
-      read = await (feeding ? Promise.race([output, feeding]) : output);
-    }
-    if (read.done) return controller.close();
-    expanded += read.value.length;
-    checkExpansion(stored, expanded, GZIP_EXPANSION);
-    controller.enqueue(read.value);
-  }
-
-  return new ReadableStream({ pull }, { highWaterMark: 0 });
-}
-
-/** Waits as long as a promise that is fulfilled already takes to pass through a few links. */
-async function settleTurns(): Promise<void> {
-  for (let turn = 0; turn < 8; turn++) await undefined;
+  let gunzip: Gunzip;
+  let unread: Uint8Array = new Uint8Array();
+  let [stored, expanded] = [0, 0];
+  return new ReadableStream({
+    start(controller) {
+      gunzip = new Gunzip((bytes) => {
+        expanded += bytes.length;
+        checkExpansion(stored, expanded, GZIP_EXPANSION);
+        controller.enqueue(bytes);
+      });
+    },
+    async pull(controller) {
+      for (const before = expanded; expanded === before; ) {
+        const { done, value } = unread.length > 0 ? { done: false as const, value: unread } : await source.read();
+        if (done) {
+          gunzip.finish();
+          return controller.close();
+        }
+        const piece = value.subarray(0, STEP_BYTES);
+        unread = value.subarray(STEP_BYTES);
+        stored += piece.length;
+        if (piece.length > 0) gunzip.push(piece);
+      }
+    },
+  });
 }
