@@ -63,6 +63,7 @@ export class Binding {
       terms += measure.terms;
     }
     checkLimit('formulaDepth', depth, place);
+    checkLimit('terms', terms, place);
     this.spend('operations', 1, place);
     this.#measures.set(operation, { depth, terms });
     return operation;

@@ -5,6 +5,7 @@ import type { Call, Expr } from '../plan/expression.ts';
 import { typeName, type Value } from '../types/data-type.ts';
 import type { Binding } from './binding.ts';
 import { bindCast, convertArgument } from './casts.ts';
+import { withExactChoices } from './exact-choices.ts';
 import { exactLiteralOf } from './exact-literals.ts';
 import { chooseOverload, describeMisfit, parameterAt } from './overloads.ts';
 
@@ -24,7 +25,8 @@ export interface CallSite {
 export function bindCall(name: string, args: readonly Expr[], site: CallSite): Expr {
   try {
     const definition = site.binding.runtime.registry.get(name);
-    return exactLiteralOf(definition.name, args) ?? bindOverload(definition, args, site);
+    const exact = withExactChoices(args, site.binding, site.place);
+    return exactLiteralOf(definition.name, exact) ?? bindOverload(definition, exact, site);
   } catch (error) {
     throw located(error, site.place);
   }

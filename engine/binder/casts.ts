@@ -1,8 +1,9 @@
 import { BodkinError, located, type Place } from '../errors.ts';
+import { floatLiteral } from '../frontends/numbers.ts';
 import { convertLiteral } from '../functions/coercion.ts';
 import type { Cast, Expr, Literal } from '../plan/expression.ts';
 import { converter } from '../types/convert.ts';
-import { type DataType, sameType, typeName } from '../types/data-type.ts';
+import { type DataType, FLOAT64, sameType, typeName } from '../types/data-type.ts';
 import type { Binding } from './binding.ts';
 
 /** A cast that was asked for. A literal that does not fit stays a cast, which fails only if a row reaches it. */
@@ -19,9 +20,12 @@ export function bindCast(binding: Binding, input: Expr, type: DataType, mode: Ca
   return binding.admit({ kind: 'cast', type, input, mode, place }, place);
 }
 
-/** A conversion that a function's parameter calls for. Text that is no time is refused at once. */
+/** A conversion that a function's parameter calls for. A number keeps its digits, and bad text fails at once. */
 export function convertArgument(binding: Binding, arg: Expr, type: DataType, place: Place): Expr {
   if (sameType(arg.type, type)) return arg;
+  if (arg.kind === 'literal' && arg.type.kind === 'int' && arg.value !== null && sameType(type, FLOAT64)) {
+    return { ...floatLiteral(String(arg.value)), param: arg.param };
+  }
   const isText = arg.kind === 'literal' && arg.type.kind === 'string';
   return isText ? castLiteral(arg, type, 'strict', place) : bindCast(binding, arg, type, 'strict', place);
 }

@@ -86,16 +86,19 @@ function targetType(wanted: Parameter['type'], arg: Expr): DataType | undefined 
 /** Why no overload fits, and what would. `symbol` is set for an operator. */
 export function describeMisfit(definition: FunctionDefinition, args: readonly Expr[], symbol?: string): string {
   const types = [...new Set(args.map((arg) => typeName(arg.type)))].slice(0, 8);
-  if (symbol) return `Cannot apply ${symbol} to ${types.join(' and ')}.${operatorHint(args)}`;
+  if (symbol?.startsWith('.'))
+    return `Only a struct has fields, and this is ${types[0]}. A call ends in (), as in x${symbol}().`;
+  if (symbol) return `Cannot apply ${symbol} to ${types.join(' and ')}.${operatorHint(symbol, args)}`;
   const given = args.length > 8 ? [...types, '…'] : args.map((arg) => typeName(arg.type));
   const forms = new Set(definition.overloads.map((overload) => callForm(definition.name, overload)));
   return `Cannot call ${definition.name}(${given.join(', ')}). It takes ${[...forms].join(' or ')}.`;
 }
 
-function operatorHint(args: readonly Expr[]): string {
+function operatorHint(symbol: string, args: readonly Expr[]): string {
   const hasNumber = args.some((arg) => isNumeric(arg.type));
   if (hasNumber && args.some((arg) => arg.type.kind === 'timestamp')) {
     return " Use a duration, such as 5 * MINUTE or 'PT5M', or a timestamp in quotes.";
   }
+  if (symbol === '? :') return ' It needs a condition that is true or false, and two values of one type.';
   return commonTypeOf(args) ? '' : ' Use cast, so that the types agree.';
 }

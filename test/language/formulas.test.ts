@@ -71,6 +71,12 @@ describe('literals', () => {
     ]);
   });
 
+  test('so does a choice between them', () => {
+    const from = { values: { price: ['2.20', '2.20', '2.20'] }, types: { price: 'decimal(9,2)' } };
+    const steps = [{ op: 'view', columns: ['paid = price * (i == 0 ? 0.9 : i == 1 ? 1 : null)'] }];
+    expect(query({ from, steps }, { exact: true }).rows.flat()).toEqual(['1.980', '2.200', null]);
+  });
+
   test('alone, written floats are floats', () => expect(evaluate('0.1 + 0.2')).toBe(0.1 + 0.2));
 
   test('text becomes a time where one is expected', () => {

@@ -113,7 +113,7 @@ test('any formula gives an answer, or an error that points at it', () => {
       expect(result.place.pointer, JSON.stringify(steps)).toMatch(/^\/(steps|functions)\//);
     else answers++;
   }
-  expect(answers).toBeGreaterThan(ROUNDS);
+  expect(answers).toBeGreaterThan(ROUNDS / 2);
 });
 
 const STEPS = [

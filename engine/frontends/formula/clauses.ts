@@ -37,12 +37,17 @@ export function parseNamedFormula(text: string, pointer: string): NamedFormula {
 }
 
 /** A formula; or a column's name, which needs no brackets however it is spelled. */
-export function parseKey(text: string, pointer: string, start = 0): Formula {
+function parseKey(text: string, pointer: string, start = 0): Formula {
   const name = text.slice(start);
   const place = { pointer, position: start };
   const read = (isColumn: (name: string) => boolean): Formula =>
     isColumn(name) ? { kind: 'column', name, place } : parseFormula(text, pointer, { start });
   return { kind: 'ambiguous', read, place };
+}
+
+/** A key that groups rows. It may be given a name, as in `agg`, which nothing then reads. */
+export function parseGroupKey(text: string, pointer: string): Formula {
+  return ASSIGNMENT.test(text) ? parseNamedFormula(text, pointer).formula : parseKey(text, pointer);
 }
 
 /** A sort key. A leading minus means descending, and covers the whole key. */

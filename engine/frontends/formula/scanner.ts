@@ -18,10 +18,15 @@ const TOKEN = new RegExp(`(\\$?${WORD_PATTERN})|(${NUMBER_PATTERN})|${SYMBOL_PAT
 const SPACE = /\s*/y;
 const QUOTES = '\'"`';
 
-const HINTS: Readonly<Record<string, string>> = {
-  '&': ' Write && for "and", or + to join text.',
-  '|': ' Write || for "or".',
-};
+/** For what other languages write in these places. */
+const HINTS = new Map([
+  ['&', ' Write && for "and", or + to join text.'],
+  ['|', ' Write || for "or".'],
+  ['*', ' To count rows, write count().'],
+  ['is', ' Write x == null, or x != null.'],
+  ['between', ' Write inRange(x, low, high).'],
+  ['like', " Write like(x, 'pattern')."],
+]);
 
 /** Reads tokens one at a time, since only the parser knows whether `[` opens a name. */
 export class Scanner {
@@ -74,9 +79,9 @@ export class Scanner {
   }
 
   unexpected(wanted: string): BodkinError {
-    const { kind, text, start } = this.token;
+    const { kind, text, key, start } = this.token;
     const found = kind === 'end' ? 'the formula ends' : `found ${text.slice(0, 40)}`;
-    const hint = kind === 'word' ? ' A name with a space in it goes in [brackets].' : '';
+    const hint = HINTS.get(key) ?? (kind === 'word' ? ' A name with a space in it goes in [brackets].' : '');
     return this.fault(`Expected ${wanted}, but ${found}.${hint}`, start);
   }
 
@@ -98,7 +103,7 @@ export class Scanner {
     const match = TOKEN.exec(this.#text);
     if (!match) {
       const [character] = this.#text.slice(start, start + 2);
-      const hint = HINTS[character] ?? ' Text goes in quotes, and an unusual column name in [brackets].';
+      const hint = HINTS.get(character) ?? ' Text goes in quotes, and an unusual column name in [brackets].';
       throw this.fault(`Unexpected character ${character}.${hint}`, start);
     }
     const [text, word, number] = match;

@@ -1,5 +1,5 @@
 import { BodkinError } from '../../errors.ts';
-import { parseJoinCondition, parseKey, parseNamedFormula, parseOrdering } from '../formula/clauses.ts';
+import { parseGroupKey, parseJoinCondition, parseNamedFormula, parseOrdering } from '../formula/clauses.ts';
 import { parseFormula } from '../formula/parser.ts';
 import type { Environment, Name, NamedFormula, Query, Source, Step } from '../query.ts';
 import { checkJsonDepth, entriesOf, pointerTo } from './json.ts';
@@ -103,7 +103,7 @@ function readStep(json: StepJson, pointer: string, environment: Environment): St
     }
     case 'window': {
       const orderBy = each(json.orderBy, `${pointer}/orderBy`, parseOrdering);
-      return { op, columns: readFormulas(json.columns, columns), by: each(json.by, by, parseKey), orderBy, place };
+      return { op, columns: readFormulas(json.columns, columns), by: each(json.by, by, parseGroupKey), orderBy, place };
     }
     case 'fillGaps':
       return {
