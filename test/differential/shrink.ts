@@ -7,6 +7,8 @@ import type { Subject } from './subject.ts';
 
 const SHRINK_MILLIS = 20_000;
 const SHOWN_VALUES = 24;
+/** Fewer rows make every later try quicker, and a step takes many other places with it. */
+const FIRST_CUTS = /#(segment|last|first|step)/;
 
 /** Cuts away every part of a scenario that its disagreement does not need, and describes what is left. */
 export async function shrunkenReport(
@@ -29,8 +31,7 @@ export async function shrunkenReport(
   const offers = (): string[] => {
     const offered: string[] = [];
     scenarioOf(seed, { made, offered });
-    // Steps go first, since each takes many other places with it.
-    return offered.toSorted((a, b) => Number(b.includes('#step')) - Number(a.includes('#step')));
+    return offered.toSorted((a, b) => Number(FIRST_CUTS.test(b)) - Number(FIRST_CUTS.test(a)));
   };
 
   for (let before = -1; made.size > before; ) {

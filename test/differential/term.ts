@@ -90,9 +90,10 @@ export function widened(from: Term, to: DataType): string {
 
 /** The terms' SQL in the type in which they are compared or chosen between. Only the type comes from the engine. */
 export function unified(terms: readonly Term[]): { type: DataType; sql: string[] } {
-  const exprs = terms.map(({ type, constant }, id): Expr => {
-    const adapts = constant !== undefined && (type.kind === 'int' || type.kind === 'float');
-    return adapts ? { kind: 'literal', type, value: constant } : { kind: 'column', type, id, name: '' };
+  const exprs = terms.map(({ type, constant, formula }, id): Expr => {
+    const isTime = type.kind === 'timestamp' && /^(cast\()*('|null)/.test(formula);
+    const adapts = isTime || typeof constant === 'number' || typeof constant === 'bigint';
+    return adapts ? { kind: 'literal', type, value: constant ?? null } : { kind: 'column', type, id, name: '' };
   });
   const type = commonTypeOf(exprs) as DataType;
   return { type, sql: terms.map((each) => widened(each, type)) };

@@ -41,6 +41,11 @@ function exactType(kind: Kind, scale: number): DataType {
   return kind === 'int' ? INT64 : decimal(38, scale);
 }
 
+/** Rounding gives an int64, but leaves a uint64 as it is. */
+function wholeResult({ type }: Term): DataType {
+  return typeName(type) === 'uint64' ? type : INT64;
+}
+
 function cast(pick: Picker, input: Term, type: DataType, sql: string): Term {
   const args = [input, `'${typeName(type)}'`];
   if (pick.dice.chance(0.4)) return call(type, 'cast', args, fitted(type, sql));
@@ -78,7 +83,7 @@ function exactRules(kind: Kind): Rule[] {
     },
     (pick) => {
       const [a, width, offset] = [pick.term(kind), smallInt(pick, 1, 12), smallInt(pick, -3, 3)];
-      const type = exactType(kind, scaleOf(a.type));
+      const type = kind === 'int' ? wholeResult(a) : exactType(kind, scaleOf(a.type));
       const [w, o] = [widened(width, type), widened(offset, type)];
       const [name, sql] = pick.dice.pick([
         ['lowerBin', `floor_div(${a.sql} - ${o}, ${w}) * ${w} + ${o}`],
@@ -103,12 +108,8 @@ const intRules: Rule[] = [
   },
   (pick) => {
     const [a, digits] = [pick.term('int'), pick.dice.int(1, 2)];
-    return call(
-      INT64,
-      'round',
-      [a, -digits],
-      fitted(INT64, `round_div(${a.sql}, ${power(digits)}) * ${power(digits)}`),
-    );
+    const type = wholeResult(a);
+    return call(type, 'round', [a, -digits], fitted(type, `round_div(${a.sql}, ${power(digits)}) * ${power(digits)}`));
   },
   (pick) => {
     const a = pick.term('bool');

@@ -1,5 +1,5 @@
 import { FLOAT64, INT64 } from '../../../engine/types/data-type.ts';
-import { asDouble, call, fitted, inexact, type Term, term } from '../term.ts';
+import { asDouble, call, fitted, inexact, perSecond, type Term, term } from '../term.ts';
 import { aggregateRules, slackOf, summed, sumType, tame } from './aggregates.ts';
 import { NUMBERS, type Picker } from './picker.ts';
 
@@ -9,6 +9,10 @@ export interface Windows {
   /** Ordered by the keys alone, so that equal rows are peers. */
   readonly ranked: string;
   inOrder(frame?: string): string;
+  /** The first key, if it is a timestamp that ascends, and the window of the rows within some ticks before it. */
+  readonly time?: { readonly key: Term; within(ticks: bigint): string };
+  /** Whether the table is small enough for SQL that takes quadratic time. */
+  readonly small: boolean;
 }
 
 type WindowRule = (pick: Picker, windows: Windows) => Term;
@@ -22,9 +26,28 @@ function lastRows(pick: Picker): [number, string] {
 
 const overGroup: WindowRule = (pick, { whole }) => pick.dice.pick(aggregateRules)(pick, whole);
 
+const overDuration: WindowRule = (pick, windows) => {
+  if (!windows.time) return overGroup(pick, windows);
+  const { key, within } = windows.time;
+  const [text, seconds] = pick.dice.pick(Object.entries({ "'1s'": 1n, "'30m'": 1800n, "'P1D'": 86_400n }));
+  const [a, over] = [pick.term(...NUMBERS), within(seconds * perSecond(key.type))];
+  const timed = { ...a, sql: `CASE WHEN ${key.sql} IS NOT NULL THEN ${a.sql} END` };
+  if (pick.dice.chance(0.5)) return summed('rollingSum', [a, text], timed, over);
+  return call(a.type, 'rollingMax', [a, text], `max(${timed.sql}) ${over}`);
+};
+
 export const windowRules: readonly WindowRule[] = [
   ...[overGroup, overGroup, overGroup],
   (_, { inOrder }) => term(INT64, 'rowNumber()', `row_number() ${inOrder()}`),
+  overDuration,
+  overDuration,
+  (pick, windows) => {
+    if (!windows.small) return overDuration(pick, windows);
+    const [a, soFar] = [tame(pick), windows.inOrder(SO_FAR)];
+    const present = `list(${asDouble(a)}) FILTER (${a.sql} IS NOT NULL) ${soFar}`;
+    const sql = `list_reduce(${present}, lambda mean, v: 0.25 * v + 0.75 * mean)`;
+    return inexact(call(FLOAT64, 'ema', [a, 0.25], sql), slackOf('max', a, soFar));
+  },
   (_, { ranked }) => term(INT64, 'rank()', `rank() ${ranked}`),
   (_, { ranked }) => term(INT64, 'denseRank()', `dense_rank() ${ranked}`),
   (pick, { inOrder }) => {

@@ -95,12 +95,19 @@ export const distinct: StepMaker = (input, dice, workshop) => {
 
 export const window: StepMaker = (input, dice, workshop) => {
   const formulas = formulasOver(input.columns, workshop);
-  const [keys, order] = [keysOf(formulas, dice), orderings(formulas, dice, dice.pick([0, 1, 1]))];
+  const keys = keysOf(formulas, dice);
+  const order = orderings(formulas, dice, dice.pick([0, 1, 1]), dice.chance(0.3) ? 'timestamp' : undefined);
+  const time = order.slice(0, 1).find(({ key, text }) => key.type.kind === 'timestamp' && text === key.formula);
   const partition = keys.length > 0 ? `PARTITION BY ${keys.map((_, index) => `_key${index}`)}` : '';
   const windows: Windows = {
     whole: `OVER (${partition})`,
     ranked: `OVER (${partition} ${order.length > 0 ? `ORDER BY ${order.map((key) => key.by)}` : ''})`,
     inOrder: (frame = '') => `OVER (${partition} ORDER BY _place ${frame})`,
+    time: time && {
+      key: time.key,
+      within: (ticks) => `OVER (${partition} ORDER BY ${time.by} RANGE ${ticks - 1n} PRECEDING)`,
+    },
+    small: input.mostRows < 500,
   };
   const { inner, outer } = outputsOf(dice, workshop, (own) => own.pick(windowRules)(formulas.picker(own), windows));
   const keyed = [...keys.map((key, index) => `${key.sql} AS _key${index}`), ...order.map((key) => key.as)];

@@ -2,6 +2,7 @@ import type { Plan, StepJson } from '../../../engine/frontends/plan/schema.ts';
 import { INT64 } from '../../../engine/types/data-type.ts';
 import type { Dice } from '../dice.ts';
 import { Formulas } from '../formulas.ts';
+import type { Kind } from '../tables.ts';
 import { type Column, type Term, term, termOf } from '../term.ts';
 
 /** A plan so far, and the SQL table that holds its result, in which `_row` numbers the rows from 0. */
@@ -87,12 +88,20 @@ export function define(name: string, { type, sql, column, inexact }: Term): { co
   return { column: { name, type, fidelity: inexact ? 'inexact' : 'computed', samples: [] }, sql };
 }
 
-/** Sort keys as a plan writes them, as SQL columns, and as an ORDER BY over those. */
-export function orderings(formulas: Formulas, dice: Dice, fewest: number): { text: string; as: string; by: string }[] {
+/** A sort key as a plan writes it, as an SQL column, and as an ORDER BY over that. */
+interface Ordering {
+  readonly key: Term;
+  readonly text: string;
+  readonly as: string;
+  readonly by: string;
+}
+
+export function orderings(formulas: Formulas, dice: Dice, fewest: number, kind?: Kind): Ordering[] {
   return dice.several('key', fewest, dice.pick([1, 1, 3]), (own, index) => {
-    const key = formulas.of(formulas.someKind(own), own, own.pick([0, 0, 1]));
+    const key = formulas.of(kind ?? formulas.someKind(own), own, own.pick([0, 0, 1]));
     const descending = own.chance(0.4);
     return {
+      key,
       text: `${descending ? '-' : ''}${key.formula}`,
       as: `${key.sql} AS _order${index}`,
       by: `_order${index} ${descending ? 'DESC' : 'ASC'} NULLS LAST`,
