@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { BodkinError, locationOf, type Manifest, readPlan, rowCountOf } from '../../engine/index.ts';
+import { BodkinError, locationOf, type Manifest, rowCountOf } from '../../engine/index.ts';
 import { OPERATIONS } from '../../openapi/operations.ts';
 import type { tableInfo, tableList, versionList } from '../../openapi/schemas.ts';
 import { describeColumns } from '../columns.ts';
@@ -22,8 +22,8 @@ export function routeTableReads(router: Router): void {
   );
 
   router.handle(OPERATIONS.readRows, (call) => {
-    const plan = { from: { table: tableOf(call), version: call.query.version } };
-    return respondWithRows(call, { query: readPlan(plan), identity: JSON.stringify(plan) });
+    const from = { kind: 'table', name: tableOf(call), version: call.query.version, place: {} } as const;
+    return respondWithRows(call, { query: { from, steps: [] }, identity: JSON.stringify(from) });
   });
 
   router.handle(OPERATIONS.listVersions, async (call) => {

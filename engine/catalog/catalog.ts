@@ -16,6 +16,7 @@ import type { Store } from './store.ts';
 import { type Storage, StoredTable } from './stored-table.ts';
 import { claimSweep, sweepScratch, sweepTable } from './sweep.ts';
 import { TableWriter } from './table-writer.ts';
+import { UploadGate } from './upload-gate.ts';
 
 const MINUTE = 60_000;
 const MAX_SEGMENT_BYTES = 64 * 2 ** 20;
@@ -54,6 +55,7 @@ export class Catalog {
   readonly #storage: Storage;
   readonly #settings: SessionSettings;
   readonly #retainMillis: number;
+  readonly #gate: UploadGate;
   readonly #files = new Map<string, ExternalTable>();
   readonly #tables = new Map<string, StoredTable>();
   readonly #turns = new WeakMap<StoredTable, Promise<unknown>>();
@@ -67,6 +69,7 @@ export class Catalog {
     this.runtime = runtime;
     this.cache = new ColumnCache(runtime.arena);
     this.#options = options;
+    this.#gate = new UploadGate(this.cache, runtime.arena.capacityBytes, segmentBytes);
     this.#retainMillis = options.retainMillis ?? 60 * MINUTE;
     const allowedSources = new AllowedSources(options.allowedSources ?? []);
     this.#storage = { store, cache: this.cache, allowedSources, segmentBytes };
@@ -134,10 +137,11 @@ export class Catalog {
         session,
         expected,
         maxUploadBytes: this.#settings.maxUploadBytes,
+        gate: this.#gate,
         inTurn: (commit) => this.#inTurn(table, commit),
         missing: () => this.#missing(name),
       });
-      return action(writer).finally(() => writer.end());
+      return writer.run(action);
     });
   }
 

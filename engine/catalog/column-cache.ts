@@ -28,10 +28,10 @@ interface SharedDictionary {
  */
 export class ColumnCache {
   readonly #arena: Arena;
-  readonly #budget: number;
   readonly #groups = new Map<string, Map<number, Entry>>();
   readonly #oldestFirst = new Set<Entry>();
   readonly #dictionaries = new Map<string, SharedDictionary>();
+  #budget: number;
   #bytes = 0;
 
   constructor(arena: Arena) {
@@ -79,10 +79,14 @@ export class ColumnCache {
     this.#groups.set(group, (this.#groups.get(group) ?? new Map()).set(slot, entry));
     this.#oldestFirst.add(entry);
     this.#bytes += bytes;
-    for (const oldest of this.#oldestFirst) {
-      if (this.#bytes <= this.#budget) break;
-      this.#remove(oldest);
-    }
+    this.#trim();
+  }
+
+  /** Keeps out of this much of the arena, until it is told another amount. */
+  leaveFree(bytes: number): void {
+    const { capacityBytes } = this.#arena;
+    this.#budget = Math.min(capacityBytes * ARENA_SHARE, capacityBytes - bytes);
+    this.#trim();
   }
 
   forget(group: string): void {
@@ -91,6 +95,13 @@ export class ColumnCache {
 
   clear(): void {
     for (const entry of this.#oldestFirst) this.#remove(entry);
+  }
+
+  #trim(): void {
+    for (const oldest of this.#oldestFirst) {
+      if (this.#bytes <= this.#budget) break;
+      this.#remove(oldest);
+    }
   }
 
   #share(digest: string, dictionary: Dictionary): SharedDictionary | undefined {

@@ -5,7 +5,7 @@ import { concatSegments } from '../execution/concat.ts';
 import { Execution } from '../scheduling/execution.ts';
 import type { Field } from '../types/data-type.ts';
 import { backOff } from './guarded-store.ts';
-import { type Content, type Manifest, nextManifest, type StoredSegment } from './manifest.ts';
+import type { Content, Manifest, StoredSegment } from './manifest.ts';
 import { imageOf, type SegmentImage } from './segment-image.ts';
 import type { StoredTable } from './stored-table.ts';
 import { UNCOMMITTED_MILLIS } from './sweep.ts';
@@ -80,10 +80,10 @@ export class Draft {
       if (Date.now() - this.#began > UNCOMMITTED_MILLIS / 2) {
         throw new BodkinError('limit_exceeded', 'A write may take at most 12 hours. Send the rows in parts.');
       }
-      const manifest = nextManifest(newest, content);
       // Until the outcome is known, these may be part of the table.
       const offered = content.segments.filter(({ id }) => this.#unlisted.delete(id));
-      if (await log.commit(manifest, newest)) return manifest;
+      const manifest = await log.commit(newest, content);
+      if (manifest) return manifest;
       for (const { id } of offered) this.#unlisted.add(id);
       await backOff(attempt - 1);
     }

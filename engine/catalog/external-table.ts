@@ -63,6 +63,7 @@ export class ExternalTable {
         load: async (indexes, scope) => {
           const cached = indexes.map((index) => this.#cache.takeAll(group, firstSlot, [index], scope)?.[0]);
           const missing = indexes.filter((_, at) => !cached[at]);
+          if (missing.length === 0) return { columns: cached as Column[], bytesLoaded: 0 };
           opening ??= this.#read(state, group, session);
           const { columns, bytesLoaded } = await (await opening).segments[position].load(missing, scope);
           for (const [at, index] of missing.entries()) this.#cache.add(group, firstSlot + index, columns[at], rows);

@@ -33,9 +33,10 @@ export class GuardedStore implements Store {
     return persist(() => this.#store.get(key, range));
   }
 
-  async create(key: string, bytes: Uint8Array): Promise<boolean> {
+  /** A function gives each try bytes of its own. */
+  async create(key: string, bytes: Uint8Array | (() => Uint8Array)): Promise<boolean> {
     if (!this.#isConditional) await this.#probe();
-    return persist(() => this.#store.create(key, bytes));
+    return persist(() => this.#store.create(key, typeof bytes === 'function' ? bytes() : bytes));
   }
 
   list(prefix: string, options?: ListOptions): Promise<StoredObject[]> {

@@ -12,17 +12,23 @@ export function fileTooLarge(maxBytes: number): TooLargeError {
   return new TooLargeError('A file', maxBytes, 'Append it in parts, or raise --max-upload.');
 }
 
+export interface BodyOptions {
+  readonly digest: boolean;
+  /** Is told the bytes so far as they arrive. It may hold them up, or refuse them. */
+  readonly onProgress?: (bytes: number) => Promise<void>;
+}
+
 /** An upload, which counts only if it arrives whole. Its reader may stop early, so `finish` reads on to the end. */
 export class IncomingBody {
   readonly stream: ReadableStream<Uint8Array>;
   readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
-  readonly #maxBytes: number;
+  readonly #onProgress: BodyOptions['onProgress'];
   readonly #hash: ReturnType<typeof sha256.create> | undefined;
   #bytes = 0;
 
-  constructor(body: ReadableStream<Uint8Array>, options: { maxBytes: number; digest: boolean }) {
+  constructor(body: ReadableStream<Uint8Array>, options: BodyOptions) {
     this.#reader = body.getReader();
-    this.#maxBytes = options.maxBytes;
+    this.#onProgress = options.onProgress;
     this.#hash = options.digest ? sha256.create() : undefined;
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
       const chunk = await this.#next();
@@ -44,8 +50,8 @@ export class IncomingBody {
     });
     if (!value) return undefined;
     this.#bytes += value.length;
-    if (this.#bytes > this.#maxBytes) throw fileTooLarge(this.#maxBytes);
     this.#hash?.update(value);
+    await this.#onProgress?.(this.#bytes);
     return value;
   }
 }

@@ -58,7 +58,7 @@ export class RemoteFile implements ExternalFile {
     session: Session,
     digest: boolean,
   ): Promise<{ source: ByteSource; digest: string }> {
-    const body = new IncomingBody(response.body ?? new Blob().stream(), { maxBytes: Infinity, digest });
+    const body = new IncomingBody(response.body ?? new Blob().stream(), { digest });
     return { source: await session.spool(body.stream), digest: await body.finish() };
   }
 

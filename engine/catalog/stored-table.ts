@@ -3,15 +3,15 @@ import { textOptionsSchema } from '../formats/text/index.ts';
 import type { AllowedSources } from './allowed-sources.ts';
 import type { ColumnCache } from './column-cache.ts';
 import { ExternalTable } from './external-table.ts';
+import type { GuardedStore } from './guarded-store.ts';
 import type { Manifest, Registration, StoredSegment } from './manifest.ts';
 import { RemoteFile } from './remote-file.ts';
-import type { Store } from './store.ts';
 import { type RangeReader, slicesOf } from './stored-segment.ts';
 import { VersionLog } from './version-log.ts';
 
 /** What all the tables of a catalog use. */
 export interface Storage {
-  readonly store: Store;
+  readonly store: GuardedStore;
   readonly cache: ColumnCache;
   readonly allowedSources: AllowedSources;
   readonly segmentBytes: number;

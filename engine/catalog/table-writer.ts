@@ -6,7 +6,7 @@ import type { Field } from '../types/data-type.ts';
 import { conform } from './conform.ts';
 import { digestOf } from './digest.ts';
 import { type Change, Draft } from './draft.ts';
-import { IncomingBody } from './incoming-body.ts';
+import { fileTooLarge, IncomingBody } from './incoming-body.ts';
 import { isLive, type Manifest, type Registration, type StoredSegment } from './manifest.ts';
 import { runsToMerge, sizeOf, tailToMerge } from './merge-policy.ts';
 import { checkExpectation, type Expectation } from './precondition.ts';
@@ -14,6 +14,7 @@ import { fileReceipt, findReceipt, type Receipt } from './receipts.ts';
 import type { SegmentImage } from './segment-image.ts';
 import type { Session } from './session.ts';
 import type { StoredTable } from './stored-table.ts';
+import type { UploadGate } from './upload-gate.ts';
 
 export interface Upload extends Pick<ReadOptions, 'contentType' | 'text'> {
   readonly body: ReadableStream<Uint8Array>;
@@ -29,6 +30,7 @@ export interface WriteContext {
   readonly session: Session;
   readonly expected: Expectation | undefined;
   readonly maxUploadBytes: number;
+  readonly gate: UploadGate;
   /** Runs a commit after those that this process began on the table before. It only spares lost races. */
   inTurn<Result>(action: () => Promise<Result>): Promise<Result>;
   missing(): Promise<BodkinError>;
@@ -41,6 +43,7 @@ export class TableWriter {
   readonly #draft: Draft;
   /** Merging may widen lanes, so it stops well short of a full segment. */
   readonly #mergeBytes: number;
+  #isOver = false;
 
   constructor(context: WriteContext) {
     this.#context = context;
@@ -50,9 +53,9 @@ export class TableWriter {
   }
 
   async replace({ body, ...format }: Upload): Promise<Written> {
-    const { session, maxUploadBytes } = this.#context;
+    const { session } = this.#context;
     this.#check(await this.#table.log.newest());
-    const incoming = new IncomingBody(body, { maxBytes: maxUploadBytes, digest: false });
+    const incoming = this.#receive(body, false);
     const reader = await readTable(incoming.stream, session.readOptions(format), session.execution);
     const segments: StoredSegment[] = [];
     for await (const segment of reader.segments)
@@ -66,9 +69,9 @@ export class TableWriter {
   }
 
   async append({ body, ...format }: Upload, idempotencyKey?: string): Promise<Written> {
-    const { session, maxUploadBytes } = this.#context;
+    const { session } = this.#context;
     const { fields } = await this.#appendable(await this.#table.log.newest());
-    const incoming = new IncomingBody(body, { maxBytes: maxUploadBytes, digest: idempotencyKey !== undefined });
+    const incoming = this.#receive(body, idempotencyKey !== undefined);
     const reader = await readTable(incoming.stream, session.readOptions({ ...format, fields }), session.execution);
     const stored: StoredSegment[] = [];
     // The last segment waits, since it may be stored together with the table's tail.
@@ -132,8 +135,28 @@ export class TableWriter {
     });
   }
 
-  end(): Promise<void> {
-    return this.#draft.end();
+  /** Makes one of the writes above, and cleans up after it. */
+  async run<Result>(write: (writer: TableWriter) => Promise<Result>): Promise<Result> {
+    try {
+      return await write(this);
+    } catch (error) {
+      throw error instanceof ArenaFullError ? this.#context.gate.refusal(this) : error;
+    } finally {
+      this.#isOver = true;
+      this.#context.gate.leave(this);
+      await this.#draft.end();
+    }
+  }
+
+  #receive(body: ReadableStream<Uint8Array>, digest: boolean): IncomingBody {
+    const { gate, maxUploadBytes, session } = this.#context;
+    let entering: Promise<void> | undefined;
+    const onProgress = async (bytes: number): Promise<void> => {
+      if (bytes > maxUploadBytes) throw fileTooLarge(maxUploadBytes);
+      if (bytes > gate.shortBytes) entering ??= gate.enter(this, () => !this.#isOver && !session.signal?.aborted);
+      await entering;
+    };
+    return new IncomingBody(body, { digest, onProgress });
   }
 
   async #commit(change: Change): Promise<Manifest> {

@@ -1,7 +1,14 @@
-import { StoreError } from './guarded-store.ts';
+import { type GuardedStore, StoreError } from './guarded-store.ts';
 import { TableKeys } from './layout.ts';
-import { decodeManifest, encodeJson, isLive, type Manifest, openingOf } from './manifest.ts';
-import type { Store } from './store.ts';
+import {
+  type Content,
+  decodeManifest,
+  encodeJson,
+  isLive,
+  type Manifest,
+  nextManifest,
+  openingOf,
+} from './manifest.ts';
 
 const decoder = new TextDecoder();
 
@@ -16,11 +23,11 @@ const decoder = new TextDecoder();
  */
 export class VersionLog {
   readonly keys: TableKeys;
-  readonly #store: Store;
+  readonly #store: GuardedStore;
   readonly #onAdvance: (from: Manifest, to: Manifest) => void;
   #known: Manifest | undefined;
 
-  constructor(store: Store, name: string, onAdvance: (from: Manifest, to: Manifest) => void = () => {}) {
+  constructor(store: GuardedStore, name: string, onAdvance: (from: Manifest, to: Manifest) => void) {
     this.keys = new TableKeys(name);
     this.#store = store;
     this.#onAdvance = onAdvance;
@@ -68,21 +75,26 @@ export class VersionLog {
   }
 
   /**
-   * True if `manifest` is now a version, and false if another writer took its number. If it throws, nobody knows:
-   * the caller must neither delete the manifest's segments nor commit them again.
+   * The version after `parent`, or undefined if another writer took its number. If it throws, nobody knows: the caller
+   * must neither delete the content's segments nor commit them again.
    */
-  async commit(manifest: Manifest, parent: Manifest | undefined): Promise<boolean> {
-    const key = this.keys.manifest(manifest.version);
-    const winner = (await this.#store.create(key, encodeJson(manifest)))
-      ? manifest
-      : await this.fetch(manifest.version);
+  async commit(parent: Manifest | undefined, content: Content): Promise<Manifest | undefined> {
+    const version = (parent?.version ?? 0) + 1;
+    const key = this.keys.manifest(version);
+    // Each try has its own id, so that a late one cannot bring back a swept manifest as if it had never gone.
+    const tries: Manifest[] = [];
+    const isCreated = await this.#store.create(key, () => {
+      tries.unshift(nextManifest(parent, content));
+      return encodeJson(tries[0]);
+    });
+    const winner = isCreated ? tries[0] : await this.fetch(version);
     if (!winner) throw overtaken();
     if (!(parent && (await this.#stands(parent))) && !(await this.#isInLine(winner))) {
       await this.#store.delete(key);
       throw overtaken();
     }
     this.#remember(winner);
-    return winner.commit === manifest.commit;
+    return tries.some(({ commit }) => commit === winner.commit) ? winner : undefined;
   }
 
   /** Whatever the version's key holds, which may be a stray. */

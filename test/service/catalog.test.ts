@@ -56,6 +56,13 @@ describe('the column cache', () => {
     expect(await server.rows('t', { op: 'agg', columns: { n: 'count(x)' } })).toEqual([{ n: 1_000_000 }]);
   });
 
+  test('gives way to uploads that come at once', async () => {
+    const server = replica(new MemoryStore(), { memoryBytes: 16 * MB });
+    const file = await arrowOf(150_000, 'x = sqrt(i)', 'y = cbrt(i)', "s = 'row ' + i");
+    const replies = await Promise.all(['a', 'b', 'c', 'd', 'e', 'f'].map((name) => server.put(name, file)));
+    expect(replies.map(({ json }) => json.rowCount)).toEqual(Array(6).fill(150_000));
+  });
+
   test('gives all memory back after uploads, failures, abandoned results and a drop', async () => {
     const store = new MemoryStore();
     const server = replica(store);

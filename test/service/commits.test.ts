@@ -88,6 +88,28 @@ describe('a commit', () => {
     expect((await writer.append('t', 'n\n1')).json).toMatchObject({ version: 2, rowCount: 2 });
   });
 
+  test('that is tried again after a sweep does not bring its version back', async () => {
+    const store = new MemoryStore();
+    const [other, idle] = [replica(store), replica(store)];
+    await other.put('t', 'n\n0');
+    let tries = 0;
+    let seen: number[] = [];
+    const deaf = intercepted(store, async (method, key, proceed) => {
+      const result = await proceed();
+      if (method !== 'create' || !isManifest(key)) return result;
+      if (++tries > 1) {
+        seen = await idle.column('t', 'n');
+        return result;
+      }
+      await idle.rows('t');
+      for (const n of [2, 3]) await other.append('t', `n\n${n}`);
+      await sweepAll(store);
+      throw new Error('Timed out.');
+    });
+    expect((await replica(deaf).append('t', 'n\n1')).status).toBe(503);
+    expect(seen).toEqual([0, 1, 2, 3]);
+  });
+
   test('whose outcome stays unknown keeps its segments, so that a retry finds it', async () => {
     const store = new MemoryStore();
     await replica(store).put('t', 'n\n0');
