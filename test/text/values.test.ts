@@ -156,6 +156,14 @@ describe('a column of', () => {
       ['2024-03-01', '2024-03-01 9:30'],
       ['timestamp(us)', '2024-03-01T00:00:00.000000', '2024-03-01T09:30:00.000000'],
     ],
+    [
+      ['2024-03-01T09:30:00', '2024-03-01 24:00:00'],
+      ['string', '2024-03-01T09:30:00', '2024-03-01 24:00:00'],
+    ],
+    [
+      ['2024-03-01', '2024-03-01Z'],
+      ['string', '2024-03-01', '2024-03-01Z'],
+    ],
     [['3/15/2024 12:05:09 AM'], ['timestamp(us)', '2024-03-15T00:05:09.000000']],
     [['9999-12-31T23:59:59.999999'], ['timestamp(us)', '9999-12-31T23:59:59.999999']],
     [['1969-12-31T23:59:59.123456789'], ['timestamp(ns)', '1969-12-31T23:59:59.123456789']],
@@ -181,6 +189,16 @@ test('offsets give moments in UTC', async () => {
   const { types, values } = await read('csv', file(cells));
   expect(types[1]).toBe('timestamp(us,UTC)');
   expect(new Set(values[1])).toEqual(new Set([BigInt(Date.UTC(2024, 2, 1, 10)) * 1000n]));
+});
+
+test.each([
+  ['2024-03-01', '2024-03-01T09:30:00.5Z', 'timestamp(us,UTC)'],
+  ['2024-03-01', '2024-03-01 09:30:60', 'string'],
+  ['0.5', '0.30000000000000004', 'float64'],
+  ['0.5', '0.30000000000000005', 'decimal(38,17)'],
+  ['1', '01', 'string'],
+])('a long run of %s and one %s make a %s', async (usual, last, type) => {
+  expect((await column([...Array(100).fill(usual), last]))[0]).toBe(type);
 });
 
 test('NaN stays NaN among floats', async () => {

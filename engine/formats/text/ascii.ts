@@ -15,6 +15,8 @@ export const ASCII = {
   COLON: 0x3a,
   OPEN_TAG: 0x3c,
   CLOSE_TAG: 0x3e,
+  LETTER_T: 0x54,
+  LETTER_Z: 0x5a,
   OPEN_BRACKET: 0x5b,
   BACKSLASH: 0x5c,
   CLOSE_BRACKET: 0x5d,

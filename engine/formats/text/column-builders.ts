@@ -12,8 +12,8 @@ import { ARRAY, Cells, EMPTY, type Grid, gridOf, OBJECT, textOf } from './cells.
 import type { Reading } from './inference.ts';
 import { splitItems, splitObjects } from './json-cells.ts';
 import { checkDensity } from './limits.ts';
-import { POWERS_OF_TEN } from './long-float.ts';
-import { readPlain } from './plain-cells.ts';
+
+import { DAY_MICROS, type PlainKind, readPlain } from './plain-cells.ts';
 
 /** Collects one column of a segment. Rows that are never filled are null. */
 export interface ColumnBuilder {
@@ -34,9 +34,38 @@ function misfit(type: DataType, { bytes, lines }: Grid, cells: Cells, row: numbe
   return new BodkinError('invalid_value', `${text} is not a value of type ${typeName(type)}`, { line: lines[row] });
 }
 
+/** Which plain cells are values of a type as they are, or once divided. */
+interface PlainUse {
+  readonly kind: PlainKind;
+  readonly longestFraction: number;
+  readonly divisor: number;
+  readonly low: number;
+  readonly high: number;
+}
+
+function plainUseOf({ type, decimal }: Reading): PlainUse | undefined {
+  const use: PlainUse = { kind: 'numbers', longestFraction: 0, divisor: 1, low: -Infinity, high: Infinity };
+  switch (type.kind) {
+    case 'int': {
+      const [low, high] = limitsOf(type).map(Number);
+      return { ...use, low, high };
+    }
+    case 'float':
+      return type.bits === 64 ? { ...use, longestFraction: decimal === '.' ? Infinity : 0 } : undefined;
+    case 'date':
+      return { ...use, kind: 'dates', divisor: DAY_MICROS };
+    case 'timestamp':
+      return type.unit === 'us' && (type.zone ?? 'UTC') === 'UTC'
+        ? { ...use, kind: 'dates', longestFraction: 1 }
+        : undefined;
+    default:
+      return undefined;
+  }
+}
+
 class NumberBuilder implements ColumnBuilder {
   readonly #type: DataType;
-  readonly #hasPoint: boolean;
+  readonly #plain: PlainUse | undefined;
   readonly #read: CellReader;
   readonly #numbers: Float64Array;
   readonly #validity: Uint8Array;
@@ -45,7 +74,7 @@ class NumberBuilder implements ColumnBuilder {
 
   constructor(reading: Reading, rows: number, scratch: Scope) {
     this.#type = reading.type;
-    this.#hasPoint = reading.decimal === '.';
+    this.#plain = plainUseOf(reading);
     this.#read = cellReader(reading);
     this.#numbers = scratch.array(Float64Array, rows).fill(0);
     this.#validity = scratch.array(Uint8Array, rows).fill(0);
@@ -70,20 +99,15 @@ class NumberBuilder implements ColumnBuilder {
 
   /** Gives the count of rows that it filled. */
   #fillPlain(grid: Grid, cells: Cells, first: number): number {
-    const { lines } = grid;
-    const type = this.#type;
-    const isFloat = type.kind === 'float' && type.bits === 64;
-    if (!isFloat && type.kind !== 'int' && type.kind !== 'date') return 0;
-    const plain = readPlain(type.kind === 'date' ? 'dates' : 'numbers', grid, cells);
-    const [low, high] = isFloat ? [-Infinity, Infinity] : limitsOf(type).map(Number);
-    const longestFraction = isFloat && this.#hasPoint ? POWERS_OF_TEN.length : 0;
-    const [powers, numbers, validity] = [POWERS_OF_TEN, this.#numbers, this.#validity];
-    const { numbers: digits, fractions } = plain;
+    if (!this.#plain) return 0;
+    const { kind, longestFraction, divisor, low, high } = this.#plain;
+    const { numbers: plain, fractions } = readPlain(kind, grid, cells);
+    const [rows, numbers, validity] = [grid.lines.length, this.#numbers, this.#validity];
     let filled = 0;
-    for (let row = 0; row < lines.length; row++) {
+    for (let row = 0; row < rows; row++) {
       const fraction = fractions[row];
-      if (fraction < 0 || fraction > longestFraction || digits[row] < low || digits[row] > high) continue;
-      numbers[first + row] = isFloat ? digits[row] / powers[fraction] : digits[row] + 0;
+      if (fraction < 0 || fraction > longestFraction || plain[row] < low || plain[row] > high) continue;
+      numbers[first + row] = divisor === 1 ? plain[row] : plain[row] / divisor;
       validity[first + row] = 1;
       filled++;
     }

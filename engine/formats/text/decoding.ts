@@ -7,8 +7,8 @@ const READ_BYTES = 1 << 20;
 const SAMPLE_BYTES = 16_384;
 
 /**
- * What Excel saves, by the detector's names and `TextDecoder`'s. Of the one-byte code pages only the western one is
- * here: given more, the detector often takes one for another in a file of a few names.
+ * What Excel saves, by the detector's names and `TextDecoder`'s. Other code pages are left out:
+ * given those too, the detector takes a few western names for Chinese, Korean or Cyrillic.
  */
 const ENCODINGS = new Map([
   ['utf-8', 'utf-8'],
@@ -16,8 +16,6 @@ const ENCODINGS = new Map([
   ['utf-16', 'utf-16le'],
   ['windows-1252', 'windows-1252'],
   ['cp932', 'shift_jis'],
-  ['cp949', 'euc-kr'],
-  ['gb18030', 'gb18030'],
 ]);
 
 const utf8 = new TextEncoder();

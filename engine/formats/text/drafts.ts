@@ -9,7 +9,7 @@ import { type InferenceOptions, inferReadings, type Reading } from './inference.
 
 /**
  * A segment that the first pass built with the types that its first rows suggested. Where the whole file bears those
- * out, it spares the second pass, which is a third of the time for CSV and half for JSON and xlsx.
+ * out, it spares the second pass, which is a third of the time for CSV and about half for JSON and xlsx.
  */
 export interface Draft {
   readonly rows: number;

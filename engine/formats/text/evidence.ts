@@ -172,7 +172,11 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
 
 /** In a column of numbers or dates, takes all the plain cells at once, and tells which they were. */
 function observePlainCells(evidence: Evidence, grid: Grid, cells: Cells): PlainCells | undefined {
-  if (evidence.fits & ANY_ORDER) return readPlain('dates', grid, cells);
+  if (evidence.fits & ANY_ORDER) {
+    const dates = readPlain('dates', grid, cells);
+    evidence.shows |= (dates.hasTime ? Shows.timeOfDay : 0) | (dates.hasOffset ? Shows.offset : 0);
+    return dates;
+  }
   if (!(evidence.fits & Fits.point)) return undefined;
   const plain = readPlain('numbers', grid, cells);
   // While the decimal mark is open, a point needs the full reading: it may part thousands.
