@@ -1,9 +1,9 @@
 import type { DataType, Value } from '../types/data-type.ts';
 import type { Arena } from './arena.ts';
-import { codecOf } from './codec.ts';
+import { type Codec, codecOf } from './codec.ts';
 import { type Column, type Dictionary, dataOf, validityOf } from './column.ts';
 import { entriesOf } from './dictionary.ts';
-import { entryAt } from './entries.ts';
+import { type Entries, entryAt } from './entries.ts';
 import { int64sToFloats } from './packing.ts';
 
 export type ValueReader = (row: number) => Value;
@@ -12,11 +12,33 @@ export type ValueReader = (row: number) => Value;
 export function dictionaryReader(arena: Arena, type: DataType, dictionary: Dictionary, reads: number): ValueReader {
   const entries = entriesOf(arena, dictionary);
   const { decode } = codecOf(type);
-  if (reads * 4 < dictionary.size) return (code) => decode(entryAt(entries, code));
+  const read: ValueReader =
+    type.kind === 'string' ? textReader(entries, decode) : (code) => decode(entryAt(entries, code));
+  if (reads * 4 < dictionary.size) return read;
   const decoded = new Array<Value | undefined>(dictionary.size);
   return (code) => {
-    decoded[code] ??= decode(entryAt(entries, code));
+    decoded[code] ??= read(code);
     return decoded[code];
+  };
+}
+
+const PAGE_BITS = 6;
+const LONGEST_PAGE = 8192;
+
+/** A call of the decoder costs far more than a short text does, so runs of ASCII entries are decoded together. */
+function textReader(entries: Entries, decode: Codec['decode']): ValueReader {
+  const { offsets, bytes } = entries;
+  const pages = new Array<string | null | undefined>((offsets.length >> PAGE_BITS) + 1);
+  const decodePage = (first: number): string | null => {
+    const span = bytes.subarray(offsets[first], offsets[Math.min(first + (1 << PAGE_BITS), offsets.length - 1)]);
+    const text = span.length <= LONGEST_PAGE ? (decode(span) as string) : null;
+    return text?.length === span.length ? text : null;
+  };
+  return (code) => {
+    const page = code >> PAGE_BITS;
+    const start = offsets[page << PAGE_BITS];
+    if (pages[page] === undefined) pages[page] = decodePage(page << PAGE_BITS);
+    return pages[page]?.slice(offsets[code] - start, offsets[code + 1] - start) ?? decode(entryAt(entries, code));
   };
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { evaluate, faultOf } from '../support/query.ts';
+import { evaluate, faultOf, query } from '../support/query.ts';
 import { diceFor, expectSameAsDuckDb } from './oracle.ts';
 
 const dice = diceFor('text');
@@ -94,4 +94,10 @@ test.each([
   ["field(cast('{}', 'struct<price: int8>'), 'prise')", 'unknown_name'],
 ])('%s is refused', (formula, code) => {
   expect(faultOf(() => evaluate(formula)).code).toBe(code);
+});
+
+test('many long results are refused before they fill the heap', () => {
+  const steps = [{ op: 'agg', columns: { n: "sum(length(padEnd('' + k, 4_000_000, 'ab')))" } }];
+  const from = { values: { k: Array.from({ length: 5000 }, (_, n) => n) } };
+  expect(faultOf(() => query({ from, steps })).code).toBe('limit_exceeded');
 });

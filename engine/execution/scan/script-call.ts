@@ -1,26 +1,21 @@
-import type { ArrayType } from '../../columns/arena.ts';
 import { LANE_ARRAY } from '../../columns/lane.ts';
 import type { ValueReader } from '../../columns/read.ts';
 import { BodkinError, located } from '../../errors.ts';
 import type { ScalarOverload } from '../../functions/definition.ts';
 import type { Registry } from '../../functions/registry.ts';
-import type { Operand } from '../../kernels/operand.ts';
 import { type Argument, type CallStep, Outcome } from '../../lowering/program.ts';
 import type { Call } from '../../plan/expression.ts';
 import { converter } from '../../types/convert.ts';
 import { typeName, type Value } from '../../types/data-type.ts';
+import { type Arrays, type Callee, numberLoop } from './number-loops.ts';
 import type { Pools } from './pools.ts';
-
-type Arrays = <View>(type: ArrayType<View>, operand: Operand) => View;
-type Callee = (...values: Value[]) => Value;
 
 /** Gives the function that runs a call step over a block's rows. */
 export function prepareCall(step: CallStep, registry: Registry, pools: Pools, arrays: Arrays): (rows: number) => void {
-  const readers = step.args.map((arg) => readerOf(arg, step, pools, arrays));
-  const resultAt = applied(calleeOf(step, registry), readers);
-  const write = writerOf(step, pools, arrays);
-  const run = step.domain === undefined ? eachRow : eachValue;
-  const overRows = run(step, arrays, (at) => write(at, resultAt(at)));
+  const callee = calleeOf(step, registry);
+  const overload = 'overload' in step.callee ? registry.overloadOf(step.callee) : undefined;
+  const takesNulls = overload !== undefined && 'takesNulls' in overload;
+  const overRows = numberLoop(step, callee, takesNulls, arrays) ?? valueLoop(step, callee, pools, arrays);
   return (rows) => {
     try {
       overRows(rows);
@@ -30,6 +25,14 @@ export function prepareCall(step: CallStep, registry: Registry, pools: Pools, ar
       throw located(fault, typeof step.callee === 'function' ? undefined : step.callee.place);
     }
   };
+}
+
+function valueLoop(step: CallStep, callee: Callee, pools: Pools, arrays: Arrays): (rows: number) => void {
+  const readers = step.args.map((arg) => readerOf(arg, step, pools, arrays));
+  const resultAt = applied(callee, readers);
+  const write = writerOf(step, pools, arrays);
+  const run = step.domain === undefined ? eachRow : eachValue;
+  return run(step, arrays, (at) => write(at, resultAt(at)));
 }
 
 function eachRow(step: CallStep, arrays: Arrays, compute: (row: number) => void): (rows: number) => void {
@@ -138,9 +141,15 @@ function writerOf(step: CallStep, pools: Pools, arrays: Arrays): (at: number, va
       outcomes[at] = Number.isNaN(floats[at]) ? Outcome.null : Outcome.present;
     };
   }
-  const results: Record<number, Value> = step.pool ? pools.resultsOf(step.pool) : arrays(BigInt64Array, step.numbers);
+  const write = step.pool ? pools.writerOf(step.pool) : wholeWriter(arrays(BigInt64Array, step.numbers));
   return (at, value) => {
     outcomes[at] = value === null ? Outcome.null : Outcome.present;
-    if (value !== null) results[at] = value;
+    if (value !== null) write(at, value);
+  };
+}
+
+function wholeWriter(wholes: BigInt64Array): (at: number, value: Value) => void {
+  return (at, value) => {
+    wholes[at] = value as bigint;
   };
 }
