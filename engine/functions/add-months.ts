@@ -1,5 +1,6 @@
 import { fitted } from '../lowering/cast.ts';
 import { choose } from '../lowering/choice.ts';
+import { floorBy } from '../lowering/division.ts';
 import type { Emitter, Whole } from '../lowering/lowered.ts';
 import { add, bounded, greatest, isZero, least, multiply, subtract, wholeConstant } from '../lowering/whole.ts';
 import type { Call } from '../plan/expression.ts';
@@ -7,7 +8,7 @@ import { civilFromDays, daysFromCivil, daysInMonth, SECONDS_PER_DAY } from '../t
 import { Clock } from '../types/clock.ts';
 import { DATE, INT64 } from '../types/data-type.ts';
 import type { Overload, Parameter } from './definition.ts';
-import { floorBy, offsetAt, offsetOfReading } from './local-time.ts';
+import { offsetAt, offsetOfReading } from './local-time.ts';
 import { wholeArgument } from './signatures.ts';
 import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
 
@@ -44,10 +45,10 @@ function emitLaterTime(emitter: Emitter, { args: [time, count, zone] }: Call): W
   const { graph } = emitter;
   const clock = new Clock(timestampTypeOf(time, zone));
   const [ticks, months] = [emitter.whole(time), wholeArgument(emitter, count)];
-  const moment = floorBy(emitter, ticks, clock.perSecond);
+  const moment = floorBy(emitter.graph, ticks, clock.perSecond);
   const offset = offsetAt(emitter, moment, clock.zone);
   const reading = add(emitter, moment, offset);
-  const day = floorBy(emitter, reading, BigInt(SECONDS_PER_DAY));
+  const day = floorBy(emitter.graph, reading, BigInt(SECONDS_PER_DAY));
   const days = subtract(emitter, emitLaterDay(emitter, day, months), day);
   const onTheClock = multiply(emitter, days, wholeConstant(graph, BigInt(SECONDS_PER_DAY)));
   const laterOffset = offsetOfReading(emitter, add(emitter, reading, onTheClock), clock.zone);

@@ -21,7 +21,6 @@ import { floorMod, readDigits } from '../types/exact.ts';
 import { textFormatter } from '../types/format-value.ts';
 import { asDecimal, commonTypeOf, convertsImplicitly, typeOfText } from './coercion.ts';
 import type { FunctionFamily, Overload, Parameter, Signature } from './definition.ts';
-import { floorBy, ranked } from './local-time.ts';
 import { checked, constantOf, wholeArgument } from './signatures.ts';
 import { timestampTypeOf } from './time-arguments.ts';
 
@@ -59,7 +58,7 @@ function emitExact(emitter: Emitter, call: Call, edge: Edge): Whole {
   const past = shifts.map(restOf).reduce(minus, restOf(x));
   const result = edge === 'lower' ? wholes.subtract(emitter, x, past) : wholes.add(emitter, x, minus(zero, past));
   const isRegular = width.low === width.high && offset?.low === offset?.high;
-  return isRegular ? ranked(result, floorBy(emitter, result, width.low)) : result;
+  return isRegular ? { ...result, spacing: width.low } : result;
 }
 
 function prepareExact(call: Call, edge: Edge): (x: bigint, width: bigint, offset?: bigint) => bigint {
@@ -151,6 +150,7 @@ function overloadsOf(edge: Edge): Overload[] {
       kind: 'scalar',
       params: paramsOf(FLOAT64, FLOAT64),
       returns: FLOAT64,
+      neverFails: false,
       emit: (emitter, call) => emitFloat(emitter, call, edge),
     },
     exact({

@@ -68,7 +68,7 @@ export interface ScalarOverload extends Typed {
   /** Its last arguments are `constant` and `prepare` reads them from the call, so they are not passed for each row. */
   readonly readsConstants?: true;
   /** No value makes it throw, so the optimizer may run it on rows that a filter or join would have removed. */
-  readonly neverFails?: true;
+  readonly neverFails?: boolean;
   /** It is a closure of the host program: it runs on the calling thread, and is never folded or run unasked. */
   readonly registered?: true;
 }

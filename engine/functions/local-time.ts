@@ -1,12 +1,11 @@
 import { fitsInt64, INT64_MAX, INT64_MIN } from '../columns/lane.ts';
 import { choose } from '../lowering/choice.ts';
-import { floorQuotient } from '../lowering/division.ts';
+import { floorBy } from '../lowering/division.ts';
 import type { Emitter, Whole } from '../lowering/lowered.ts';
-import { add, aligned, bounded, greater, lesser, magnitudeOf, wholeConstant, wholeOf } from '../lowering/whole.ts';
+import { add, aligned, bounded, greater, lesser, wholeConstant } from '../lowering/whole.ts';
 import type { Call } from '../plan/expression.ts';
 import { SECONDS_PER_DAY } from '../types/calendar.ts';
 import type { Clock } from '../types/clock.ts';
-import { floorDiv } from '../types/exact.ts';
 import type { Change, Zone } from '../types/zone.ts';
 import { overflowIn } from './signatures.ts';
 
@@ -14,25 +13,11 @@ import { overflowIn } from './signatures.ts';
 
 const DAY = BigInt(SECONDS_PER_DAY);
 
-/** Lets groups be found by a small integer that is ordered as the value is. */
-export function ranked(value: Whole, rank: Whole): Whole {
-  return { ...value, rank } as Whole;
-}
-
-/** Divides by a constant and rounds down. Its factors of two go first, which keeps nanoseconds on the fast path. */
-export function floorBy({ graph }: Emitter, whole: Whole, divisor: bigint): Whole {
-  if (divisor === 1n) return whole;
-  const bits = magnitudeOf(whole) < 2n ** 50n ? 0n : BigInt(Math.log2(Number(divisor & -divisor)));
-  const node = graph.shift('shiftRight', whole.node, Number(bits));
-  const shifted = wholeOf(node, whole.low >> bits, whole.high >> bits, whole.valid);
-  return floorQuotient(graph, shifted, wholeConstant(graph, divisor >> bits));
-}
-
 /** The offset at each count of seconds, from the change, if any, that `changeOn` gives for the day that starts there. */
 function offsetBy(emitter: Emitter, seconds: Whole, zone: Zone, changeOn: (start: number) => Change): Whole {
   const { graph } = emitter;
   if (zone.fixed !== undefined) return wholeConstant(graph, BigInt(zone.fixed));
-  const day = floorBy(emitter, seconds, DAY);
+  const day = floorBy(emitter.graph, seconds, DAY);
   const daily = (part: keyof Change): Whole =>
     emitter.tabulate(day, (n) => withinInt64(BigInt(changeOn(Number(n) * SECONDS_PER_DAY)[part])));
   const [before, after] = [daily('before'), daily('after')].map((offset) => bounded(offset, -DAY, DAY));
@@ -53,9 +38,9 @@ export function offsetOfReading(emitter: Emitter, local: Whole, zone: Zone): Who
 
 /** The local clock's count of whole spans of `seconds` since 1970: with a day's seconds, the local date. */
 export function localCount(emitter: Emitter, ticks: Whole, clock: Clock, seconds: number): Whole {
-  if (clock.zone.fixed === 0) return floorBy(emitter, ticks, clock.perSecond * BigInt(seconds));
-  const moment = floorBy(emitter, ticks, clock.perSecond);
-  return floorBy(emitter, add(emitter, moment, offsetAt(emitter, moment, clock.zone)), BigInt(seconds));
+  if (clock.zone.fixed === 0) return floorBy(emitter.graph, ticks, clock.perSecond * BigInt(seconds));
+  const moment = floorBy(emitter.graph, ticks, clock.perSecond);
+  return floorBy(emitter.graph, add(emitter, moment, offsetAt(emitter, moment, clock.zone)), BigInt(seconds));
 }
 
 /** The first moment of the day that `firstDay` gives for each day. `firstDay` never goes down as the day goes up. */
@@ -74,9 +59,5 @@ export function startOf(
     const reaches = (end: bigint) => [graph.compare('equal', ...aligned(graph, result, wholeConstant(graph, end)))];
     emitter.check(graph.either(reaches(INT64_MIN), reaches(INT64_MAX)), overflowIn(call));
   }
-  // No day is as short as six hours.
-  return ranked(
-    result,
-    emitter.tabulate(day, (n) => floorDiv(clamped(n), clock.perDay / 4n)),
-  );
+  return result;
 }

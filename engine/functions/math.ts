@@ -4,6 +4,7 @@ import { bitOf } from '../lowering/choice.ts';
 import type { Emitter, Real, Whole } from '../lowering/lowered.ts';
 import * as reals from '../lowering/real.ts';
 import * as wholes from '../lowering/whole.ts';
+import { literal } from '../plan/expression.ts';
 import { comparerOf } from '../types/compare.ts';
 import { BOOL, FLOAT64, INT64, type Value } from '../types/data-type.ts';
 import { magnitude } from '../types/exact.ts';
@@ -178,6 +179,12 @@ export const MATH: FunctionFamily = {
     { ...unary('log', 'The natural logarithm; null below zero.', 'exp(2)', 2, Math.log), aliases: ['ln'] },
     unary('log2', 'The logarithm to base 2; null below zero.', '8', 3, Math.log2),
     unary('log10', 'The logarithm to base 10; null below zero.', '1000', 3, Math.log10),
+    {
+      name: 'PI',
+      description: 'The number π. Also written without brackets.',
+      example: { formula: 'PI()', result: Math.PI },
+      overloads: [{ kind: 'rewrite', params: [], returns: FLOAT64, rewrite: () => literal(FLOAT64, Math.PI) }],
+    },
     unary('sin', 'The sine of an angle in radians.', 'PI / 2', 1, Math.sin),
     unary('cos', 'The cosine of an angle in radians.', 'PI', -1, Math.cos),
     unary('tan', 'The tangent of an angle in radians.', '0', 0, Math.tan),

@@ -1,5 +1,5 @@
 import { fitted } from '../lowering/cast.ts';
-import { floorRemainder } from '../lowering/division.ts';
+import { floorBy, floorRemainder } from '../lowering/division.ts';
 import type { Emitter, Whole } from '../lowering/lowered.ts';
 import { bounded, multiply, subtract, wholeConstant } from '../lowering/whole.ts';
 import type { Call } from '../plan/expression.ts';
@@ -7,7 +7,7 @@ import { civilFromDays, dayOfYear, firstDayOf, isoWeekOf, SECONDS_PER_DAY, weekd
 import { Clock } from '../types/clock.ts';
 import { DATE, type DataType, INT64, TICKS_PER_SECOND, type TypeOf } from '../types/data-type.ts';
 import type { Example, FunctionDefinition, FunctionFamily, Overload, ScalarOverload } from './definition.ts';
-import { floorBy, localCount, ranked, startOf } from './local-time.ts';
+import { localCount, startOf } from './local-time.ts';
 import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
 
 type Emit = (emitter: Emitter, time: Whole, clock: Clock, call: Call) => Whole;
@@ -81,7 +81,7 @@ function clockPart(
     returns: INT64,
     emit: (emitter, { args: [time] }) => {
       const ticksPerSpan = TICKS_PER_SECOND[(time.type as TypeOf<'time'>).unit] * BigInt(seconds);
-      return wrap(emitter, floorBy(emitter, emitter.whole(time), ticksPerSpan));
+      return wrap(emitter, floorBy(emitter.graph, emitter.whole(time), ticksPerSpan));
     },
   };
   const ofTimestamp = inZone('timestamp', INT64, (emitter, ticks, clock) =>
@@ -95,12 +95,22 @@ function viaTimestamps(name: string, returns: DataType | 'timestamp'): Overload[
   return [viaTimestamp(name, 'date', returns), viaTimestamp(name, 'string', returns)];
 }
 
-function start(name: string, period: string, date: string, firstDay: (day: number) => number): FunctionDefinition {
+/** `shortest` is in hours, with room for a zone that once skipped a whole day or half of one. */
+function start(
+  name: string,
+  period: string,
+  shortest: bigint,
+  date: string,
+  firstDay: (day: number) => number,
+): FunctionDefinition {
   return {
     name,
     description: `The first moment of the local ${period}, as a timestamp in the zone used.`,
     example: exampleOf(name, `${date}T00:00:00.000000+05:30`),
-    overloads: ofDay(name, undefined, (emitter, day, clock, call) => startOf(emitter, call, day, clock, firstDay)),
+    overloads: ofDay(name, undefined, (emitter, day, clock, call) => ({
+      ...startOf(emitter, call, day, clock, firstDay),
+      spacing: shortest * 3600n * clock.perSecond,
+    })),
   };
 }
 
@@ -108,9 +118,9 @@ function start(name: string, period: string, date: string, firstDay: (day: numbe
 const emitHourStart: Emit = (emitter, ticks, clock) => {
   const { graph } = emitter;
   const pastTheHour = floorRemainder(graph, localCount(emitter, ticks, clock, 1), wholeConstant(graph, 3600n));
-  const seconds = subtract(emitter, floorBy(emitter, ticks, clock.perSecond), pastTheHour);
+  const seconds = subtract(emitter, floorBy(emitter.graph, ticks, clock.perSecond), pastTheHour);
   const result = multiply(emitter, seconds, wholeConstant(graph, clock.perSecond));
-  return clock.zone.fixed === undefined ? result : ranked(result, floorBy(emitter, seconds, 3600n));
+  return clock.zone.fixed === undefined ? result : { ...result, spacing: 3600n * clock.perSecond };
 };
 
 export const TIME_PARTS: FunctionFamily = {
@@ -151,11 +161,11 @@ export const TIME_PARTS: FunctionFamily = {
         },
       ],
     },
-    start('yearStart', 'year', '2024-01-01', (day) => firstDayOf(day, 12)),
-    start('quarterStart', 'quarter', '2024-07-01', (day) => firstDayOf(day, 3)),
-    start('monthStart', 'month', '2024-08-01', (day) => firstDayOf(day, 1)),
-    start('weekStart', 'week, which begins on Monday', '2024-08-12', (day) => day - weekdayOf(day) + 1),
-    start('dayStart', 'day', '2024-08-15', (day) => day),
+    start('yearStart', 'year', 360n * 24n, '2024-01-01', (day) => firstDayOf(day, 12)),
+    start('quarterStart', 'quarter', 88n * 24n, '2024-07-01', (day) => firstDayOf(day, 3)),
+    start('monthStart', 'month', 26n * 24n, '2024-08-01', (day) => firstDayOf(day, 1)),
+    start('weekStart', 'week, which begins on Monday', 5n * 24n, '2024-08-12', (day) => day - weekdayOf(day) + 1),
+    start('dayStart', 'day', 6n, '2024-08-15', (day) => day),
     {
       name: 'hourStart',
       description: 'The first moment of the local hour, as a timestamp in the zone used.',

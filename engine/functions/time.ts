@@ -1,10 +1,10 @@
+import { floorBy } from '../lowering/division.ts';
 import { multiply, wholeConstant } from '../lowering/whole.ts';
 import { type Expr, literal } from '../plan/expression.ts';
 import { Clock } from '../types/clock.ts';
 import { INT64, STRING, TICKS_PER_SECOND, TIMESTAMP, type TimeUnit } from '../types/data-type.ts';
 import { ADD_MONTHS } from './add-months.ts';
 import type { FunctionFamily, Overload, Parameter } from './definition.ts';
-import { floorBy } from './local-time.ts';
 import { constantOf } from './signatures.ts';
 import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
 import { PATTERN_CODES, patternFormatter, showsOnlyDate } from './time-pattern.ts';
@@ -22,7 +22,7 @@ function toEpoch(name: string, unit: TimeUnit): Overload[] {
     emit: (emitter, { args: [time] }) => {
       const own = TICKS_PER_SECOND[timestampTypeOf(time, undefined).unit];
       const ticks = emitter.whole(time);
-      if (own >= wanted) return floorBy(emitter, ticks, own / wanted);
+      if (own >= wanted) return floorBy(emitter.graph, ticks, own / wanted);
       return multiply(emitter, ticks, wholeConstant(emitter.graph, wanted / own));
     },
   };

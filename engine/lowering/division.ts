@@ -9,6 +9,7 @@ import {
   isZero,
   lesser,
   magnitudeOf,
+  wholeConstant,
   wholeFromFloat,
   wholeOf,
 } from './whole.ts';
@@ -54,6 +55,15 @@ export function floorQuotient(graph: Graph, a: Whole, b: Whole): Whole {
   // The mask is -1 where the quotient was rounded up.
   const roundedUp = graph.resize(isNegative(graph, remainder(graph, a, divisor).node), 'i64');
   return wholeOf(graph.apply('add', toZero.node, roundedUp), low, toZero.high, toZero.valid);
+}
+
+/** Divides by a constant and rounds down. Its factors of two go first, which keeps nanoseconds on the fast path. */
+export function floorBy(graph: Graph, whole: Whole, divisor: bigint): Whole {
+  if (divisor === 1n) return whole;
+  const bits = magnitudeOf(whole) < FLOAT_DIVISION_LIMIT ? 0n : BigInt(Math.log2(Number(divisor & -divisor)));
+  const node = graph.shift('shiftRight', whole.node, Number(bits));
+  const shifted = wholeOf(node, whole.low >> bits, whole.high >> bits, whole.valid);
+  return floorQuotient(graph, shifted, wholeConstant(graph, divisor >> bits));
 }
 
 /** What `floorQuotient` leaves: from 0 up to `b`. */

@@ -3,7 +3,7 @@ import { fitsInt64, INT64_MAX, INT64_MIN, type Lane, laneFor } from '../columns/
 import type { Graph, Masks, Node } from '../kernels/graph.ts';
 import type { Operand } from '../kernels/operand.ts';
 import type { Literal } from '../plan/expression.ts';
-import { type DataType, isCounted } from '../types/data-type.ts';
+import { type DataType, isCounted, TICKS_PER_SECOND } from '../types/data-type.ts';
 import { truthFromWhole, truthOf } from './choice.ts';
 import type { Lowered, Pool, Real } from './lowered.ts';
 import { anyReal, realConstant, realFromWhole, realOf } from './real.ts';
@@ -56,6 +56,8 @@ export function lowerStored(graph: Graph, type: DataType, stored: Stored, input?
 
 /** A param is known only to be in one of these ranges, so that kernels do not depend on its value. */
 const SMALL_PARAM = 2n ** 31n - 2n;
+/** A timestamp moved by up to two years still has few enough days for a table of them. */
+const USUAL_SECONDS = 2n ** 26n;
 const FINITE_PARAM = 1e100;
 
 export function lowerLiteral(graph: Graph, { type, value, param }: Literal): Lowered {
@@ -70,8 +72,8 @@ export function lowerLiteral(graph: Graph, { type, value, param }: Literal): Low
   }
   if (typeof value === 'bigint' && fitsInt64(value, value)) {
     if (!param) return wholeConstant(graph, value);
-    const [low, high] =
-      value >= -SMALL_PARAM && value <= SMALL_PARAM ? [-SMALL_PARAM, SMALL_PARAM] : [INT64_MIN, INT64_MAX];
+    const usual = type.kind === 'duration' ? USUAL_SECONDS * TICKS_PER_SECOND[type.unit] : SMALL_PARAM;
+    const [low, high] = value >= -usual && value <= usual ? [-usual, usual] : [INT64_MIN, INT64_MAX];
     return wholeOf(graph.argument(laneFor(low, high), value), low, high);
   }
   return { form: 'coded', codes: wholeConstant(graph, 0n), pool: { kind: 'constant', value, size: 1 }, valid: [] };

@@ -25,6 +25,8 @@ export interface Whole extends Nullable {
   readonly node: Node & { readonly lane: IntLane };
   readonly low: bigint;
   readonly high: bigint;
+  /** Unequal values are at least this far apart, which lets grouping index them directly, as it does month starts. */
+  readonly spacing?: bigint;
 }
 
 /** A float, in an f64 lane. Its bounds may be infinite. */

@@ -35,8 +35,8 @@ export function functionReference(): string {
     members: functions.filter(({ family }) => family === title),
   }));
   const index = families.map(
-    ({ title, members }) => `| ${title} | ${members.map(({ name }) => `[${name}](${anchorOf(name)})`).join(', ')} |`,
+    ({ title, members }) => `- **${title}:** ${members.map(({ name }) => `[${name}](${anchorOf(name)})`).join(', ')}`,
   );
   const sections = families.flatMap(({ title, members }) => [`## ${title}`, ...members.map(entryOf)]);
-  return `${[INTRODUCTION, ['| Family | Functions |', '|---|---|', ...index].join('\n'), ...sections].join('\n\n')}\n`;
+  return `${[INTRODUCTION, '## Index', index.join('\n'), ...sections].join('\n\n')}\n`;
 }

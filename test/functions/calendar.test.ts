@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { SECONDS_PER_DAY } from '../../engine/types/calendar.ts';
 import { zoneNamed } from '../../engine/types/zone.ts';
 import { evaluate, faultOf, query } from '../support/query.ts';
-import { type Columns, compute, diceFor, expectSameAsDuckDb } from './oracle.ts';
+import { type Columns, compute, diceFor, expectSameAsDuckDb, sourceOf } from './oracle.ts';
 
 const dice = diceFor('calendar');
 
@@ -150,6 +150,23 @@ test('the ends of the nanosecond range have parts, and a start before them is an
   ]);
   for (const formula of ['dayStart(t)', 'hourStart(t)', 'addMonths(t, 1)', 'upperBin(t, DAY)']) {
     expect(faultOf(() => compute({ t }, [formula])).code).toBe('overflow');
+  }
+});
+
+test.each([
+  ['Pacific/Apia', 2011, 2012],
+  ['Antarctica/McMurdo', 1955, 1956],
+  ['UTC', 1969, 1970],
+])('grouping by starts and bins in %s gives the groups of their values', (zone, fromYear, toYear) => {
+  const columns = timestamps(aroundChanges(zone, fromYear, toYear, 4000), `timestamp(ns,${zone})`);
+  const starts = ['year', 'quarter', 'month', 'week', 'day', 'hour'].map((unit) => `${unit}Start(t)`);
+  for (const key of [...starts, "lowerBin(t, '7h', '5m')", 'upperBin(t, DAY)']) {
+    const counts = (formula: string) => {
+      const steps = [{ op: 'agg', by: [`k = ${formula}`, 'pm = hour(t) > 11'], columns: { n: 'count()' } }];
+      return query({ from: sourceOf(columns), steps }).values;
+    };
+    // A sum is a fresh value, of which the engine knows only the range.
+    expect(counts(key)).toEqual(counts(`${key} + (t - t)`));
   }
 });
 

@@ -2,14 +2,15 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { createRegistry } from '../../engine/functions/builtins.ts';
 import { describeFunctions } from '../../engine/functions/describe.ts';
+import { WINDOW } from '../../engine/functions/window.ts';
 import { functionReference } from '../../infra/node/function-reference.ts';
 import { query } from '../support/query.ts';
 
 const registry = createRegistry();
 
-describe.each(registry.families)('$title', ({ functions }) => {
-  test.each(functions)('the example of $name', ({ overloads, example: { formula, given, result } }) => {
-    const isWindow = overloads.some(({ kind }) => kind === 'window');
+describe.each(registry.families)('$title', (family) => {
+  test.each(family.functions)('the example of $name', ({ overloads, example: { formula, given, result } }) => {
+    const isWindow = family === WINDOW;
     const isAggregate = overloads.some((overload) => overload.kind === 'aggregate' || 'aggregates' in overload);
     const op = isWindow ? 'window' : isAggregate ? 'agg' : 'view';
     const plan = { from: given ? { values: given } : { empty: 1 }, steps: [{ op, columns: { result: formula } }] };

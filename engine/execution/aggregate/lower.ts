@@ -3,6 +3,7 @@ import { both, type Graph, type Masks, type Node } from '../../kernels/graph.ts'
 import { port } from '../../kernels/operand.ts';
 import { CELL_BYTES, FOLDS, type Fold, identityOf } from '../../kernels/sinks.ts';
 import { bitOf } from '../../lowering/choice.ts';
+import { floorBy } from '../../lowering/division.ts';
 import type { FormulaLowering } from '../../lowering/formula-lowering.ts';
 import { keyWords, type Ordered, orderedOf, sizeOf, type Word } from '../../lowering/key-words.ts';
 import type { Coded, Real, Whole } from '../../lowering/lowered.ts';
@@ -65,7 +66,7 @@ export function lowerGrouping({ builder, formulas }: PipelineLowering, grouping:
   const keys = grouping.keys.map(orderedValue);
   const words = keyWords(
     graph,
-    keys.map((value) => ({ value, descending: false, nullsFirst: false })),
+    keys.map((key) => ({ value: closedUp(graph, key), descending: false, nullsFirst: false })),
   );
   const folds = new Folds(graph, keys.length === 0 ? formulas.selected : []);
   const counter = folds.count([]);
@@ -74,10 +75,11 @@ export function lowerGrouping({ builder, formulas }: PipelineLowering, grouping:
   const size = words.length > 1 ? Infinity : words.length === 0 ? 1 : (words[0].size ?? Infinity);
   const stateBytes = size * slotBytes(folds.list) * builder.runtime.seats;
   const direct = size <= maxSlots && (maxSlots === Infinity || stateBytes <= builder.arena.capacityBytes * STATE_SHARE);
-  // A hashed key is kept as the maximum of its group's equal values, which needs no code of its own.
+  const isDigits = direct && !keys.some((key) => key.whole?.spacing);
+  // A key that its slot does not give back is kept as the maximum of its group's equal values, which needs no code of its own.
   const keyOutputs = keys.map((key, n) => {
     const { type } = grouping.keys[n];
-    return (direct && digitOutput(type, key, keys.slice(n + 1))) || extremeOutput(folds, 'max', type, key);
+    return (isDigits && digitOutput(type, key, keys.slice(n + 1))) || extremeOutput(folds, 'max', type, key);
   });
 
   const order = folds.list.toSorted(
@@ -91,6 +93,11 @@ export function lowerGrouping({ builder, formulas }: PipelineLowering, grouping:
   });
   const addressing = addSinks(builder, order, words, formulas.selected, direct ? size : undefined);
   return { cells: order.map(({ fold, lane }) => ({ fold, lane })), counter: renumbered(counter), addressing, outputs };
+}
+
+/** The key without the gaps between its values, in the same order. */
+function closedUp(graph: Graph, key: Ordered): Ordered {
+  return key.whole?.spacing ? { whole: floorBy(graph, key.whole, key.whole.spacing), valid: key.valid } : key;
 }
 
 function addSinks(
