@@ -1,4 +1,5 @@
 import { inferType, type JsonRow, valuesByKey } from '../frontends/plan/infer-type.ts';
+import { checkJsonDepth } from '../frontends/plan/json.ts';
 import { type DataType, FLOAT64, INT64 } from '../types/data-type.ts';
 
 const TYPED_ARRAYS = new Map<string, DataType>([
@@ -26,6 +27,7 @@ export function typeOfColumn(values: ArrayLike<unknown>): DataType {
   if (typed) return typed;
   const array = values as readonly unknown[];
   const present = array.filter((value) => !isMissing(value));
+  checkJsonDepth(present);
   return present.length === 0 && array.includes(NaN) ? FLOAT64 : inferType(present);
 }
 

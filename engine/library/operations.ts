@@ -41,6 +41,16 @@ export function selectionStep(op: SelectionOp, base: Contents, args: FormulaArgu
   return { ...step, columns, ...(op === 'lazyUpdate' && { remembered: new Map() }) };
 }
 
+/** An `agg` with one column, `total`: the aggregate of a formula, of a column with any name, or of nothing. */
+export function totalStep(aggregate: string, base: Contents, formula: string | undefined, params?: Params): Step {
+  const isColumn = base.fields.some((field) => field.name === formula);
+  const columns = formula === undefined || isColumn ? [] : { total: formula };
+  const [step] = stepsOf({ op: 'view', columns }, params) as StepOf<'view'>[];
+  const args = (isColumn ? [copyOf('total', formula as string)] : step.columns).map((column) => column.formula);
+  const total = { name: 'total', formula: { kind: 'call', name: aggregate, args, place } as const, place };
+  return { ...step, op: 'agg', by: [], columns: [total] };
+}
+
 /** Whether a `select` only picks stored columns, and so has nothing to compute. */
 export function onlyPicks(base: Contents, { columns }: StepOf<SelectionOp>): boolean {
   return columns.length > 0 && !hasPendingFormulas(base) && columns.every(({ formula }) => formula.kind === 'column');

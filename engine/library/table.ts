@@ -15,7 +15,7 @@ import {
   type WindowOptions,
 } from './arguments.ts';
 import { type Contents, type NamedContents, queryOver } from './contents.ts';
-import { computed, copyOf, derived, onlyPicks, selectionStep, updated, viewed } from './operations.ts';
+import { computed, copyOf, derived, onlyPicks, selectionStep, totalStep, updated, viewed } from './operations.ts';
 import { columnsOf, type Row, rowsOf } from './output.ts';
 import type { Computation, Session } from './session.ts';
 import type { Rows } from './storage.ts';
@@ -246,11 +246,11 @@ export class Table {
   }
 
   /** The matching rows; or those of them where the formula is present, or true if it is a condition. */
-  count(formula = '', params?: Params): number {
+  count(formula?: string, params?: Params): number {
     return this.#session.computeSync(this.#total('count', formula, params));
   }
 
-  async countAsync(formula = '', params?: Params): Promise<number> {
+  async countAsync(formula?: string, params?: Params): Promise<number> {
     return this.#session.compute(this.#total('count', formula, params));
   }
 
@@ -358,6 +358,7 @@ export class Table {
   }
 
   #join(right: Table, options: JoinOptions, params?: Params): Computation<Contents> {
+    if (!right) throw new BodkinError('invalid_request', 'join needs the other table as its first argument.');
     const json = { ...options, op: 'join', with: 'right', on: listOf(options?.on ?? []) };
     return this.#step(json, params, Table.named(this.#session, [['right', right]]));
   }
@@ -370,10 +371,9 @@ export class Table {
     return this.#read(stepsOf({ op: 'agg', columns }, params), (rows, arena) => rowsOf(rows, arena)[0] as Totals);
   }
 
-  #total<Value>(aggregate: string, formula: string, params?: Params): Computation<Value> {
-    const argument = this.columnNames.includes(formula) ? `[${formula.replaceAll(']', ']]')}]` : formula;
-    const totals = this.#agg<{ total: Value }>({ total: `${aggregate}(${argument})` }, params);
-    return { ...totals, finish: (rows, arena) => totals.finish(rows, arena).total };
+  #total<Value>(aggregate: string, formula: string | undefined, params?: Params): Computation<Value> {
+    const step = totalStep(aggregate, this.#contents, formula, params);
+    return this.#read([step], (rows, arena) => rowsOf(rows, arena)[0].total as Value);
   }
 
   #rows(limit = Infinity): Computation<Row[]> {

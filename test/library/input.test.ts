@@ -63,7 +63,11 @@ test.each(['file', 'stream'] as const)('fromArrow reads a %s', (layout) => {
   expect(engine.fromArrow(bytes).toColumns()).toEqual({ id: [1, 2n ** 60n], city: ['Oslo', 'Bern'] });
 });
 
+const cycle: { self?: object } = {};
+cycle.self = cycle;
+
 test.each([
+  [() => engine.table({ a: [cycle] }), /nested/],
   [() => engine.table({ a: [1], b: [1, 2] }), /"b" has 2 values, but "a" has 1/],
   [() => engine.table({ a: [1, 'x'] }), /Column "a".*mix/],
   [() => engine.table({ a: 5 } as never), /"a" must be an array/],

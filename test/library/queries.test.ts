@@ -49,6 +49,10 @@ describe('aggregates', () => {
     expect(engine.table({ 'net [€]': [1, 2] }).sum('net [€]')).toBe(3);
   });
 
+  test('take one whole formula', () => {
+    expect(() => parcels.sum('boxes) + sum(kilos')).toThrow(expect.objectContaining({ code: 'syntax_error' }));
+  });
+
   test('group in key order', () => {
     const groups = parcels.groupBy('depot', 'big = boxes > limit', { limit: 2 }).agg({ n: 'count()' });
     expect(groups.toColumns()).toEqual({

@@ -83,7 +83,9 @@ function exactRules(kind: Kind): Rule[] {
     },
     (pick) => {
       const [a, width, offset] = [pick.term(kind), smallInt(pick, 1, 12), smallInt(pick, -3, 3)];
-      const type = kind === 'int' ? wholeResult(a) : exactType(kind, scaleOf(a.type));
+      // Bins of a uint64 are decimals, since they may lie below zero.
+      if (typeName(a.type) === 'uint64') return additive(pick);
+      const type = exactType(kind, scaleOf(a.type));
       const [w, o] = [widened(width, type), widened(offset, type)];
       const [name, sql] = pick.dice.pick([
         ['lowerBin', `floor_div(${a.sql} - ${o}, ${w}) * ${w} + ${o}`],
