@@ -33,7 +33,7 @@ export function tablesOf(query: Query): TableRef[] {
 }
 
 function partsOf(source: Source): readonly Source[] {
-  if (source.kind !== 'query') return source.kind === 'merge' ? source.sources : [];
+  if (source.kind !== 'query') return 'sources' in source ? source.sources : [];
   return [source.query.from, ...source.query.steps.flatMap((step) => ('with' in step ? step.with : []))];
 }
 

@@ -60,7 +60,7 @@ function bindOverload(definition: FunctionDefinition, given: readonly Expr[], si
   throw new BodkinError('invalid_formula', `${name} reads many rows. Use it ${advice}.`);
 }
 
-function rewriterAt(site: CallSite): Rewriter {
+export function rewriterAt(site: CallSite): Rewriter {
   return {
     call: (name, ...args) => bindCall(name, args, site),
     cast: (input, type, mode = 'strict') => bindCast(site.binding, input, type, mode, site.place),

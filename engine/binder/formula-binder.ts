@@ -5,12 +5,13 @@ import type { Expr } from '../plan/expression.ts';
 import type { PlanNode, SortKey } from '../plan/node.ts';
 import type { Binding } from './binding.ts';
 import { BUILT_IN_VALUES, POSITION_NAMES } from './built-in-names.ts';
-import { bindCall, type CallSite } from './calls.ts';
+import { bindCall, type CallSite, rewriterAt } from './calls.ts';
 import { bindCast } from './casts.ts';
 import { bindMembership } from './membership.ts';
 import { unknownName } from './nearest.ts';
 import { NodeBuilder, WHOLE_TABLE } from './node-builder.ts';
 import { readsGroup, takesCount } from './overloads.ts';
+import { placing } from './placing.ts';
 
 /** What every step is bound with. */
 export interface StepContext {
@@ -86,6 +87,10 @@ export class FormulaBinder {
         return this.#call(formula, frame);
       case 'cast':
         return bindCast(this.#binding, this.#bind(formula.input, frame), formula.type, 'strict', place);
+      case 'rewrite': {
+        const args = formula.args.map((arg) => this.#bind(arg, frame));
+        return placing(place, () => formula.rewrite(args, rewriterAt(this.#site(place, formula.symbol))));
+      }
       case 'in': {
         const input = this.#bind(formula.input, frame);
         const items = formula.items.flatMap((item) => this.#items(item, frame, input));

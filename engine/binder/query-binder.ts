@@ -7,6 +7,7 @@ import type { Binding } from './binding.ts';
 import type { StepContext } from './formula-binder.ts';
 import { checkPlanFunctions } from './plan-functions.ts';
 import type { Relation } from './relation.ts';
+import { shapeOf } from './shape.ts';
 import { bindScan, bindTimeTable, bindValues } from './sources.ts';
 import { bindAggregate, bindDistinct } from './steps/aggregate.ts';
 import { bindDrop, bindRename } from './steps/columns.ts';
@@ -126,6 +127,13 @@ class QueryBinder {
         return bindValues(source, source.place, this.#binding);
       case 'timeTable':
         return bindTimeTable(source, this.#binding);
+      case 'dependent': {
+        const query = source.read(source.sources, {
+          registry: this.#binding.runtime.registry,
+          shapeOf: (part) => shapeOf(this.#source(part, depth + 1)),
+        });
+        return this.query(query, depth + 1);
+      }
       default:
         return this.query(source.kind === 'query' ? source.query : { from: source, steps: [] }, depth + 1);
     }

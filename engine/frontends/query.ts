@@ -1,6 +1,8 @@
 import type { TableSource } from '../columns/table-source.ts';
 import type { Place } from '../errors.ts';
-import type { Literal } from '../plan/expression.ts';
+import type { Rewriter } from '../functions/definition.ts';
+import type { Registry } from '../functions/registry.ts';
+import type { Expr, Literal } from '../plan/expression.ts';
 import type { JoinKind } from '../plan/node.ts';
 import type { DataType, Field, Value } from '../types/data-type.ts';
 
@@ -38,6 +40,8 @@ export interface PlanFunction extends Placed {
 export interface TableRef extends Placed {
   readonly name: string;
   readonly version?: number;
+  /** If nothing has just this name, one that differs only in case will do. */
+  readonly anyCase?: boolean;
   /** For a view. */
   readonly params?: ReadonlyMap<string, Param>;
 }
@@ -51,7 +55,27 @@ export type Source = Placed &
     | { readonly kind: 'timeTable'; readonly period: string; readonly start: string; readonly end?: string }
     | { readonly kind: 'query'; readonly query: Query }
     | { readonly kind: 'merge'; readonly sources: readonly Source[] }
+    /** A query that can be written only once its sources' columns are known, as SQL's `SELECT *`. */
+    | {
+        readonly kind: 'dependent';
+        readonly sources: readonly Source[];
+        readonly read: (sources: readonly Source[], inspector: Inspector) => Query;
+      }
   );
+
+/** What a front end may ask before it writes its query. */
+export interface Inspector {
+  readonly registry: Registry;
+  shapeOf(source: Source): Shape;
+}
+
+export interface Shape {
+  readonly fields: readonly Field[];
+  /** Roughly the rows. It guides the order of joins, and never the result. */
+  readonly rows: number;
+  /** Roughly the most different values in the field at a position, where that is known. */
+  distinct(field: number): number | undefined;
+}
 
 export interface InlineTable {
   readonly rows: number;
@@ -87,6 +111,8 @@ export type Step = Placed & {
         readonly with: Source;
         readonly how: JoinKind;
         readonly on: readonly JoinCondition[];
+        /** What a pair of rows must also meet to match. It reads both sides, and may stand without `on`. */
+        readonly where?: Formula;
         readonly suffix?: string;
       }
     | {
@@ -141,10 +167,19 @@ export type Formula = Placed &
     /** Operators are calls too, with the `symbol` that was written. */
     | { readonly kind: 'call'; readonly name: string; readonly args: readonly Formula[]; readonly symbol?: string }
     | { readonly kind: 'cast'; readonly input: Formula; readonly type: DataType }
+    /** Calls that are chosen by the types of their arguments, as for SQL's `/`. */
+    | {
+        readonly kind: 'rewrite';
+        readonly args: readonly Formula[];
+        readonly symbol?: string;
+        readonly rewrite: Rewrite;
+      }
     /** An item that is a list stands for its own items. */
     | { readonly kind: 'in'; readonly input: Formula; readonly items: readonly Formula[]; readonly ignoreCase: boolean }
     /** Text whose syntax depends on which columns exist, such as `(long) - 1`. */
     | { readonly kind: 'ambiguous'; readonly read: (isColumn: (name: string) => boolean) => Formula }
   );
+
+export type Rewrite = (args: readonly Expr[], rewriter: Rewriter) => Expr;
 
 export type FormulaOf<Kind extends Formula['kind']> = Extract<Formula, { kind: Kind }>;

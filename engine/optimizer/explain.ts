@@ -81,7 +81,11 @@ class PlanWriter {
       case 'union':
         return `merge (${this.#all(node.output)})`;
       case 'join':
-        return clauses(['join', node.how], ['on', this.#conditions(node)]);
+        return clauses(
+          ['join', node.how],
+          ['on', this.#conditions(node)],
+          ['where', node.condition ? this.#formula(node.condition) : ''],
+        );
       case 'window':
         return clauses(
           ['window', this.#definitions(node.calls)],

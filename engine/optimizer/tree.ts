@@ -49,8 +49,10 @@ export function formulasOf(node: PlanNode): Expr[] {
       return formulas([...node.keys, ...node.aggregates]);
     case 'sort':
       return formulas(node.keys);
-    case 'join':
-      return [...node.keys, ...(node.nearest ? [node.nearest] : [])].flatMap(({ left, right }) => [left, right]);
+    case 'join': {
+      const keys = [...node.keys, ...(node.nearest ? [node.nearest] : [])].flatMap(({ left, right }) => [left, right]);
+      return node.condition ? [...keys, node.condition] : keys;
+    }
     case 'window':
       return [...node.partition, ...formulas([...node.order, ...node.calls])];
     case 'fillGaps':
@@ -80,7 +82,12 @@ export function mapFormulas(node: PlanNode, map: (formula: Expr) => Expr): PlanN
     case 'sort':
       return { ...node, keys: each(node.keys) };
     case 'join':
-      return { ...node, keys: node.keys.map(sides), nearest: node.nearest && sides(node.nearest) };
+      return {
+        ...node,
+        keys: node.keys.map(sides),
+        nearest: node.nearest && sides(node.nearest),
+        condition: node.condition && map(node.condition),
+      };
     case 'window':
       return {
         ...node,

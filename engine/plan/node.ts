@@ -121,6 +121,8 @@ export interface JoinNode extends Node {
   readonly right: PlanNode;
   /** Matched by equality. */
   readonly keys: readonly JoinKey[];
+  /** What a pair of rows must also meet to match. It reads both sides. Never with `asof` or `cross`. */
+  readonly condition?: Expr;
   /** For `asof`: the nearest right row for which `left operator right` holds. */
   readonly nearest?: JoinKey & { readonly operator: '>=' | '>' | '<=' | '<' };
   readonly place?: Place;

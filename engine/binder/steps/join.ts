@@ -11,6 +11,7 @@ import { bindCast } from '../casts.ts';
 import { FormulaBinder, type StepContext } from '../formula-binder.ts';
 import { NodeBuilder } from '../node-builder.ts';
 import { type Columns, type Relation, relationOf } from '../relation.ts';
+import { bindCondition } from './rows.ts';
 
 type JoinStep = StepOf<'join'>;
 
@@ -29,6 +30,9 @@ export function bindJoin(left: Relation, right: Relation, step: JoinStep, contex
     return key;
   });
 
+  const both = new Map([...right.columns, ...left.columns]);
+  const condition =
+    step.where && bindCondition(step.where, new FormulaBinder(context, left.node, { columns: both }), context);
   const keepsRight = how !== 'semi' && how !== 'anti';
   const operator = on.at(-1)?.operator;
   const last = how === 'asof' ? keys.pop() : undefined;
@@ -38,6 +42,7 @@ export function bindJoin(left: Relation, right: Relation, step: JoinStep, contex
     left: leftBinder.builder.build(),
     right: rightBinder.builder.build(),
     keys,
+    condition,
     nearest: last && { ...last, operator: operator === undefined || operator === '==' ? '>=' : operator },
     output: keepsRight ? [...left.node.output, ...right.node.output] : left.node.output,
     place,
@@ -57,8 +62,8 @@ export function bindJoin(left: Relation, right: Relation, step: JoinStep, contex
   return relationOf(builder.build(), columns);
 }
 
-function checkConditions({ how, on, place }: JoinStep): void {
-  if ((how === 'cross') !== (on.length === 0)) {
+function checkConditions({ how, on, where, place }: JoinStep): void {
+  if ((how === 'cross') !== (on.length === 0 && !where)) {
     const message = how === 'cross' ? 'A cross join takes no "on".' : 'A join needs "on", unless "how" is cross.';
     throw new BodkinError('invalid_request', message, place);
   }

@@ -1,5 +1,6 @@
 import { BodkinError } from '../../errors.ts';
-import type { StepOf } from '../../frontends/query.ts';
+import type { Formula, StepOf } from '../../frontends/query.ts';
+import type { Expr } from '../../plan/expression.ts';
 import { BOOL, typeName } from '../../types/data-type.ts';
 import { convertArgument } from '../casts.ts';
 import { FormulaBinder, type StepContext } from '../formula-binder.ts';
@@ -7,13 +8,17 @@ import type { Relation } from '../relation.ts';
 
 export function bindFilter({ node, columns }: Relation, { where }: StepOf<'filter'>, context: StepContext): Relation {
   const binder = new FormulaBinder(context, node, { columns });
+  const condition = bindCondition(where, binder, context);
+  return { node: { kind: 'filter', input: binder.builder.build(), condition, output: node.output }, columns };
+}
+
+export function bindCondition(where: Formula, binder: FormulaBinder, context: StepContext): Expr {
   const formula = binder.bind(where);
   if (formula.type.kind !== 'bool' && formula.type.kind !== 'null') {
     const message = `A filter must be true or false, but this gives ${typeName(formula.type)}. Compare it with something.`;
     throw new BodkinError('invalid_formula', message, where.place);
   }
-  const condition = convertArgument(context.binding, formula, BOOL, where.place);
-  return { node: { kind: 'filter', input: binder.builder.build(), condition, output: node.output }, columns };
+  return convertArgument(context.binding, formula, BOOL, where.place);
 }
 
 export function bindSort(input: Relation, step: StepOf<'sort'>, context: StepContext): Relation {

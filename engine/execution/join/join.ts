@@ -1,5 +1,5 @@
 import { columnsOf } from '../../columns/column.ts';
-import { type ColumnRef, literal } from '../../plan/expression.ts';
+import { type ColumnRef, columnsRead, literal } from '../../plan/expression.ts';
 import type { Definition, JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
@@ -14,7 +14,7 @@ import { Probe } from './probe.ts';
 /** The right side is indexed in memory. The left streams through it, a wave at a time, and keeps its order. */
 export function* join(left: Relation, right: Relation, node: JoinNode, execution: Execution): Work<Relation> {
   const keys = [...node.keys, ...(node.nearest ? [node.nearest] : [])];
-  const wanted = new Set(node.output.map(({ id }) => id));
+  const wanted = columnsRead(node.condition ? [...node.output, node.condition] : node.output);
   const [leftColumns, rightColumns] = [node.left, node.right].map(({ output }) =>
     output.filter(({ id }) => wanted.has(id)),
   );
@@ -34,6 +34,7 @@ export function* join(left: Relation, right: Relation, node: JoinNode, execution
   const probe = new Probe(
     node,
     leftFormulas,
+    columns,
     table,
     keyColumns,
     yield* indexRows(table, keyColumns, execution, execution.scope),

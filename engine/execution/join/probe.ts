@@ -1,7 +1,7 @@
 import { columnsOf, ownersOf, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
-import type { Expr } from '../../plan/expression.ts';
+import type { ColumnRef, Expr } from '../../plan/expression.ts';
 import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Work } from '../../scheduling/task.ts';
@@ -10,6 +10,7 @@ import { concatSegments } from '../concat.ts';
 import { gather } from '../gather.ts';
 import type { Piece } from '../relation.ts';
 import type { KeyColumns, RowIndex } from './build.ts';
+import { pairsMeeting } from './condition.ts';
 import { type KeyArrays, type KeyCoding, writeKeys } from './keys.ts';
 import { CHUNK_ROWS, keepsUnmatched, MATCH_ROWS, type Matching, type Nearest, PAIR_ROWS } from './match.ts';
 
@@ -25,6 +26,8 @@ export class Probe {
   readonly matched: Uint8Array | undefined;
   readonly #node: JoinNode;
   readonly #formulas: readonly Expr[];
+  /** Those of the left side, then the right, after their keys. */
+  readonly #columns: readonly ColumnRef[];
   readonly #right: Segment;
   readonly #keyColumns: KeyColumns;
   readonly #index: RowIndex;
@@ -35,6 +38,7 @@ export class Probe {
   constructor(
     node: JoinNode,
     formulas: readonly Expr[],
+    columns: readonly ColumnRef[],
     right: Segment,
     keyColumns: KeyColumns,
     { index, coding }: { index: RowIndex; coding: KeyCoding },
@@ -43,6 +47,7 @@ export class Probe {
     this.matched = node.how === 'right' || node.how === 'full' ? new Uint8Array(right.rows) : undefined;
     this.#node = node;
     this.#formulas = formulas;
+    this.#columns = columns;
     this.#right = right;
     this.#keyColumns = keyColumns;
     this.#index = index;
@@ -83,8 +88,8 @@ export class Probe {
   }
 
   *#joinSegment(segment: Segment, keys: KeyArrays, nearest: Nearest | undefined, scope: Scope): Work<Segment> {
-    const { how, place } = this.#node;
-    const single = this.#index.unique || how === 'semi' || how === 'anti' || how === 'asof';
+    const { how, condition, place } = this.#node;
+    const single = !condition && (this.#index.unique || how === 'semi' || how === 'anti' || how === 'asof');
     const matching: Matching = { how, index: this.#index, ...keys, single, nearest };
     const units = Math.ceil(segment.rows / CHUNK_ROWS);
     const counts = scope.array(Float64Array, units);
@@ -104,7 +109,12 @@ export class Probe {
     // Where every left row is kept once, its columns are shared rather than copied.
     let left = columnsOf(segment, this.#keyColumns.types.length);
     let rightRows = keys.numbers;
-    if (!single || rows < segment.rows) {
+    if (condition) {
+      const sides = { left, right: columnsOf(this.#right, this.#keyColumns.types.length), columns: this.#columns };
+      const pairs = yield* pairsMeeting(condition, matching, sides, this.#execution, scope);
+      [rows, rightRows] = [pairs.leftRows.length, pairs.rightRows];
+      left = yield* gather(left, pairs.leftRows, this.#execution, scope);
+    } else if (!single || rows < segment.rows) {
       const leftRows = scope.array(Int32Array, rows);
       rightRows = scope.array(Int32Array, rows);
       yield* perform({
