@@ -6,10 +6,8 @@ export const LIMITS = {
   sourceDepth: { most: 128, what: 'levels of nested plans' },
   steps: { most: 20_000, what: 'steps and sources' },
   planDepth: { most: 1000, what: 'operations in a row' },
-  formulaDepth: {
-    most: 500,
-    what: 'levels of nesting in a formula, counting the formulas and functions that it reads',
-  },
+  formulaDepth: { most: 256, what: 'levels of nesting in a formula, once plan functions are expanded' },
+  chainDepth: { most: 1000, what: 'levels of nesting in a chain of columns that read each other' },
   functionDepth: { most: 32, what: 'levels of plan functions calling each other' },
   operations: { most: 100_000, what: 'operations in formulas, once plan functions are expanded' },
   terms: { most: 2_000_000, what: 'terms in formulas, once plan functions and lists are written out' },

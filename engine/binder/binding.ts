@@ -7,13 +7,14 @@ import type { Runtime } from '../scheduling/runtime.ts';
 import type { DataType } from '../types/data-type.ts';
 
 interface Measure {
-  /** Through the definitions of the columns that it reads, too. */
   readonly depth: number;
+  /** The depth through the definitions of the columns that it reads, too. */
+  readonly chain: number;
   /** With shared subtrees written out. */
   readonly terms: number;
 }
 
-const LEAF: Measure = { depth: 0, terms: 1 };
+const LEAF: Measure = { depth: 0, chain: 0, terms: 1 };
 
 /** The state of binding one query: its column ids, its clock, and what it has used of each limit. */
 export class Binding {
@@ -42,8 +43,7 @@ export class Binding {
 
   define<Formula extends Expr>(name: string, formula: Formula): Definition<Formula> {
     const column = this.column(name, formula.type);
-    const { depth } = this.#measureOf(formula);
-    this.#measures.set(column, { depth: formula.kind === 'column' ? depth + 1 : depth, terms: 1 });
+    this.#measures.set(column, { ...LEAF, chain: this.#measureOf(formula).chain });
     return { column, formula };
   }
 
@@ -56,16 +56,18 @@ export class Binding {
 
   /** Counts a new call or cast towards the limits. */
   admit<Operation extends Expr>(operation: Operation, place: Place): Operation {
-    let [depth, terms] = [1, 1];
+    let [depth, chain, terms] = [1, 1, 1];
     for (const child of childrenOf(operation)) {
       const measure = this.#measureOf(child);
       depth = Math.max(depth, measure.depth + 1);
+      chain = Math.max(chain, measure.chain + 1);
       terms += measure.terms;
     }
     checkLimit('formulaDepth', depth, place);
+    checkLimit('chainDepth', chain, place);
     checkLimit('terms', terms, place);
     this.spend('operations', 1, place);
-    this.#measures.set(operation, { depth, terms });
+    this.#measures.set(operation, { depth, chain, terms });
     return operation;
   }
 

@@ -80,6 +80,7 @@ describe.each([true, false])('just within the limits, with the optimizer %s', (o
   });
 
   test('long chains of columns run', () => {
+    const depth = LIMITS.chainDepth.most - 5;
     expect(
       column({
         from,
