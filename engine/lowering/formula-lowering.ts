@@ -6,8 +6,8 @@ import { both, type Graph, type Masks } from '../kernels/graph.ts';
 import type { Operand } from '../kernels/operand.ts';
 import { SPILL_BYTES } from '../kernels/sinks.ts';
 import { type Call, type Cast, type ColumnRef, childrenOf, type Expr } from '../plan/expression.ts';
-import { INT64, typeName } from '../types/data-type.ts';
-import { type CallSite, lowerScriptCall } from './calls.ts';
+import { type DataType, INT64, typeName } from '../types/data-type.ts';
+import { type CallSite, lowerScriptCall, type ScriptCall } from './calls.ts';
 import { emitCast } from './cast.ts';
 import { ExprKeys } from './expr-keys.ts';
 import { lowerLiteral } from './inputs.ts';
@@ -99,8 +99,7 @@ export class FormulaLowering implements Emitter {
     const lowered = this.lower(expr);
     if (lowered.form === 'coded') return lowered;
     const callee: Cast = { kind: 'cast', type: expr.type, input: expr, mode: 'strict' };
-    const call = { callee, args: [lowered], type: expr.type, pure: true };
-    return this.within(lowered.valid, () => lowerScriptCall(this.#site(), call)) as Coded;
+    return this.#callOn(lowered, callee, expr.type) as Coded;
   }
 
   within<Result>(masks: Masks, build: () => Result): Result {
@@ -134,8 +133,13 @@ export class FormulaLowering implements Emitter {
   tabulate(input: Whole | Coded, compute: (input: bigint) => bigint): Whole {
     if (input.form === 'whole' && isSmallRange(input, this.rows)) return this.#builder.lookUp(input, compute);
     this.#builder.stayLocal();
-    const call = { callee: compute, args: [input], type: INT64, pure: true };
-    return this.within(input.valid, () => lowerScriptCall(this.#site(), call)) as Whole;
+    return this.#callOn(input, compute, INT64) as Whole;
+  }
+
+  /** Calls a function that has a result for every value, so that the result is null just where its input is. */
+  #callOn(input: Lowered, callee: ScriptCall['callee'], type: DataType): Lowered {
+    const call = { callee, args: [input], type, pure: true };
+    return { ...this.within(input.valid, () => lowerScriptCall(this.#site(), call)), valid: input.valid };
   }
 
   #lowerApplication(expr: Call | Cast): Lowered {

@@ -67,6 +67,19 @@ test('a merge that widens floats gives NaN back as it came', () => {
   expect(query({ from }).values).toEqual([[NaN, null, 0.1]]);
 });
 
+test('a choice between a wide and a narrow decimal keeps their nulls', () => {
+  const from = {
+    values: { wide: ['1e30', null, null], narrow: [null, null, '1.5'] },
+    types: { wide: 'decimal(38,2)', narrow: 'decimal(5,2)' },
+  };
+  const steps = [{ op: 'agg', by: ['x = coalesce(wide, narrow)'], columns: { n: 'count()' } }];
+  expect(query({ from, steps }).rows).toEqual([
+    [1.5, 1],
+    [1e30, 1],
+    [null, 1],
+  ]);
+});
+
 describe('with little memory', () => {
   const small = () => new Runtime({ memoryBytes: 16 << 20, registry: createRegistry() });
   const numbers = (rows) => ({ from: { empty: rows }, steps: [{ op: 'view', columns: ['n = i', 'k = i % 10'] }] });

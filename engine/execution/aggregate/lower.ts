@@ -2,6 +2,7 @@ import { INT64_MAX } from '../../columns/lane.ts';
 import { both, type Graph, type Masks, type Node } from '../../kernels/graph.ts';
 import { port } from '../../kernels/operand.ts';
 import { CELL_BYTES, FOLDS, type Fold, identityOf } from '../../kernels/sinks.ts';
+import { vectorsPerStride } from '../../kernels/wat.ts';
 import { bitOf } from '../../lowering/choice.ts';
 import { floorBy } from '../../lowering/division.ts';
 import type { FormulaLowering } from '../../lowering/formula-lowering.ts';
@@ -23,7 +24,7 @@ const STATE_SHARE = 1 / 4;
 
 /** The values that are folded into cells, each once. */
 class Folds {
-  readonly list: (Cell & { readonly node: Node })[] = [];
+  readonly list: (Cell & { readonly node: Node; readonly hasHeadroom: boolean })[] = [];
   readonly #graph: Graph;
   /** The rows to leave out by masks. Rows of a grouped scan are left out by their slot. */
   readonly #selected: Masks;
@@ -34,13 +35,15 @@ class Folds {
   }
 
   /** Gives the number of the cell. */
-  add(fold: Fold, value: Node, valid: Masks): number {
+  add(fold: Fold, value: Node, valid: Masks, hasHeadroom = false): number {
     const graph = this.#graph;
     const masks = both(this.#selected, valid);
     const identity = graph.constant(value.lane, identityOf(fold, value.lane));
     const node = fold === 'sum' ? graph.keep(masks, value) : graph.select(masks, value, identity);
     const known = this.list.findIndex((cell) => cell.fold === fold && cell.node === node);
-    return known >= 0 ? known : this.list.push({ fold, node, lane: node.lane === 'f64' ? 'f64' : 'i64' }) - 1;
+    return known >= 0
+      ? known
+      : this.list.push({ fold, node, hasHeadroom, lane: node.lane === 'f64' ? 'f64' : 'i64' }) - 1;
   }
 
   count(masks: Masks): number {
@@ -110,8 +113,14 @@ function addSinks(
   const { graph } = builder;
   const bytes = slotBytes(cells);
   if (words.length === 0) {
-    for (const [n, { fold, node }] of cells.entries()) {
-      builder.sink({ op: 'reduce', inputs: [node], operands: [port(SLOTS, bytes + n * CELL_BYTES)], folds: [fold] });
+    for (const [n, { fold, node, hasHeadroom }] of cells.entries()) {
+      builder.sink({
+        op: 'reduce',
+        inputs: [node],
+        operands: [port(SLOTS, bytes + n * CELL_BYTES)],
+        folds: [fold],
+        hasHeadroom,
+      });
     }
     return { kind: 'direct', slots: 2, copies: 1 };
   }
@@ -176,9 +185,17 @@ function lowerMeasure(formulas: FormulaLowering, folds: Folds, measure: Measure)
     return { kind: 'cells', type, cells: [folds.count(counted)] };
   }
   if (accumulator !== 'sum') return extremeOutput(folds, accumulator, type, orderedOf(formulas, value) as Ordered);
-  const { terms, scale } = termsOfSum(formulas, value as Real | Whole | Coded, argument.type);
-  const cells = terms.map((term) => folds.add('sum', term, value.valid));
+  const { terms, scale, hasHeadroom } = termsOfSum(formulas, value as Real | Whole | Coded, argument.type);
+  const cells = terms.map((term) => folds.add('sum', term, value.valid, hasHeadroom));
   return { kind: 'cells', type, scale, cells, present: presentCell(folds, value.valid) };
+}
+
+function alone(whole: Whole): { terms: Node[]; hasHeadroom: boolean } {
+  const { node } = whole;
+  return {
+    terms: [node],
+    hasHeadroom: node.lane === 'i32' && magnitudeOf(whole) * BigInt(vectorsPerStride('i32')) < 2n ** 31n,
+  };
 }
 
 /** What to add up: the value itself where no cell can overflow, and else its 32-bit digits. */
@@ -186,17 +203,17 @@ function termsOfSum(
   formulas: FormulaLowering,
   value: Real | Whole | Coded,
   type: DataType,
-): { terms: Node[]; scale?: number } {
+): { terms: Node[]; scale?: number; hasHeadroom?: boolean } {
   const { graph } = formulas;
   const cannotOverflow = (whole: Whole): boolean => magnitudeOf(whole) * BigInt(formulas.rows) <= INT64_MAX;
   if (value.form === 'real') {
     const { scaled } = value;
     return scaled && cannotOverflow(scaled.whole)
-      ? { terms: [scaled.whole.node], scale: scaled.scale }
+      ? { ...alone(scaled.whole), scale: scaled.scale }
       : { terms: [value.node] };
   }
   if (value.form === 'whole') {
-    if (cannotOverflow(value)) return { terms: [value.node] };
+    if (cannotOverflow(value)) return alone(value);
     const node = graph.resize(value.node, 'i64');
     return {
       terms: [
