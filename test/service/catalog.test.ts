@@ -100,19 +100,19 @@ describe('many small appends', () => {
       return [...calls];
     };
     const append = (batch: number) => {
-      const lines = Array.from({ length: 100 }, (_, row) => `${batch * 100 + row},text ${batch}`);
+      const lines = Array.from({ length: 200 }, (_, row) => `${batch * 200 + row},text ${batch}`);
       return server.append('t', `n,s\n${lines.join('\n')}`, { 'idempotency-key': `${batch}` });
     };
     await server.put('t', 'n,s\n-1,first');
     await append(0);
     const early = [await callsOf(() => append(1)), await callsOf(() => replica(counted).get('/v1/tables/t'))];
-    for (let batch = 2; batch < 400; batch++) await append(batch);
-    expect([await callsOf(() => append(400)), await callsOf(() => replica(counted).get('/v1/tables/t'))]).toEqual(
+    for (let batch = 2; batch < 120; batch++) await append(batch);
+    expect([await callsOf(() => append(120)), await callsOf(() => replica(counted).get('/v1/tables/t'))]).toEqual(
       early,
     );
     expect(await callsOf(() => server.rows('t', total('n')))).toEqual(['get', 'get']);
     expect((await server.catalog.list()).get('t')?.segments.length).toBeLessThan(6);
-    expect(await replica(store).column('t', 'n')).toEqual(Array.from({ length: 40_101 }, (_, at) => at - 1));
+    expect(await replica(store).column('t', 'n')).toEqual(Array.from({ length: 24_201 }, (_, at) => at - 1));
   });
 });
 

@@ -9,10 +9,12 @@ import { COMMAND, startNode, temporaryFolder } from './support/servers.ts';
 const folder = temporaryFolder();
 afterAll(folder.remove);
 
-function run(...args: string[]) {
+const run = (...args: string[]) => node(COMMAND, ...args);
+
+function node(...args: string[]) {
   return new Promise<{ code: unknown; output: string }>((resolve) => {
     const env = { ...process.env, BODKIN_SECRET: '' };
-    execFile(process.execPath, [COMMAND, ...args], { env, timeout: 30_000 }, (error, stdout, stderr) =>
+    execFile(process.execPath, args, { env, timeout: 30_000 }, (error, stdout, stderr) =>
       resolve({ code: error ? error.code : 0, output: stdout + stderr }),
     );
   });
@@ -62,4 +64,16 @@ test('compact merges segments and deletes old versions, under a running server',
   expect([code, output]).toEqual([0, expect.stringContaining('t: version 3, segments 2 -> 1')]);
   expect(readdirSync(`${store}/tables/t/segments`)).toHaveLength(1);
   expect(await server.column('t', 'n')).toEqual([...Array(50_001).keys()]);
+});
+
+test('threads do not keep a program alive once they are idle', async () => {
+  const program = `
+    import { createApp } from 'bodkin';
+    const plan = { from: { empty: 2e6 }, steps: [{ op: 'agg', columns: { n: 'sum(i % 2)' } }] };
+    const app = createApp({ store: 'memory:', threads: 2 });
+    console.log(await (await app.request('/v1/query?format=csv', { method: 'POST', body: JSON.stringify(plan) })).text());`;
+  expect(await node('--input-type=module', '--eval', program)).toEqual({
+    code: 0,
+    output: expect.stringContaining('1000000'),
+  });
 });
