@@ -7,22 +7,22 @@ import type { DataType, Field, Value } from '../../types/data-type.ts';
 import { byteLengthOf, bytesOf } from '../bytes.ts';
 import type { Extent } from '../input/ranged-file.ts';
 import { fixedWidthValues, packBits, textValues, unevenSizes } from '../output/plain-values.ts';
-import { encodingCost, type ResultWriter } from '../output/result-writer.ts';
+import { encodingCost, type Handed, type ResultWriter, takeOver } from '../output/result-writer.ts';
 import { CONTINUATION, FILE_MAGIC, MILLIS_PER_DAY } from './layout.ts';
 import type { Block } from './message.ts';
 import { type ArrayNode, batchMessage, fileFooter, padded, schemaMessage, widthOf } from './write-metadata.ts';
 
-interface EncodedBatch {
-  readonly bytes: Uint8Array;
+interface EncodedBatch<Bytes = Uint8Array> {
+  readonly bytes: Bytes;
   readonly bodyLength: number;
 }
 
 export const encodeArrowBatch = itemTask(
   'encodeArrowBatch',
-  ({ fields, slice }: { fields: readonly Field[]; slice: Segment }, { scratch }) => {
+  ({ fields, slice }: { fields: readonly Field[]; slice: Segment }, { scope, scratch }) => {
     const batch = new BatchEncoder(scratch);
     for (const [n, column] of slice.columns.entries()) batch.addColumn(fields[n].type, column, slice.rows);
-    return batch.finish(slice.rows);
+    return batch.finish(slice.rows, scope);
   },
 );
 
@@ -36,12 +36,11 @@ export function arrowWriter(fields: readonly Field[], asFile: boolean): ResultWr
       offset = byteLengthOf(parts);
       return parts;
     },
-    encode: (slices, scope) =>
-      performEach(
-        encodeArrowBatch,
-        slices.map((slice) => ({ fields, slice })),
-        { cost: encodingCost(slices) / 4, scope },
-      ),
+    *encode(slices, scope) {
+      const items = slices.map((slice) => ({ fields, slice }));
+      const handed = yield* performEach(encodeArrowBatch, items, { cost: encodingCost(slices) / 4, scope });
+      return handed.map(({ bytes, bodyLength }) => ({ bytes: takeOver(scope, bytes), bodyLength }));
+    },
     add({ bytes, bodyLength }) {
       if (asFile) blocks.push({ offset, length: bytes.length - bodyLength, bodyLength });
       offset += bytes.length;
@@ -90,17 +89,22 @@ class BatchEncoder {
     }
   }
 
-  finish(rows: number): EncodedBatch {
+  finish(rows: number, scope: Scope): EncodedBatch<Handed> {
     let bodyLength = 0;
     const extents = this.#buffers.map(({ length }): Extent => {
       bodyLength += padded(length);
       return { offset: bodyLength - padded(length), length };
     });
     const metadata = batchMessage(rows, this.#nodes, extents, bodyLength);
-    const bytes = new Uint8Array(metadata.length + bodyLength);
+    const bytes = scope.array(Uint8Array, metadata.length + bodyLength);
     bytes.set(metadata);
-    for (const [n, buffer] of this.#buffers.entries()) bytes.set(buffer, metadata.length + extents[n].offset);
-    return { bytes, bodyLength };
+    for (const [n, buffer] of this.#buffers.entries()) {
+      const start = metadata.length + extents[n].offset;
+      bytes.set(buffer, start);
+      // The padding would show what the memory held before.
+      bytes.fill(0, start + buffer.length, start + padded(buffer.length));
+    }
+    return { bytes: { address: bytes.byteOffset, length: bytes.length }, bodyLength };
   }
 
   #addNode(length: number, validity: Uint8Array | undefined): void {

@@ -31,7 +31,7 @@ import {
   jsonString,
   verbatim,
 } from './escape.ts';
-import { pickedLength, presentCodes } from './plain-values.ts';
+import { pickedLength, presentCodes, textValues } from './plain-values.ts';
 
 export interface Dialect {
   readonly format: 'json' | 'ndjson' | 'csv';
@@ -103,7 +103,6 @@ function within({ low, high }: WholeEncoding, least: bigint, greatest: bigint): 
   return low >= least && high <= greatest;
 }
 
-/** A dictionary whose entries the rows repeat is escaped once for each entry, and any other once for each row. */
 function dictionaryCells(
   arena: Arena,
   type: DataType,
@@ -116,17 +115,21 @@ function dictionaryCells(
   const codes = presentCodes(arena, column, rows);
   const entries = entriesOf(arena, dictionary);
   const bytes = pickedLength(entries.offsets, codes);
-  const repeats = dictionary.size * 2 <= rows && entries.bytes.length <= bytes;
   if (type.kind === 'string') {
     const write = isJson ? jsonString : csvText;
-    if (repeats) return tableCells(escapeEntries(entries, write), codes);
-    const [source, offsets] = [viewOf(entries.bytes), entries.offsets];
+    // A large dictionary misses the cache, and only a tight loop waits for several misses at once.
+    const gathered = dictionary.size > rows;
+    const { offsets, bytes: texts } = gathered ? textValues(arena, column, rows) : entries;
+    if (gathered) for (let row = 0; row < rows; row++) codes[row] = row;
+    const source = viewOf(texts);
     return {
       bytes: escapedBound(bytes) + rows * escapedBound(0),
       quoted: false,
       write: (out, at, row) => write(source, offsets[codes[row]], offsets[codes[row] + 1], out, at),
     };
   }
+  // Entries that the rows repeat are formatted once.
+  const repeats = dictionary.size * 2 <= rows && entries.bytes.length <= bytes;
   const read = dictionaryReader(arena, type, dictionary, 0);
   const texts = repeats
     ? formatted(dictionary.size, read, format())

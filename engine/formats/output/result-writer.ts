@@ -16,3 +16,20 @@ const ENCODE_COST = 25;
 export function encodingCost(slices: readonly Segment[]): number {
   return slices.reduce((cost, { rows, columns }) => cost + rows * columns.length * ENCODE_COST, 0);
 }
+
+/** Bytes on their way between threads. The arena takes fewer copies than a message does. */
+export interface Handed {
+  readonly address: number;
+  readonly length: number;
+}
+
+export function handOver(scope: Scope, bytes: Uint8Array): Handed {
+  const stored = scope.array(Uint8Array, bytes.length);
+  stored.set(bytes);
+  return { address: stored.byteOffset, length: bytes.length };
+}
+
+/** An unshared copy. */
+export function takeOver(scope: Scope, { address, length }: Handed): Uint8Array {
+  return scope.arena.view(Uint8Array, address, length).slice();
+}

@@ -1,12 +1,12 @@
 import type { Arena } from '../../columns/arena.ts';
-import { type Segment, validityOf } from '../../columns/column.ts';
+import { type Column, dataOf, type Segment, validityOf } from '../../columns/column.ts';
 import { EntriesBuilder } from '../../columns/entries.ts';
 import { itemTask, performEach } from '../../scheduling/task.ts';
 import { type Field, typeName } from '../../types/data-type.ts';
 import { ASCII } from '../text/ascii.ts';
-import { cellsOf, type Dialect } from './cells.ts';
+import { type Cells, cellsOf, type Dialect } from './cells.ts';
 import { type CellTable, copyCell, csvText, type Escape, escapeEntries, verbatim } from './escape.ts';
-import { encodingCost, type ResultWriter } from './result-writer.ts';
+import { encodingCost, handOver, type ResultWriter, takeOver } from './result-writer.ts';
 
 interface TextSlice {
   readonly fields: readonly Field[];
@@ -18,7 +18,9 @@ const { QUOTE } = ASCII;
 
 const utf8 = new TextEncoder();
 
-export const encodeTextRows = itemTask('encodeTextRows', (item: TextSlice, { arena }) => encodeRows(arena, item));
+export const encodeTextRows = itemTask('encodeTextRows', (item: TextSlice, { arena, scope }) =>
+  handOver(scope, encodeRows(arena, item)),
+);
 
 /** JSON, NDJSON or CSV. `trailer` gives what follows `rowCount` in JSON. */
 export function textWriter(
@@ -34,12 +36,11 @@ export function textWriter(
       const columns = fields.map(({ name, type }) => ({ name, type: typeName(type) }));
       return [utf8.encode(`{"columns":${JSON.stringify(columns)},"rows":[`)];
     },
-    encode: (slices, scope) =>
-      performEach(
-        encodeTextRows,
-        slices.map((slice) => ({ fields, slice, dialect })),
-        { cost: encodingCost(slices), scope },
-      ),
+    *encode(slices, scope) {
+      const items = slices.map((slice) => ({ fields, slice, dialect }));
+      const handed = yield* performEach(encodeTextRows, items, { cost: encodingCost(slices), scope });
+      return handed.map((bytes) => takeOver(scope, bytes));
+    },
     add(rows) {
       // Every JSON row is encoded with a comma before it.
       const bytes = isFirst && format === 'json' ? rows.subarray(1) : rows;
@@ -94,34 +95,89 @@ const MAX_WORKSPACE_BYTES = 10 * 2 ** 20;
 /** A cell's closing quote, or the bytes that a copy writes too many. */
 const SLACK_BYTES = 8;
 
+/** A column that has at most this share of distinct values is written from memory. */
+const REPEATING_SHARE = 1 / 4;
+
+/** Where each stored number of a column was first written, with what stands around it. */
+interface Memory {
+  /** For each row, a pair in `spans`. The first pair is for null. */
+  readonly slots: Int32Array;
+  /** Pairs of a position and a length, which is 0 until it is known. */
+  readonly spans: Int32Array;
+}
+
+interface ColumnWriter {
+  readonly cells: Cells;
+  readonly validity: Uint8Array | undefined;
+  readonly memory: Memory | undefined;
+}
+
+function memoryFor(arena: Arena, column: Column, rows: number): Memory | undefined {
+  const { encoding, dictionary } = column;
+  if (encoding.form === 'float' || encoding.lane === 'i64') return undefined;
+  const low = encoding.form === 'whole' ? Number(encoding.low) : 0;
+  const size = encoding.form === 'whole' ? Number(encoding.high) - low + 1 : (dictionary?.size ?? 0);
+  if (size > rows * REPEATING_SHARE) return undefined;
+  const slots = new Int32Array(dataOf(arena, column, rows) as Int32Array);
+  const validity = validityOf(arena, column, rows);
+  for (let row = 0; row < rows; row++) {
+    slots[row] = validity !== undefined && validity[row] === 0 ? 0 : 2 * (slots[row] - low + 1);
+  }
+  return { slots, spans: new Int32Array(2 * (size + 1)) };
+}
+
+/** The bytes are valid until the next call on this thread. */
 function encodeRows(arena: Arena, { fields, slice: { rows, columns }, dialect }: TextSlice): Uint8Array {
-  const cells = columns.map((column, n) => cellsOf(arena, fields[n].type, column, rows, dialect));
-  const validities = columns.map((column) => validityOf(arena, column, rows));
+  const writers = columns.map((column, n) => ({
+    cells: cellsOf(arena, fields[n].type, column, rows, dialect),
+    validity: validityOf(arena, column, rows),
+    memory: memoryFor(arena, column, rows),
+  }));
   const marks = tableOf(
     punctuation(
       fields,
-      cells.map((cell) => cell.quoted),
+      writers.map(({ cells }) => cells.quoted),
       dialect,
     ),
     verbatim,
   );
-  const rowEnd = 2 * cells.length;
-  const bound = cells.reduce((sum, cell) => sum + cell.bytes, rows * marks.offsets[rowEnd + 1] + SLACK_BYTES);
+  const markBytes = rows * marks.offsets[marks.offsets.length - 1];
+  const bound = writers.reduce((sum, { cells }) => sum + cells.bytes, markBytes + SLACK_BYTES);
   const out = bound <= workspace.byteLength ? workspace : new DataView(new ArrayBuffer(bound));
   if (bound <= MAX_WORKSPACE_BYTES) workspace = out;
-
   let at = 0;
-  for (let row = 0; row < rows; row++) {
-    for (let n = 0; n < cells.length; n++) {
-      const validity = validities[n];
-      if (validity !== undefined && validity[row] === 0) {
-        at = copyCell(marks, 2 * n + 1, out, at);
-        continue;
-      }
-      at = cells[n].write(out, copyCell(marks, 2 * n, out, at), row);
-      if (cells[n].quoted) out.setUint8(at++, QUOTE);
+  for (let row = 0; row < rows; row++) at = writeRow(writers, marks, row, out, at);
+  return new Uint8Array(out.buffer, 0, at);
+}
+
+function writeRow(
+  writers: readonly ColumnWriter[],
+  marks: CellTable,
+  row: number,
+  out: DataView,
+  start: number,
+): number {
+  let at = start;
+  for (let n = 0; n < writers.length; n++) {
+    const { cells, validity, memory } = writers[n];
+    const slot = memory === undefined ? 0 : memory.slots[row];
+    const known = memory === undefined ? 0 : memory.spans[slot + 1];
+    if (memory !== undefined && known > 0) {
+      const from = memory.spans[slot];
+      for (let done = 0; done < known; done += 4) out.setInt32(at + done, out.getInt32(from + done, true), true);
+      at += known;
+      continue;
     }
-    at = copyCell(marks, rowEnd, out, at);
+    const cellStart = at;
+    if (validity !== undefined && validity[row] === 0) at = copyCell(marks, 2 * n + 1, out, at);
+    else {
+      at = cells.write(out, copyCell(marks, 2 * n, out, at), row);
+      if (cells.quoted) out.setUint8(at++, QUOTE);
+    }
+    if (memory !== undefined) {
+      memory.spans[slot] = cellStart;
+      memory.spans[slot + 1] = at - cellStart;
+    }
   }
-  return new Uint8Array(out.buffer.slice(0, at));
+  return copyCell(marks, 2 * writers.length, out, at);
 }
