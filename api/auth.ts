@@ -1,5 +1,6 @@
 import { auth } from 'hono/utils/basic-auth';
 import { BodkinError } from '../engine/index.ts';
+import { Caller } from './caller.ts';
 import { HttpError } from './problem.ts';
 
 export interface AccessOptions {
@@ -14,10 +15,11 @@ export function isLoopback(hostname: string): boolean {
 }
 
 /** Throws unless the request may touch data. */
-export function authorize(request: Request, { secret, local }: AccessOptions): void {
+export function authorize(request: Request, { secret, local }: AccessOptions): Caller {
   if (secret) checkToken(request, secret);
   else if (local) checkLocal(request);
   else throw new BodkinError('forbidden', 'This server has no secret, so it serves no data. Set BODKIN_SECRET.');
+  return Caller.OWNER;
 }
 
 function checkToken(request: Request, secret: string): void {

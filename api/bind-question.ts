@@ -1,6 +1,5 @@
 import {
   BodkinError,
-  type Catalog,
   located,
   ownersOf,
   type Prepared,
@@ -18,6 +17,7 @@ import {
 } from '../engine/index.ts';
 import type { Page } from './cursor.ts';
 import type { Question } from './question.ts';
+import { type Asker, visibleRows } from './visible-rows.ts';
 
 export interface Bound {
   /** Undefined for a merge of nothing but nulls. */
@@ -30,18 +30,18 @@ export interface Bound {
 export async function bindQuestion(
   question: Question,
   page: Page | undefined,
-  catalog: Catalog,
+  asker: Asker,
   session: Session,
 ): Promise<Bound> {
   const refs = new Map(tablesOf(question.query).map((ref) => [keyOf(ref), ref]));
-  const opening = [...refs.values()].map((ref, at) => open(ref, page?.tables[at], question, catalog, session));
+  const opening = [...refs.values()].map((ref, at) => open(ref, page?.tables[at], question, asker, session));
   // Nothing may still be reading when a failure closes the session.
   if (opening.length > 1) await Promise.allSettled(opening);
   const snapshots = await Promise.all(opening);
   const tables = new Map([...refs.keys()].map((key, at) => [key, snapshots[at].table]));
   const resolve = (ref: TableRef): TableSource => tables.get(keyOf(ref)) as TableSource;
   return {
-    prepared: prepare(page ? paged(question.query, page) : question.query, catalog.runtime, resolve, {
+    prepared: prepare(page ? paged(question.query, page) : question.query, asker.catalog.runtime, resolve, {
       now: page?.now,
     }),
     tables: snapshots.map(({ version, file }) => [version, file?.revision ?? '']),
@@ -60,7 +60,7 @@ async function open(
   ref: TableRef,
   pinned: Page['tables'][number] | undefined,
   question: Question,
-  catalog: Catalog,
+  asker: Asker,
   session: Session,
 ): Promise<Snapshot> {
   try {
@@ -75,11 +75,12 @@ async function open(
       }
       return { version: 0, table: residentTable(reader.fields, segments) };
     }
-    const snapshot = await catalog.open(ref.name, ref.version ?? pinned?.[0], session);
+    asker.caller.require('read', ref.name);
+    const snapshot = await asker.catalog.open(ref.name, ref.version ?? pinned?.[0], session);
     if (pinned && snapshot.file && snapshot.file.revision !== pinned[1]) {
       throw new SourceChangedError(snapshot.file.location);
     }
-    return snapshot;
+    return await visibleRows(asker, ref.name, snapshot, session);
   } catch (error) {
     // Wrapping would lose the class that a retry or a status depends on.
     throw error instanceof BodkinError && error.constructor === BodkinError ? located(error, ref.place) : error;

@@ -20,7 +20,7 @@ type ResultCall = Omit<Call, 'query'> & { readonly query: z.output<typeof result
 
 /** Runs a question and answers with its rows. A fault before the first byte is thrown; a later one aborts the body. */
 export async function respondWithRows(call: ResultCall, question: Question): Promise<Response> {
-  const page = await pageOf(call.query, question.identity);
+  const page = await pageOf(call.query, question.identity + call.caller.key);
   try {
     return await attempt(call, question, page);
   } catch (error) {
@@ -37,7 +37,7 @@ async function attempt(call: ResultCall, question: Question, page: Page | undefi
   const { execution } = session;
   let isStreaming = false;
   try {
-    const { prepared, tables } = await bindQuestion(question, page, call.catalog, session);
+    const { prepared, tables } = await bindQuestion(question, page, call, session);
     if (!prepared) return new Response(null, { status: 204 });
 
     let batches: AsyncIterable<readonly Segment[]> | Segment[][];

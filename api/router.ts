@@ -4,6 +4,7 @@ import type { z } from 'zod';
 import { BodkinError, type Catalog, nearestName } from '../engine/index.ts';
 import type { Operation } from '../openapi/operations.ts';
 import { type AccessOptions, authorize } from './auth.ts';
+import { Caller } from './caller.ts';
 import { HttpError, isServerFault, problemResponse } from './problem.ts';
 
 export interface AppOptions extends AccessOptions {
@@ -22,6 +23,7 @@ type Parsed<Op, Part extends string> = Op extends { request: Record<Part, infer 
 /** A request that was authorized, with its options validated. */
 export interface Call<Op = unknown> extends Pick<AppOptions, 'catalog' | 'withLength'> {
   readonly context: Context;
+  readonly caller: Caller;
   readonly request: Request;
   readonly query: Parsed<Op, 'query'>;
   readonly headers: Parsed<Op, 'headers'>;
@@ -51,10 +53,10 @@ export class Router {
         if (isServerFault(error) && !request.signal.aborted) onError(error);
       };
       try {
-        if (operation.security?.length !== 0) authorize(request, this.#options);
+        const caller = operation.security?.length === 0 ? Caller.NOBODY : authorize(request, this.#options);
         const query = querySchema && readQuery(querySchema, context.req.query());
         const headers = headerSchema && readHeaders(headerSchema, request.headers);
-        return await handler({ context, request, catalog, withLength, query, headers, report } as Call<Op>);
+        return await handler({ context, caller, request, catalog, withLength, query, headers, report } as Call<Op>);
       } catch (error) {
         report(error);
         return problemResponse(error);

@@ -13,7 +13,7 @@ export function routeQueries(router: Router): void {
     const question = await questionOf(call, call.query);
     const { catalog, context, request } = call;
     const { prepared } = await catalog.within(request.signal, (session) =>
-      bindQuestion(question, undefined, catalog, session),
+      bindQuestion(question, undefined, call, session),
     );
     if (!prepared) return context.body(null, 204);
     return context.json({ columns: describeColumns(prepared.fields), plan: explainPlan(prepared.plan) });

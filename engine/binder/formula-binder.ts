@@ -109,7 +109,8 @@ export class FormulaBinder {
     const argument = frame.args?.get(name);
     if (argument) return this.#argument(argument, frame);
     const column = frame.columns.get(name);
-    const param = this.#environment?.params.get(name);
+    const named = this.#environment?.params.get(name);
+    const param = named?.dollarOnly ? undefined : named;
     if (column && param) this.#binding.noteHidden(param, place);
     const found = column ?? param?.value ?? BUILT_IN_VALUES.get(name);
     if (found) return found;
@@ -119,6 +120,8 @@ export class FormulaBinder {
       const message = `${name} is a whole column. Write ${name}[i], ${name}.size(), or an aggregate such as sum(${name}).`;
       throw new BodkinError('invalid_formula', message, place);
     }
+    if (named)
+      throw new BodkinError('unknown_name', `There is no column "${name}". Write $${name} for the param.`, place);
     const params = this.#environment?.params.keys() ?? [];
     const builtIn = BUILT_IN_VALUES.has(name.toUpperCase()) ? [name.toUpperCase()] : [];
     throw unknownName(

@@ -6,6 +6,7 @@ import { AllowedSources } from './allowed-sources.ts';
 import { ColumnCache } from './column-cache.ts';
 import type { ExternalFile } from './external-file.ts';
 import { ExternalTable } from './external-table.ts';
+import { FilteredTables } from './filtered-tables.ts';
 import { GuardedStore } from './guarded-store.ts';
 import { checkTableName, isTableName, TABLES, tableAt } from './layout.ts';
 import { isLive, type Manifest } from './manifest.ts';
@@ -51,6 +52,7 @@ export interface Snapshot {
 export class Catalog {
   readonly runtime: Runtime;
   readonly cache: ColumnCache;
+  readonly filtered: FilteredTables;
   readonly #options: CatalogOptions;
   readonly #storage: Storage;
   readonly #settings: SessionSettings;
@@ -68,6 +70,7 @@ export class Catalog {
     const openSpoolFile = options.openSpoolFile ?? (() => new StoreSpoolFile(store));
     this.runtime = runtime;
     this.cache = new ColumnCache(runtime.arena);
+    this.filtered = new FilteredTables(this.cache);
     this.#options = options;
     this.#gate = new UploadGate(this.cache, runtime.arena.capacityBytes, segmentBytes);
     this.#retainMillis = options.retainMillis ?? 60 * MINUTE;

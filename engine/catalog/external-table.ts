@@ -56,6 +56,7 @@ export class ExternalTable {
     const segments = outline.segments.map(({ rows, encodings, sizes }, position): SegmentSource => {
       const firstSlot = position * fields.length;
       return {
+        id: `${group}/${position}`,
         rows,
         encoding: (index) => encodings[index],
         byteLength: (indexes) => indexes.reduce((bytes, index) => bytes + sizes[index], 0),

@@ -30,6 +30,7 @@ export function slicesOf(
 }
 
 class StoredSlice implements SegmentSource {
+  readonly id: string;
   readonly rows: number;
   readonly #from: number;
   readonly #firstSlot: number;
@@ -44,6 +45,7 @@ class StoredSlice implements SegmentSource {
     read: RangeReader,
     cache: ColumnCache,
   ) {
+    this.id = `${segment.id}/${place.from}`;
     this.rows = place.rows;
     this.#from = place.from;
     this.#firstSlot = place.firstSlot;

@@ -9,6 +9,8 @@ export interface TableSource {
 }
 
 export interface SegmentSource {
+  /** Names just these rows within the process, so that what is computed from them can be kept. */
+  readonly id?: string;
   readonly rows: number;
   /** What is known of a column before it is loaded. It lets a filter rule the segment out. */
   encoding(column: number): Encoding | undefined;

@@ -2,6 +2,7 @@ import type { Task } from '../scheduling/task.ts';
 import { FINISH_SLOTS, FOLD_ROWS } from './aggregate/fold-rows.ts';
 import { REDUCE_GROUPS, STORE_FLOATS } from './aggregate/whole-groups.ts';
 import { CODE_NUMBERS, UNIFY_DICTIONARIES } from './concat.ts';
+import { ENCODE_AFRESH } from './encode-afresh.ts';
 import { PLACE_BUCKETS } from './fill-gaps.ts';
 import { RUN_FRAMES } from './frames.ts';
 import { SETTLE_COLUMN } from './intern.ts';
@@ -20,6 +21,7 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   SETTLE_COLUMN,
   UNIFY_DICTIONARIES,
   CODE_NUMBERS,
+  ENCODE_AFRESH,
   FOLD_ROWS,
   FINISH_SLOTS,
   REDUCE_GROUPS,

@@ -25,6 +25,8 @@ export interface Param {
   readonly value: Literal;
   /** A list's items, each with its own type and digits, for `in`. */
   readonly items?: readonly Literal[];
+  /** A bare name never means it. */
+  readonly dollarOnly?: boolean;
 }
 
 interface Placed {

@@ -67,6 +67,11 @@ export class Execution {
     return step.value;
   }
 
+  /** For work on the query's behalf that must not count in its stats. Close it first. */
+  aside(): Execution {
+    return new Execution(this.runtime, this.#signal);
+  }
+
   close(): void {
     this.#signal?.removeEventListener('abort', this.#cancel);
     this.scope.release();

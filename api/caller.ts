@@ -1,0 +1,60 @@
+import { BodkinError, type Param, RowFilter, readParams } from '../engine/index.ts';
+
+export type Action = 'read' | 'write';
+
+/** What a token grants. */
+export interface Grant {
+  readonly scopes: readonly string[];
+  readonly params?: Readonly<Record<string, unknown>>;
+  readonly filters?: Readonly<Record<string, string>>;
+}
+
+/** Who asks: what they may do, and which rows they see. */
+export class Caller {
+  /** The holder of the secret, or anyone on a local server without one. */
+  static readonly OWNER = new Caller({ scopes: ['admin'] });
+  /** For a route that needs no token. */
+  static readonly NOBODY = new Caller({ scopes: [] });
+
+  readonly isAdmin: boolean;
+  /** Pinned: they take the place of any that the caller gives. A formula reads them with `$` alone. */
+  readonly params: ReadonlyMap<string, Param>;
+  /** By table. Only `visibleRows` applies them. */
+  readonly filters: ReadonlyMap<string, RowFilter>;
+  /** The same for callers who get the same answers. It belongs in every cache key, ETag and cursor. */
+  readonly key: string;
+  /** In milliseconds since 1970. */
+  readonly expiresAt: number;
+  readonly #scopes: ReadonlySet<string>;
+
+  constructor({ scopes, params = {}, filters = {} }: Grant, expiresAt = Infinity) {
+    const pinned = [...readParams(params, '/params')];
+    const paramsKey = JSON.stringify(pinned, (_, value) => (typeof value === 'bigint' ? String(value) : value));
+    this.isAdmin = scopes.includes('admin');
+    this.params = new Map(pinned.map(([name, param]) => [name, { ...param, dollarOnly: true }]));
+    this.filters = new Map(
+      Object.entries(filters).map(([table, condition]) => [table, new RowFilter(condition, this.params, paramsKey)]),
+    );
+    this.key = JSON.stringify([scopes, filters]) + paramsKey;
+    this.expiresAt = expiresAt;
+    this.#scopes = new Set(scopes);
+  }
+
+  /** Whether the caller may name this table or view. What lies under a view needs no scope. */
+  may(action: Action, name: string): boolean {
+    if (action === 'write' && this.filters.has(name)) return false;
+    return this.isAdmin || this.#scopes.has(`${action}:*`) || this.#scopes.has(`${action}:${name}`);
+  }
+
+  /** Call it before looking the name up, so that a refusal does not tell whether it exists. */
+  require(action: Action, name: string): void {
+    if (this.may(action, name)) return;
+    const isFiltered = action === 'write' && this.filters.has(name);
+    const reason = isFiltered ? `filters "${name}", and so may not change it` : `lacks the scope "${action}:${name}"`;
+    throw new BodkinError('forbidden', `The token ${reason}.`);
+  }
+
+  requireAdmin(): void {
+    if (!this.isAdmin) throw new BodkinError('forbidden', 'This needs the scope "admin".');
+  }
+}
