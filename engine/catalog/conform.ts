@@ -33,6 +33,7 @@ function checkColumns(given: readonly Field[], fields: readonly Field[], indexes
   const faults = fields.flatMap(({ name, type }, at) => {
     const found = given[indexes[at]]?.type;
     if (!found) return `"${name}" is missing`;
+    if (!keepsShape(found, type)) return `"${name}" has a fixed size or is a map in the table, but not so here`;
     return converts(found, type) ? [] : `"${name}" is ${typeName(found)} and not ${typeName(type)}`;
   });
   for (const [index, { name }] of given.entries()) {
@@ -46,6 +47,17 @@ function checkColumns(given: readonly Field[], fields: readonly Field[], indexes
 function converts(from: DataType, to: DataType): boolean {
   if (sameType(from, to) || from.kind === 'null') return true;
   return to.kind !== 'null' && commonType(from, to) !== undefined && converter(from, to, 'exact') !== undefined;
+}
+
+/** A type's name leaves out these promises, and the table's Arrow and Parquet results rely on them. */
+function keepsShape(from: DataType, to: DataType): boolean {
+  if (from.kind === 'binary' && to.kind === 'binary') return (to.width ?? from.width) === from.width;
+  if (from.kind === 'list' && to.kind === 'list') {
+    return (to.size ?? from.size) === from.size && (to.map ?? from.map) === from.map && keepsShape(from.item, to.item);
+  }
+  if (from.kind !== 'struct' || to.kind !== 'struct') return true;
+  const given = new Map(from.fields.map(({ name, type }) => [name, type]));
+  return to.fields.every(({ name, type }) => keepsShape(given.get(name) ?? type, type));
 }
 
 function castPlan(segment: Segment, given: readonly Field[], fields: readonly Field[]): BoundPlan {

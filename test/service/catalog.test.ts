@@ -1,3 +1,4 @@
+import { Binary, type DataType, FixedSizeBinary, Table, tableToIPC, vectorFromArray } from 'apache-arrow';
 import { describe, expect, test } from 'vitest';
 import { MemoryStore } from '../../engine/index.ts';
 import { generated } from './support/client.ts';
@@ -114,6 +115,15 @@ describe('many small appends', () => {
     expect((await server.catalog.list()).get('t')?.segments.length).toBeLessThan(6);
     expect(await replica(store).column('t', 'n')).toEqual(Array.from({ length: 24_201 }, (_, at) => at - 1));
   });
+});
+
+test('an append cannot break the fixed size of a column', async () => {
+  const file = (type: DataType, bytes: number) =>
+    Buffer.from(tableToIPC(new Table({ id: vectorFromArray([new Uint8Array(bytes)], type) })));
+  const server = replica(new MemoryStore());
+  await server.put('t', file(new FixedSizeBinary(2), 2));
+  expect((await server.append('t', file(new Binary(), 3))).json.code).toBe('schema_mismatch');
+  expect((await server.append('t', file(new FixedSizeBinary(2), 2))).json.rowCount).toBe(2);
 });
 
 describe('a damaged store', () => {
