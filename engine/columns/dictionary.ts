@@ -1,5 +1,5 @@
 import type { Arena } from './arena.ts';
-import type { Dictionary } from './column.ts';
+import type { Column, Dictionary, Segment } from './column.ts';
 import { compareEntries, type Entries } from './entries.ts';
 import { sortByWords } from './radix-sort.ts';
 import type { Scope } from './scope.ts';
@@ -7,6 +7,35 @@ import type { Scope } from './scope.ts';
 export function entriesOf(arena: Arena, { address, size, byteLength }: Dictionary): Entries {
   const offsets = arena.view(Int32Array, address, size + 1);
   return { offsets, bytes: arena.view(Uint8Array, address + offsets.byteLength, byteLength - offsets.byteLength) };
+}
+
+/** Comparing larger dictionaries would cost more than planning their segments apart. */
+const SHARED_BYTES = 65_536;
+
+/** The same rows, where a small dictionary that equals the one before it is replaced by that, so both share a plan. */
+export function withSharedDictionaries(arena: Arena, segments: readonly Segment[]): Segment[] {
+  const shared: Segment[] = [];
+  for (const { rows, columns } of segments) {
+    const before = shared.at(-1)?.columns;
+    const share = (column: Column, index: number): Column => {
+      const [own, dictionary] = [column.dictionary, before?.[index].dictionary];
+      if (!own || !dictionary || own.address === dictionary.address || !isSameSmall(arena, own, dictionary))
+        return column;
+      return {
+        ...column,
+        dictionary,
+        owners: column.owners.map((owner) => (owner === own.address ? dictionary.address : owner)),
+      };
+    };
+    shared.push({ rows, columns: columns.map(share) });
+  }
+  return shared;
+}
+
+function isSameSmall(arena: Arena, a: Dictionary, b: Dictionary): boolean {
+  if (a.size !== b.size || a.byteLength !== b.byteLength || a.byteLength > SHARED_BYTES) return false;
+  const [left, right] = [a, b].map(({ address, byteLength }) => arena.view(Uint8Array, address, byteLength));
+  return left.every((byte, at) => byte === right[at]);
 }
 
 /** The first code whose entry is at least `bytes`, and the first whose entry is greater. */

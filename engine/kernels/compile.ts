@@ -5,7 +5,8 @@ import type { Node } from './graph.ts';
 import { SLOT_BYTES } from './operand.ts';
 import { OPERATIONS } from './operations.ts';
 import type { Shape } from './shape.ts';
-import { type Loop, SINKS, type SinkWriter } from './sinks.ts';
+import type { Loop } from './sink.ts';
+import { SINKS } from './sinks.ts';
 import { Body, int32, load, STRIDE_ROWS, type Wat } from './wat.ts';
 
 /** Runs over a block of at least one row. It answers 0, or the number from 1 of the sink whose check failed. */
@@ -63,8 +64,14 @@ function kernelOf(name: string, { nodes, sinks }: Shape): Wat {
       body.emit(['if', condition, ['then', ...body.nested(write), ['return', int32(number + 1)]]]);
       computed = outside;
     };
-    const write: SinkWriter = SINKS[sink.op].write;
-    return write(sink, { body, row, rows: ROWS, vectorOf, failIf, address: (operand) => addresses[operand] });
+    return SINKS[sink.op].write(sink, {
+      body,
+      row,
+      rows: ROWS,
+      vectorOf,
+      failIf,
+      operand: (index) => addresses[index],
+    });
   });
 
   const turn = body.nested(() => {

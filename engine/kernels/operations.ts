@@ -117,8 +117,9 @@ export const OPERATIONS = {
     signatures: [['i8']],
     emit: (at) => {
       const left = ['i32.sub', at.rows, at.row];
-      const count = ['select', left, int32(STRIDE_ROWS), ['i32.lt_s', left, int32(STRIDE_ROWS)]];
-      return simd('i8', 'lt_s', vectorConstant('i8', Number), simd('i8', 'splat', count));
+      const some = simd('i8', 'lt_s', vectorConstant('i8', Number), simd('i8', 'splat', left));
+      const all = vectorConstant('i8', () => -1);
+      return ['if', ['result', 'v128'], ['i32.lt_s', left, int32(STRIDE_ROWS)], ['then', some], ['else', all]];
     },
   },
   lookUp: {
@@ -176,6 +177,12 @@ export const OPERATIONS = {
   },
 
   widen: { signatures: WIDENINGS, emit: (at) => simdFrom(at.lane, `extend_${half(at)}`, at.from, containing(at, 0)) },
+  /** A float from two int32s: the low word of its bits, and the high word. */
+  floatFromWords: {
+    signatures: [['f64', 'i32', 'i32']],
+    emit: (at) =>
+      shuffle('i32', at.vector % 2 === 0 ? [0, 4, 1, 5] : [2, 6, 3, 7], containing(at, 0), containing(at, 1)),
+  },
   /** From 64 bits it keeps the low word; from the others it saturates. */
   narrow: {
     signatures: WIDENINGS.map(([wide, narrow]) => [narrow, wide]),

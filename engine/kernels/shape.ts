@@ -1,7 +1,7 @@
 import { LANE_BYTES } from '../columns/lane.ts';
 import type { Node } from './graph.ts';
 import type { Operand } from './operand.ts';
-import type { Sink } from './sinks.ts';
+import type { Sink } from './sink.ts';
 
 /** One loop over a block: its sinks and the nodes that they read. */
 export interface Shape {
@@ -49,7 +49,7 @@ export function shapeOf(sinks: readonly Sink[]): Shape {
     if (node.operand) operands.push(node.operand);
   }
   for (const sink of sinks) {
-    key += `${sink.op}.${sink.folds ?? ''}${sink.hasHeadroom ? '+' : ''}(${numbered(sink.inputs)})`;
+    key += `${sink.op}.${sink.operands.length}${sink.folds ?? ''}${sink.hasHeadroom ? '+' : ''}(${numbered(sink.inputs)})`;
     operands.push(...sink.operands);
   }
   return { sinks, nodes, operands, key };

@@ -3,7 +3,8 @@ import type { Node } from './graph.ts';
 import type { Operand } from './operand.ts';
 import { OPERATIONS, type Operation, type OperationName } from './operations.ts';
 import { addNodes, type Shape, shapeOf } from './shape.ts';
-import { CELL_BYTES, FOLDS, SINKS, type Sink } from './sinks.ts';
+import { CELL_BYTES, FOLDS, type Sink } from './sink.ts';
+import { SINKS } from './sinks.ts';
 
 // Without fusion each operation is a kernel of its own, from arrays to an array. There are few enough of those to
 // compile them all ahead of time.
@@ -28,7 +29,7 @@ export function operatorShapes(): Shape[] {
   const sinks = Object.entries(SINKS).flatMap(([op, kind]) =>
     kind.signatures.flatMap((lanes) => {
       const sink: Sink = { op: op as Sink['op'], inputs: loads(lanes), operands: Array(kind.operands).fill(unset) };
-      return 'folds' in kind ? FOLDS.map((fold) => ({ ...sink, folds: [fold] })) : [sink];
+      return kind.folds ? FOLDS.map((fold) => ({ ...sink, folds: [fold] })) : [sink];
     }),
   );
   return [...operations, ...sinks].map((sink) => shapeOf([sink]));
@@ -60,12 +61,12 @@ export class Unfuser {
       this.#arrays.set(node, array);
     }
     const inputs = this.#read(sink.inputs);
-    const [base] = sink.operands;
+    const [slotBytes, base] = sink.operands;
     if (sink.op !== 'scatter' || base.kind !== 'port') return [...steps, { ...sink, inputs, hasHeadroom: false }];
     const cells = (sink.folds ?? []).map((fold, cell) => ({
       op: sink.op,
       inputs: [inputs[0], inputs[cell + 1]],
-      operands: [{ ...base, offset: base.offset + cell * CELL_BYTES }],
+      operands: [slotBytes, { ...base, offset: base.offset + cell * CELL_BYTES }],
       folds: [fold],
     }));
     return [...steps, ...cells];

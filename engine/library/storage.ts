@@ -1,5 +1,6 @@
 import type { Arena } from '../columns/arena.ts';
 import { ownersOf, type Segment, sliceSegment } from '../columns/column.ts';
+import { withSharedDictionaries } from '../columns/dictionary.ts';
 import { Scope } from '../columns/scope.ts';
 import { residentTable, rowCountOf, type TableSource } from '../columns/table-source.ts';
 import type { Field } from '../types/data-type.ts';
@@ -23,11 +24,11 @@ export class Storage implements Rows {
 
   constructor(arena: Arena, { fields, segments }: Rows) {
     this.fields = fields;
-    this.segments = segments;
-    this.source = residentTable(fields, segments);
+    this.segments = withSharedDictionaries(arena, segments);
+    this.source = residentTable(fields, this.segments);
     this.length = rowCountOf(this.source);
     this.#scope = new Scope(arena);
-    this.#scope.hold(ownersOf(segments));
+    this.#scope.hold(ownersOf(this.segments));
     forgotten.register(this, this.#scope, this);
   }
 

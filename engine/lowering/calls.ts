@@ -3,7 +3,7 @@ import { BLOCK_ROWS } from '../columns/column.ts';
 import { type Lane, laneFor } from '../columns/lane.ts';
 import type { Graph, Masks, Node } from '../kernels/graph.ts';
 import type { Operand } from '../kernels/operand.ts';
-import { CELL_BYTES } from '../kernels/sinks.ts';
+import { CELL_BYTES } from '../kernels/sink.ts';
 import type { Literal } from '../plan/expression.ts';
 import { type DataType, limitsOf } from '../types/data-type.ts';
 import { bitOf, truthOf } from './choice.ts';

@@ -4,7 +4,7 @@ import { LANE_ARRAY, laneFor } from '../columns/lane.ts';
 import type { Scope } from '../columns/scope.ts';
 import { Graph, type Node } from '../kernels/graph.ts';
 import type { Operand } from '../kernels/operand.ts';
-import { CELL_BYTES, type Sink } from '../kernels/sinks.ts';
+import { CELL_BYTES, type Sink } from '../kernels/sink.ts';
 import { STRIDE_ROWS } from '../kernels/wat.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import type { Whole } from './lowered.ts';

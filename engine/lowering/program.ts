@@ -4,7 +4,7 @@ import type { Node } from '../kernels/graph.ts';
 import type { KernelHandle, KernelLibrary } from '../kernels/library.ts';
 import type { Operand } from '../kernels/operand.ts';
 import { addNodes, shapeOf, weightOf } from '../kernels/shape.ts';
-import type { Sink } from '../kernels/sinks.ts';
+import type { Sink } from '../kernels/sink.ts';
 import { Unfuser } from '../kernels/unfused.ts';
 import type { Call, Cast } from '../plan/expression.ts';
 import type { DataType, Value } from '../types/data-type.ts';

@@ -1,3 +1,4 @@
+import { laneFor, widerLane } from '../columns/lane.ts';
 import { packFloats, packingScale } from '../columns/packing.ts';
 import { both, type Graph, type Masks, type Node } from '../kernels/graph.ts';
 import type { Emitter, Real, Scaled, Whole } from './lowered.ts';
@@ -40,13 +41,25 @@ export function realFromWhole(graph: Graph, whole: Whole, scale = 0): Real | und
   const multiplier = UNPACKING_MULTIPLIERS[scale];
   let node = wholes.floatOf(graph, whole);
   if (scale > 0 && multiplier && magnitude < 2n ** 31n) {
-    const multiple = graph.apply('multiply', node, graph.constant('f64', multiplier));
-    node = graph.apply('multiply', multiple, graph.constant('f64', 1 / (multiplier * power)));
+    node = graph.apply(
+      'multiply',
+      multipleOf(graph, whole, multiplier),
+      graph.constant('f64', 1 / (multiplier * power)),
+    );
   } else if (scale > 0) {
     node = graph.apply('divide', node, graph.constant('f64', power));
   }
   const real = realOf(node, Number(whole.low) / power, Number(whole.high) / power, whole.valid);
   return magnitude < SCALED_LIMIT ? { ...real, scaled: { whole, scale, exact: true } } : real;
+}
+
+/** An exact product, as a float. It is taken in integer lanes where those hold it, since they take more rows at once. */
+function multipleOf(graph: Graph, whole: Whole, multiplier: number): Node {
+  const [low, high] = [whole.low * BigInt(multiplier), whole.high * BigInt(multiplier)];
+  const lane = widerLane('i16', laneFor(low, high));
+  if (lane === 'i64') return graph.apply('multiply', wholes.floatOf(graph, whole), graph.constant('f64', multiplier));
+  const product = graph.apply('multiply', graph.resize(whole.node, lane), graph.constant(lane, multiplier));
+  return wholes.floatOf(graph, wholes.wholeOf(product, low, high));
 }
 
 export function add(emitter: Emitter, a: Real, b: Real): Real {

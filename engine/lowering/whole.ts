@@ -150,7 +150,12 @@ const MAGIC_LIMIT = 2n ** 51n;
 export function floatOf(graph: Graph, whole: Whole): Node {
   const { node } = whole;
   if (node.op === 'constant' && whole.low === whole.high) return graph.constant('f64', Number(whole.low));
-  if (node.lane !== 'i64') return graph.node('toFloat', 'f64', [graph.resize(node, 'i32')]);
+  if (node.lane !== 'i64') {
+    const word = graph.resize(node, 'i32');
+    if (whole.low < 0n) return graph.node('toFloat', 'f64', [word]);
+    const shifted = graph.node('floatFromWords', 'f64', [word, graph.constant('i32', MAGIC_BITS >> 32n)]);
+    return graph.apply('subtract', shifted, graph.constant('f64', MAGIC));
+  }
   if (magnitudeOf(whole) >= MAGIC_LIMIT) return graph.node('toFloat', 'f64', [node]);
   const shifted = graph.node('reinterpret', 'f64', [graph.apply('add', node, graph.constant('i64', MAGIC_BITS))]);
   return graph.apply('subtract', shifted, graph.constant('f64', MAGIC));

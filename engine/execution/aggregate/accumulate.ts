@@ -93,7 +93,7 @@ function* foldPieces(
     .map((plan, n) => ({ plan, states: Array.from(states.subarray(n * seats, (n + 1) * seats)).filter(Boolean) }))
     .filter((item) => item.states.length > 0);
   const cells = items.reduce(
-    (sum, { plan }) => sum + plan.cells.length * ('slots' in plan.addressing ? plan.addressing.slots : 0),
+    (sum, { plan }) => sum + plan.cells.length * (plan.addressing.kind === 'direct' ? plan.addressing.slots : 0),
     0,
   );
   const direct = yield* performEach(FINISH_SLOTS, items, { cost: cells * CELL_COST, scope });

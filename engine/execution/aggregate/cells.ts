@@ -1,5 +1,6 @@
 import type { Address, Arena } from '../../columns/arena.ts';
-import { CELL_BYTES, type Fold, identityOf } from '../../kernels/sinks.ts';
+import { identityOf } from '../../kernels/folds.ts';
+import { CELL_BYTES, type Fold } from '../../kernels/sink.ts';
 
 // A group's state is a slot of consecutive cells. Slot 0 takes the rows that a filter removed, so that kernels need no
 // branch for them. Int64 cells are read as pairs of int32s, since bigints are slow.

@@ -81,12 +81,10 @@ class HashedSlots {
     const { runner, rows } = block;
     runner.run(block, () => {
       const words = this.#operands.words.map((word) => runner.array(Int32Array, word));
-      const offsets = runner.array(Int32Array, this.#operands.offsets);
+      const slots = runner.array(Int32Array, this.#operands.slots);
       // The rest of the last stride is not selected, so it gets slot 0.
       const strideRows = Math.ceil(rows / STRIDE_ROWS) * STRIDE_ROWS;
-      this.#table.add(words, runner.array(Int8Array, this.#operands.selected), strideRows, offsets);
-      const bytes = slotBytes(this.#plan.cells);
-      for (let row = 0; row < strideRows; row++) offsets[row] = Math.imul(offsets[row], bytes);
+      this.#table.add(words, runner.array(Int8Array, this.#operands.selected), strideRows, slots);
       this.#reserve(this.#table.count + 1);
       runner.ports[SLOTS] = this.#address;
     });

@@ -1,7 +1,8 @@
-import { INT64_MAX } from '../../columns/lane.ts';
+import { INT64_MAX, type IntLane, laneFor } from '../../columns/lane.ts';
+import { identityOf } from '../../kernels/folds.ts';
 import { both, type Graph, type Masks, type Node } from '../../kernels/graph.ts';
 import { port } from '../../kernels/operand.ts';
-import { CELL_BYTES, FOLDS, type Fold, identityOf } from '../../kernels/sinks.ts';
+import { CELL_BYTES, FOLDS, type Fold } from '../../kernels/sink.ts';
 import { vectorsPerStride } from '../../kernels/wat.ts';
 import { bitOf } from '../../lowering/choice.ts';
 import { floorBy } from '../../lowering/division.ts';
@@ -85,9 +86,12 @@ export function lowerGrouping({ builder, formulas }: PipelineLowering, grouping:
     return (isDigits && digitOutput(type, key, keys.slice(n + 1))) || extremeOutput(folds, 'max', type, key);
   });
 
-  const order = folds.list.toSorted(
-    (a, b) => FOLDS.indexOf(a.fold) - FOLDS.indexOf(b.fold) || a.lane.localeCompare(b.lane),
-  );
+  // The count of rows comes last among its kind, since a constant is the cheapest to add on its own.
+  const order = folds.list
+    .toReversed()
+    .sort(
+      (a, b) => FOLDS.indexOf(a.fold) - FOLDS.indexOf(b.fold) || Number(a.lane === 'f64') - Number(b.lane === 'f64'),
+    );
   const renumbered = (cell: number): number => order.indexOf(folds.list[cell]);
   const outputs = [...keyOutputs, ...measures].map((output): Output => {
     if (output.kind === 'digit') return output;
@@ -125,12 +129,17 @@ function addSinks(
     return { kind: 'direct', slots: 2, copies: 1 };
   }
 
-  const scatter = (offsets: Node): void => {
-    const values = cells.map(({ node, lane }) => (lane === 'f64' ? node : graph.resize(node, lane)));
+  const scatter = (slot: Node, copies: readonly number[]): void => {
+    // Integers of one fold share a lane, so that neighbouring cells are updated together.
+    const laneOf = (fold: Fold): IntLane =>
+      cells.some((cell) => cell.fold === fold && cell.node.lane === 'i64') ? 'i64' : 'i32';
     builder.sink({
       op: 'scatter',
-      inputs: [offsets, ...values],
-      operands: [port(SLOTS)],
+      inputs: [
+        slot,
+        ...cells.map(({ node, lane, fold }) => (lane === 'f64' ? node : graph.resize(node, laneOf(fold)))),
+      ],
+      operands: [{ kind: 'constant', lane: 'i32', value: bytes }, ...copies.map((offset) => port(SLOTS, offset))],
       folds: cells.map(({ fold }) => fold),
     });
   };
@@ -139,22 +148,21 @@ function addSinks(
       words: words.map(({ node }) => builder.spill(node)),
       selected: builder.spill(graph.all(selected, 'i8')),
     };
-    const offsets = builder.newArray();
+    const slots = builder.newArray();
     builder.add({ kind: 'pause' });
-    scatter(graph.node('load', 'i32', [], offsets));
-    return { kind: 'hashed', ...spilled, offsets };
+    scatter(graph.node('load', 'i32', [], slots), [0]);
+    return { kind: 'hashed', ...spilled, slots };
   }
 
-  const number = (value: number): Node => graph.argument('i32', value);
   const slots = directSize + 1;
   const copies = slots <= FEW_SLOTS ? COPIES : 1;
-  const offsets = graph.apply(
-    'multiply',
-    graph.keep(selected, graph.apply('add', words[0].node, number(1))),
-    number(bytes),
+  const [{ node }] = words;
+  const word = node.op === 'widen' ? graph.resize(node, laneFor(0n, BigInt(directSize))) : node;
+  const slot = graph.keep(selected, graph.apply('add', word, graph.constant(word.lane, 1)));
+  scatter(
+    slot,
+    Array.from({ length: copies }, (_, copy) => copy * slots * bytes),
   );
-  const copy = graph.apply('and', graph.node('row', 'i32', []), number(copies - 1));
-  scatter(copies === 1 ? offsets : graph.apply('add', offsets, graph.apply('multiply', copy, number(slots * bytes))));
   return { kind: 'direct', slots, copies };
 }
 

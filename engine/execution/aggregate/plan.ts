@@ -47,12 +47,12 @@ export interface Direct {
   readonly copies: number;
 }
 
-/** The program pauses after it has stored the first two operands, for `offsets` to be filled with each row's slot. */
+/** The program pauses after it has stored the first two operands, for `slots` to be filled with each row's slot. */
 export interface Hashed {
   readonly kind: 'hashed';
   readonly words: readonly Operand[];
   readonly selected: Operand;
-  readonly offsets: Operand;
+  readonly slots: Operand;
 }
 
 export type Output = {

@@ -1,0 +1,44 @@
+import type { Node } from './graph.ts';
+import type { Operand } from './operand.ts';
+import { type Body, times, vectorsPerStride, type Wat } from './wat.ts';
+
+/** How a value joins a running one. The running value is a cell: an int64 or float64 in memory. */
+export type Fold = 'sum' | 'min' | 'max';
+export const FOLDS: readonly Fold[] = ['sum', 'min', 'max'];
+export const CELL_BYTES = 8;
+
+/** What a kernel does with its nodes. `SINKS` says what each takes. */
+export interface Sink {
+  readonly op: 'store' | 'storeExactly' | 'check' | 'reduce' | 'scatter' | 'listRows';
+  readonly inputs: readonly Node[];
+  readonly operands: readonly Operand[];
+  readonly folds?: readonly Fold[];
+  /** For a sum: a whole stride adds up within the input's own lane. */
+  readonly hasHeadroom?: boolean;
+}
+
+/** The loop in which a sink writes its code. */
+export interface Loop {
+  readonly body: Body;
+  readonly row: Wat;
+  readonly rows: Wat;
+  /** One vector of the current stride of a node. */
+  vectorOf(node: Node, vector: number): Wat;
+  /** One of the sink's operands, as an i32. */
+  operand(index: number): Wat;
+  /** Leaves the kernel, answering that this sink failed, after the statements that `write` emits. */
+  failIf(condition: Wat, write: () => void): void;
+}
+
+/** Called before the loop, it gives what to emit in each turn and after the last. */
+export type SinkWriter = (sink: Sink, loop: Loop) => { turn(): void; finish?(): void };
+
+export function strideOf(loop: Loop, node: Node): Wat[] {
+  return times(vectorsPerStride(node.lane), (vector) => loop.vectorOf(node, vector));
+}
+
+/** Combines in a balanced tree, so that the processor can work on the branches at once. */
+export function tree(items: readonly Wat[], combine: (a: Wat, b: Wat) => Wat): Wat {
+  if (items.length === 1) return items[0];
+  return combine(tree(items.slice(0, items.length / 2), combine), tree(items.slice(items.length / 2), combine));
+}
