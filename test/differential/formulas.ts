@@ -26,7 +26,7 @@ export class Formulas {
   /** The kind of one of the leaves, or now and then any kind. */
   someKind(dice: Dice): Kind {
     const [leaf] = dice.shuffle(this.#leaves, (each) => each.formula);
-    return leaf && dice.chance(0.7) ? leaf.type.kind : randomKind(dice);
+    return leaf && dice.chance(0.88) ? leaf.type.kind : randomKind(dice);
   }
 
   /** A formula for a result column, which may be inexact. The shrinker may put any of its parts in its place. */
@@ -78,7 +78,7 @@ export class Formulas {
   #leaf(kind: Kind, dice: Dice): Term {
     const fitting = this.#leaves.filter((leaf) => leaf.type.kind === kind);
     const [leaf] = dice.shuffle(fitting, (each) => each.formula);
-    if (leaf && dice.chance(0.85)) return leaf;
+    if (leaf && dice.chance(0.9)) return leaf;
     const type: DataType = randomType(kind, dice);
     return dice.chance(0.05) ? nullOf(type) : this.#constant({ type }, dice, false);
   }

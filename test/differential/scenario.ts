@@ -16,8 +16,8 @@ export interface Scenario {
   readonly result: Relation;
 }
 
-const LARGE_TABLE_RATE = 0.06;
-const MOST_ROWS = 150_000;
+const LARGE_TABLE_RATE = 0.07;
+const MOST_ROWS = 200_000;
 const SAMPLES = 12;
 
 const SIMPLE_STEPS: readonly StepMaker[] = [

@@ -7,6 +7,7 @@ import { collectPlan, streamPlan } from '../../engine/execution/execute.ts';
 import { readPlan } from '../../engine/frontends/plan/index.ts';
 import type { Plan } from '../../engine/frontends/plan/schema.ts';
 import { createRegistry } from '../../engine/functions/builtins.ts';
+import { compileOperatorKernels, KernelLibrary } from '../../engine/kernels/library.ts';
 import { type Prepared, prepare } from '../../engine/prepare.ts';
 import { Execution } from '../../engine/scheduling/execution.ts';
 import { Runtime, type Tuning } from '../../engine/scheduling/runtime.ts';
@@ -14,10 +15,15 @@ import type { Field, Value } from '../../engine/types/data-type.ts';
 import { startThreads } from '../../infra/node/thread-pool.ts';
 import type { TestTable } from './tables.ts';
 
+const MEMORY_BYTES = 2 ** 31;
+
 export interface Mode {
   readonly name: string;
   readonly tuning: Tuning;
-  /** Segments have to be loaded and the result comes in batches, as in the service. */
+  /**
+   * As in a service that is short of memory: segments are loaded one at a time, and the result comes in batches. Unfused,
+   * it also has only the kernels that were compiled ahead of time, as on Workers.
+   */
   readonly streamed: boolean;
 }
 
@@ -41,7 +47,13 @@ export type Outcome = ({ fields: readonly Field[]; rows: Value[][] } | { error: 
 
 /** Bodkin, with three threads so that work does not divide evenly. */
 export class Subject {
-  readonly #runtime = new Runtime({ memoryBytes: 2 ** 31, registry: createRegistry(), startThreads: startThreads(3) });
+  readonly #runtime = new Runtime({
+    memoryBytes: MEMORY_BYTES,
+    registry: createRegistry({ halved: (x: number) => x / 2 }),
+    startThreads: startThreads(3),
+  });
+  readonly #compiling = this.#runtime.library;
+  readonly #precompiled = new KernelLibrary(new WebAssembly.Module(compileOperatorKernels()));
 
   /** Gives `use` a way to run plans over the tables. */
   async withTables<Result>(
@@ -69,9 +81,14 @@ export class Subject {
   async #run(json: Plan, sources: ReadonlyMap<string, TableSource>, { tuning, streamed }: Mode) {
     const runtime = this.#runtime;
     Object.assign(runtime.tuning, tuning);
+    Object.assign(runtime, { library: streamed && tuning.fuseFromRows > 0 ? this.#precompiled : this.#compiling });
     const { plan, fields } = prepare(readPlan(json), runtime, ({ name }) => {
       const source = sources.get(name) as TableSource;
-      const unloaded = source.segments.map((segment) => ({ ...segment, resident: () => undefined }));
+      const unloaded = source.segments.map((segment) => ({
+        ...segment,
+        resident: () => undefined,
+        byteLength: () => MEMORY_BYTES / 10,
+      }));
       return streamed ? { ...source, segments: unloaded } : source;
     }) as Prepared;
 

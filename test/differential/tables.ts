@@ -19,8 +19,8 @@ export interface TestTable {
 
 export type Kind = DataType['kind'];
 
-const SMALL_SIZES = [0, 1, 2, 3, 7, 15, 16, 17, 31, 33, 64, 65, 130, 300, 1025];
-const LARGE_SIZES = [16_383, 16_384, 16_385, 16_400, 32_768, 40_001];
+const SMALL_SIZES = [0, 1, 2, 3, 7, 15, 15, 16, 16, 17, 17, 31, 33, 47, 64, 65, 130, 300, 300, 1025, 2100];
+const LARGE_SIZES = [16_383, 16_384, 16_385, 16_400, 16_400, 32_768, 40_001, 70_000];
 const KINDS: readonly Kind[] = [
   ...([
     'int',

@@ -3,7 +3,7 @@ import { literalOf } from '../literals.ts';
 import { call, infix, isWrittenFloat, type Term, term, unified } from '../term.ts';
 import { NUMBERS, type Picker, type Rule, type Rules } from './picker.ts';
 
-const OPERATORS = ['==', '!=', '<', '<=', '>', '>='];
+const OPERATORS = ['==', '!=', '!=', '<', '<=', '<=', '>', '>=', '>='];
 
 function compared(pick: Picker, a: Term, b: Term): Term {
   // Comparing a name with itself is refused.
@@ -39,6 +39,14 @@ export const conditionRules: Rules = {
     },
     (pick) => compared(pick, pick.term('int'), pick.term('float')),
     (pick) => compared(pick, pick.term('date', 'timestamp'), pick.term('timestamp')),
+    (pick) => {
+      const a = pick.term(...NUMBERS);
+      return call(BOOL, 'cast', [a, "'bool'"], `${a.sql} <> 0`);
+    },
+    (pick) => {
+      const [a, b] = [pick.term('bool'), pick.term('bool')];
+      return call(BOOL, 'xor', [a, b], `${a.sql} <> ${b.sql}`);
+    },
     (pick) => {
       const a = pick.term('bool');
       return term(BOOL, `(${pick.dice.pick(['!', 'not '])}${a.formula})`, `NOT ${a.sql}`);

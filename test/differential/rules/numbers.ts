@@ -139,6 +139,17 @@ const intRules: Rule[] = [
 const decimalRules: Rule[] = [
   ...exactRules('decimal'),
   (pick) => {
+    // A float goes to a decimal by its shortest digits.
+    const digits = `replace(round(v::VARCHAR::DECIMAL(38, 24), 2)::DECIMAL(38, 2)::VARCHAR, '.', '')::HUGEINT`;
+    const a = double(pick);
+    return cast(
+      pick,
+      a,
+      decimal(9, 2),
+      `invoke(lambda v: CASE WHEN abs(v) > 1e9 THEN ${power(20)} ELSE ${digits} END, ${a.sql})`,
+    );
+  },
+  (pick) => {
     const [a, name] = [pick.term('decimal'), pick.dice.pick(['floor', 'ceil', 'round'])];
     const unit = power(scaleOf(a.type));
     const sql = name === 'ceil' ? `-floor_div(-${a.sql}, ${unit})` : `${name}_div(${a.sql}, ${unit})`;
@@ -176,6 +187,15 @@ const floatRules: Rule[] = [
   (pick) => {
     const a = pick.term(...NUMBERS);
     return term(FLOAT64, `((double) ${a.formula})`, asDouble(a));
+  },
+  (pick) => {
+    const a = pick.term('float', 'int');
+    const sql = `invoke(lambda v: CASE WHEN isinf(v) OR abs(v) < 1e38 THEN v::FLOAT END, ${asDouble(a)})`;
+    return call({ kind: 'float', bits: 32 }, 'tryCast', [a, "'float32'"], sql);
+  },
+  (pick) => {
+    const a = pick.term('float');
+    return call(FLOAT64, 'halved', [a], `${a.sql} / 2`);
   },
   (pick) => {
     const a = double(pick);

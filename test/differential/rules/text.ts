@@ -1,3 +1,4 @@
+import { scaleOf } from '../../../engine/types/convert.ts';
 import { BOOL, INT64, STRING } from '../../../engine/types/data-type.ts';
 import { literalOf } from '../literals.ts';
 import { call, infix, type Term, term } from '../term.ts';
@@ -70,6 +71,12 @@ export const textRules: Rules = {
       return term(STRING, `split(${a.formula}, ',')[${index}]`, `string_split(${a.sql}, ',')[${index + 1}]`);
     },
     (pick) => {
+      const a = pick.term('decimal');
+      const scale = scaleOf(a.type);
+      const sql = `(${a.sql}::DECIMAL(38, 0) * 1e-${scale}::DECIMAL(${scale + 1}, ${scale}))::VARCHAR`;
+      return term(STRING, `((String) ${a.formula})`, sql);
+    },
+    (pick) => {
       const a = pick.term('int', 'bool', 'date');
       const sql = a.type.kind === 'date' ? `midnight(${a.sql})::DATE` : a.sql;
       return term(STRING, `((String) ${a.formula})`, `${sql}::VARCHAR`);
@@ -81,6 +88,10 @@ export const textRules: Rules = {
   ],
   int: [
     direct(INT64, 'length', 'length'),
+    (pick) => {
+      const a = pick.term('string');
+      return call({ kind: 'int', bits: 8, signed: true }, 'tryCast', [a, "'int8'"], `try_cast(${a.sql} AS TINYINT)`);
+    },
     (pick) => {
       const [a, b] = [pick.term('string'), piece(pick)];
       return call(INT64, 'indexOf', [a, b], `strpos(${a.sql}, ${b.sql}) - 1`);

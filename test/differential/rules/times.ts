@@ -76,6 +76,15 @@ export const timeRules: Rules = {
     periodStart,
     shifted('timestamp'),
     (pick) => {
+      const [a, [text, seconds]] = [pick.term('timestamp'), pick.dice.pick(Object.entries(BIN_SECONDS))];
+      return term(a.type, `(${a.formula} - '${text}')`, `${a.sql} - ${BigInt(seconds) * perSecond(a.type)}`);
+    },
+    (pick) => {
+      const a = pick.term('int');
+      const millis = term(INT64, `(${a.formula} % 4000000000000)`, `${a.sql} % 4000000000000`);
+      return call({ kind: 'timestamp', unit: 'ms', zone: 'UTC' }, 'fromEpochMillis', [millis], millis.sql);
+    },
+    (pick) => {
       const { args, type, reading } = onClock(pick);
       const past = `floor_mod(epoch(${reading})::HUGEINT, 3600)`;
       return call(
@@ -113,6 +122,13 @@ export const timeRules: Rules = {
     (pick) => {
       const [a, [name, seconds]] = [pick.term('duration'), pick.dice.pick(Object.entries({ SECOND: 1n, HOUR: 3600n }))];
       return term(FLOAT64, `(${a.formula} / ${name})`, `nearest_double(${a.sql}, 0) / ${seconds * perSecond(a.type)}`);
+    },
+  ],
+  time: [
+    (pick) => {
+      const a = pick.term('timestamp');
+      const sql = `floor_mod(epoch(wall_clock(${a.sql}, ${perSecond(a.type)}, '${zoneOf(a.type)}'))::HUGEINT, 86400)`;
+      return call({ kind: 'time', unit: 's' }, 'cast', [a, "'time(s)'"], sql);
     },
   ],
   date: [

@@ -43,7 +43,7 @@ function keysOf(formulas: Formulas, dice: Dice): Term[] {
  */
 function outputsOf(dice: Dice, workshop: Workshop, make: (dice: Dice) => Term): { inner: string[]; outer: Output[] } {
   const inner: string[] = [];
-  const outer = dice.several('column', 1, dice.pick([2, 4, 10]), (own) => {
+  const outer = dice.several('column', 1, dice.pick([2, 2, 4, 4, 10, 30]), (own) => {
     const leaves = own.several('leaf', 1, own.pick([1, 1, 1, 3]), (leaf): Term => {
       const value = make(leaf);
       return { ...value, sql: `_part${inner.push(`${value.sql} AS _part${inner.length}`) - 1}` };

@@ -1,10 +1,13 @@
 import { extend, formulasOver, namesOf, orderings, positionalTerms, type StepMaker } from './relation.ts';
 
-const COUNTS = [0, 1, 1, 2, 3, 5, 10, 10, 16, 17, 100, 16_384, 16_385, 20_000];
+const COUNTS = [0, 1, 1, 2, 3, 5, 10, 10, 10, 16, 17, 100, 100, 2047, 2049, 16_384, 16_385, 20_000];
 
 export const filter: StepMaker = (input, dice, workshop) => {
   const formulas = formulasOver(input.columns, workshop, positionalTerms(input.columns, dice));
-  const condition = formulas.of('bool', dice, dice.pick([1, 1, 2, 2, 3]));
+  const drawn = formulas.of('bool', dice, dice.pick([1, 1, 2, 2, 3]));
+  // A condition that reads no column would often leave nothing for the later steps to get wrong.
+  const readsColumn = input.columns.some((column) => drawn.formula.includes(column.name));
+  const condition = readsColumn ? drawn : formulas.of('bool', dice.at('again'), 1);
   return extend(input, workshop, {
     step: { op: 'filter', where: condition.formula },
     sql: `(SELECT *, ${condition.sql} AS _keep FROM ${input.table}) WHERE _keep`,
@@ -12,7 +15,10 @@ export const filter: StepMaker = (input, dice, workshop) => {
 };
 
 export const head: StepMaker = (input, dice, workshop) => {
-  const [n, offset] = [dice.pick(COUNTS), dice.chance(0.3) ? dice.pick(COUNTS) : undefined];
+  const [n, offset] = [
+    dice.pick(COUNTS),
+    dice.chance(0.3) ? Math.min(dice.pick(COUNTS), input.mostRows >> 2) : undefined,
+  ];
   return extend(input, workshop, {
     step: { op: 'head', n, offset },
     sql: `${input.table} WHERE _row >= ${offset ?? 0} AND _row < ${(offset ?? 0) + n}`,
