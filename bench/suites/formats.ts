@@ -121,5 +121,5 @@ async function digestOfBody({ duckdb, polars, folder }: Engines, format: string,
   if (format === 'arrow') polars.pl.readIPCStream(body).writeParquet(path);
   else if (format !== 'json') await writeFile(path, body);
   else await writeFile(path, body.subarray(body.indexOf('[', body.indexOf('"rows"')), body.lastIndexOf(']') + 1));
-  return duckdb.digest(`'${path}'`);
+  return duckdb.digest(format.endsWith('json') ? `(SELECT ${COLUMNS} FROM '${path}')` : `'${path}'`);
 }
