@@ -126,7 +126,8 @@ function outward(rounded: number, direction: bigint): bigint {
   return bound < INT64_MIN ? INT64_MIN : bound > INT64_MAX ? INT64_MAX : bound;
 }
 
-function floatColumn(
+/** Floats as they are, for a result that is not worth packing. */
+export function floatColumn(
   scope: Scope,
   floats: Float64Array,
   validity: Uint8Array | undefined,

@@ -1,18 +1,20 @@
 import { type Column, ownersOf, rowsIn, type Segment } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
+import type { Stored } from '../lowering/inputs.ts';
 import { PipelineLowering } from '../lowering/pipeline.ts';
-import { ProgramBuilder } from '../lowering/program-builder.ts';
+import type { ProgramBuilder } from '../lowering/program-builder.ts';
 import type { Expr } from '../plan/expression.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import { performEach, type Work } from '../scheduling/task.ts';
 import { concatSegments } from './concat.ts';
 import { SETTLE_COLUMN, type Unsettled } from './intern.ts';
 import type { Piece, Relation } from './relation.ts';
-import { groupByLayout } from './scan/layouts.ts';
+import { type Group, groupByLayout } from './scan/layouts.ts';
+import { lowerOnce } from './scan/reuse.ts';
 import type { Span } from './scan/scan.ts';
 import { type RowWindow, selectRows, trimmed } from './select.ts';
 import { loadWave, type Wave, wavesOf } from './waves.ts';
-import { allocateColumn, ColumnWriter, listedRow } from './write.ts';
+import { allocateColumn, ColumnWriter, listedRow, type Writing, writing } from './write.ts';
 
 /** The formulas' values for every row of a relation, held by `scope`. */
 export function* collect(
@@ -85,23 +87,15 @@ export function* collectPieces(
   const writer = new ColumnWriter();
   const drafts = new Map<Piece, Draft>();
   const numbered: Draft[] = [];
-  for (const { pipeline, layout, pieces: alike } of groups) {
-    const kept = alike.filter((piece) => spansOf(piece).length > 0);
+  for (const group of groups) {
+    const kept = group.pieces.filter((piece) => spansOf(piece).length > 0);
     if (kept.length === 0) continue;
-    const filtered = pipeline.filters.length > 0;
-    const builder = new ProgramBuilder(execution.runtime, working, rowsIn(kept.flatMap(spansOf)));
-    const lowering = new PipelineLowering(builder, pipeline, layout, filtered ? listedRow(builder) : undefined);
-    const inputs = formulas.map((formula) => lowering.inputOf(formula));
-    const written = formulas.flatMap((_, n) => (filtered || window || inputs[n] === undefined ? [n] : []));
-    const outputs = written.map((n) =>
-      inputs[n] === undefined ? lowering.stored(formulas[n]) : lowering.storedInput(inputs[n]),
+    const copies = group.pipeline.filters.length > 0 || window !== undefined;
+    const purpose = { ...group, rows: rowsIn(kept.flatMap(spansOf)), formulas, details: `collect ${copies}` };
+    const { inputs, written, outputs, program } = lowerOnce(purpose, execution.runtime, working, (builder) =>
+      lowerOutputs(builder, group, formulas, copies),
     );
-    if (written.length > 0)
-      writer.addProgram(
-        builder,
-        outputs,
-        written.map((n) => formulas[n].type),
-      );
+    if (program) writer.addProgram(program);
 
     for (const piece of kept) {
       const rows = rowsIn(spansOf(piece));
@@ -123,6 +117,35 @@ export function* collectPieces(
   scope.hold(ownersOf(segments));
   working.release();
   return segments;
+}
+
+interface Outputs extends Pick<Draft, 'written'> {
+  /** For each formula, the input that it merely names, if it does. */
+  readonly inputs: readonly (number | undefined)[];
+  readonly outputs: readonly Stored[];
+  readonly program: Writing | undefined;
+}
+
+/** Unless it `copies`, the program leaves out the formulas that are inputs. */
+function lowerOutputs(
+  builder: ProgramBuilder,
+  { pipeline, layout }: Group,
+  formulas: readonly Expr[],
+  copies: boolean,
+): Outputs {
+  const lowering = new PipelineLowering(
+    builder,
+    pipeline,
+    layout,
+    pipeline.filters.length > 0 ? listedRow(builder) : undefined,
+  );
+  const inputs = formulas.map((formula) => lowering.inputOf(formula));
+  const written = formulas.flatMap((_, n) => (copies || inputs[n] === undefined ? [n] : []));
+  const outputs = written.map((n) =>
+    inputs[n] === undefined ? lowering.stored(formulas[n]) : lowering.storedInput(inputs[n]),
+  );
+  const types = written.map((n) => formulas[n].type);
+  return { inputs, written, outputs, program: written.length > 0 ? writing(builder, outputs, types) : undefined };
 }
 
 /** Roughly the nanoseconds that building a dictionary takes for each row. */

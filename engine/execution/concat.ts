@@ -16,7 +16,7 @@ import type { Execution } from '../scheduling/execution.ts';
 import { itemTask, performEach, type Work } from '../scheduling/task.ts';
 import type { DataType } from '../types/data-type.ts';
 import { columnsTyped, groupByLayout, lowerGroup, piecesOf, spanning } from './scan/layouts.ts';
-import { allBlocks, allocateColumn, ColumnWriter } from './write.ts';
+import { allBlocks, allocateColumn, ColumnWriter, writing } from './write.ts';
 
 /** Operators name rows by int32s. */
 const MAX_ROWS = 2 ** 31 - 2;
@@ -108,7 +108,7 @@ function* copyTogether(
       };
     });
     columns ??= outputs.map((output) => allocateColumn(output, rows, scope));
-    writer.addProgram(lowering.builder, outputs);
+    writer.addProgram(writing(lowering.builder, outputs));
     for (const piece of group.pieces)
       writer.addPiece(piece, allBlocks(piece.segment.rows), columns, firstRows.get(piece));
   }

@@ -6,7 +6,7 @@ import { isNegative } from '../lowering/whole.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import type { Work } from '../scheduling/task.ts';
 import { layoutOf } from './scan/layouts.ts';
-import { allBlocks, allocateColumn, ColumnWriter } from './write.ts';
+import { allBlocks, allocateColumn, ColumnWriter, writing } from './write.ts';
 
 /** Roughly the nanoseconds of a read that misses the cache. */
 const RANDOM_READ_COST = 3;
@@ -40,7 +40,7 @@ export function* gather(
   if (outputs.length === 0 || rows.length === 0) return segment;
 
   const writer = new ColumnWriter();
-  writer.addProgram(builder, outputs);
+  writer.addProgram(writing(builder, outputs));
   const indexes = { rows: rows.length, columns: [columnOfRows(rows, source.rows)] };
   writer.addPiece({ segment: indexes, position: 0 }, allBlocks(rows.length), segment.columns);
   yield* writer.write(scope, rows.length * outputs.length * RANDOM_READ_COST);

@@ -2,22 +2,28 @@ import type { Address } from '../columns/arena.ts';
 import { rowsIn } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
 import { port } from '../kernels/operand.ts';
-import { BIT_POSITIONS } from '../kernels/sinks.ts';
+import { SET_BITS } from '../kernels/sinks.ts';
 import { STRIDE_ROWS } from '../kernels/wat.ts';
+import { PipelineLowering } from '../lowering/pipeline.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../scheduling/task.ts';
 import type { Piece } from './relation.ts';
-import { type Group, lowerGroup } from './scan/layouts.ts';
+import type { Group } from './scan/layouts.ts';
+import { lowerOnce } from './scan/reuse.ts';
 import { blocksOf, type Scan, ScanBuilder, type Span } from './scan/scan.ts';
 import { blocksToScan } from './scan/skipping.ts';
 
 const LIST = 0;
-const COUNT = 1;
+const TABLE = 1;
+const COUNT = 2;
 
 export const LIST_ROWS: Task<{ scan: Scan; counts: Address }, void> = {
   name: 'listRows',
   run({ scan, counts }, context) {
+    const table = context.scratch.array(Uint8Array, SET_BITS.length);
+    table.set(SET_BITS);
     for (const block of blocksOf(scan, context)) {
+      block.runner.ports[TABLE] = table.byteOffset;
       block.runner.ports[LIST] = block.list;
       block.runner.ports[COUNT] = counts + block.unit * Int32Array.BYTES_PER_ELEMENT;
       block.runner.run(block);
@@ -35,15 +41,15 @@ export function* selectRows(groups: readonly Group[], execution: Execution, scop
       for (const piece of group.pieces) selected.set(piece, blocksToScan(piece, [], execution));
       continue;
     }
-    const lowering = lowerGroup(group, execution, scope);
-    const { builder } = lowering;
-    const bounds = lowering.applyFilters();
-    builder.sink({
-      op: 'listRows',
-      inputs: [builder.graph.all(lowering.formulas.selected, 'i8')],
-      operands: [port(LIST), builder.table(new Uint8Array(BIT_POSITIONS.buffer)), port(COUNT)],
+    const purpose = { ...group, formulas: [], details: 'select' };
+    const { program, bounds } = lowerOnce(purpose, execution.runtime, scope, (builder) => {
+      const lowering = new PipelineLowering(builder, group.pipeline, group.layout);
+      const allowed = lowering.applyFilters();
+      const mask = builder.graph.all(lowering.formulas.selected, 'i8');
+      builder.sink({ op: 'listRows', inputs: [mask], operands: [port(LIST), port(TABLE), port(COUNT)] });
+      return { program: builder.finish(), bounds: allowed };
     });
-    scan.addProgram(builder.finish());
+    scan.addProgram(program);
     for (const piece of group.pieces) {
       const spans = withLists(blocksToScan(piece, bounds, execution), scope);
       scan.addPiece(piece, spans);

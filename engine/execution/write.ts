@@ -7,6 +7,7 @@ import { port } from '../kernels/operand.ts';
 import { STRIDE_ROWS } from '../kernels/wat.ts';
 import { bitOf } from '../lowering/choice.ts';
 import type { Stored } from '../lowering/inputs.ts';
+import type { Program } from '../lowering/program.ts';
 import type { ProgramBuilder } from '../lowering/program-builder.ts';
 import { perform, type Task, type Work } from '../scheduling/task.ts';
 import type { DataType } from '../types/data-type.ts';
@@ -83,6 +84,26 @@ export function allocateColumn({ encoding, valid, dictionary }: Stored, rows: nu
   return columnOf({ encoding, data, validity: valid.length > 0 ? scope.allocate(rows) : 0, zones: 0, dictionary });
 }
 
+/** A program that writes columns. */
+export interface Writing {
+  readonly program: Program;
+  readonly pooled: readonly PooledOutput[];
+}
+
+/** Ends a program with its outputs. `types` are needed for those that have a pool. */
+export function writing(builder: ProgramBuilder, outputs: readonly Stored[], types: readonly DataType[] = []): Writing {
+  const store = (node: Node, number: number): void => {
+    const lastStride = { kind: 'scratch', bytes: STRIDE_ROWS * LANE_BYTES[node.lane] } as const;
+    builder.sink({ op: 'storeExactly', inputs: [node], operands: [port(number), lastStride] });
+  };
+  for (const [output, { node, valid }] of outputs.entries()) {
+    store(node, dataPort(output));
+    if (valid.length > 0) store(bitOf(builder.graph, valid).node, validityPort(output));
+  }
+  const pooled = outputs.flatMap(({ pool }, output) => (pool ? [{ output, type: types[output], pool }] : []));
+  return { program: builder.finish(), pooled };
+}
+
 /** Computes int32 nodes over pieces of one layout. Gives each piece's arrays, in `scope`. */
 export function* writeInt32s(
   builder: ProgramBuilder,
@@ -92,7 +113,7 @@ export function* writeInt32s(
 ): Work<Int32Array[][]> {
   const outputs = nodes.map((node): Stored => ({ node, valid: [], encoding: { form: 'coded', lane: 'i32' } }));
   const writer = new ColumnWriter();
-  writer.addProgram(builder, outputs);
+  writer.addProgram(writing(builder, outputs));
   const arrays = pieces.map((piece) => {
     const { rows } = piece.segment;
     const columns = outputs.map((output) => allocateColumn(output, rows, scope));
@@ -107,20 +128,11 @@ export function* writeInt32s(
 export class ColumnWriter {
   readonly #scan = new ScanBuilder();
   readonly #targets: Target[][] = [];
-  readonly #pooled: PooledOutput[][] = [];
+  readonly #pooled: (readonly PooledOutput[])[] = [];
 
-  /** Ends a program with its outputs. `types` are needed for those that have a pool. */
-  addProgram(builder: ProgramBuilder, outputs: readonly Stored[], types: readonly DataType[] = []): void {
-    const store = (node: Node, number: number): void => {
-      const lastStride = { kind: 'scratch', bytes: STRIDE_ROWS * LANE_BYTES[node.lane] } as const;
-      builder.sink({ op: 'storeExactly', inputs: [node], operands: [port(number), lastStride] });
-    };
-    for (const [output, { node, valid }] of outputs.entries()) {
-      store(node, dataPort(output));
-      if (valid.length > 0) store(bitOf(builder.graph, valid).node, validityPort(output));
-    }
-    this.#scan.addProgram(builder.finish());
-    this.#pooled.push(outputs.flatMap(({ pool }, output) => (pool ? [{ output, type: types[output], pool }] : [])));
+  addProgram({ program, pooled }: Writing): void {
+    this.#scan.addProgram(program);
+    this.#pooled.push(pooled);
   }
 
   /** Has the last program write these spans to `columns`, from `firstRow` on. Pieces are numbered from 0. */

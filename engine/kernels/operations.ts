@@ -183,13 +183,15 @@ export const OPERATIONS = {
     emit: (at) =>
       shuffle('i32', at.vector % 2 === 0 ? [0, 4, 1, 5] : [2, 6, 3, 7], containing(at, 0), containing(at, 1)),
   },
-  /** From 64 bits it keeps the low word; from the others it saturates. */
+  /** Keeps the low half of each lane. */
   narrow: {
     signatures: WIDENINGS.map(([wide, narrow]) => [narrow, wide]),
     emit: (at) =>
-      at.from === 'i64'
-        ? shuffle('i32', [0, 2, 4, 6], ...covered(at))
-        : simdFrom(at.lane, 'narrow', at.from, ...covered(at)),
+      shuffle(
+        at.lane,
+        times(lanesPerVector(at.lane), (index) => 2 * index),
+        ...covered(at),
+      ),
   },
   toFloat: {
     signatures: [

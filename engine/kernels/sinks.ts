@@ -11,6 +11,7 @@ import {
   store,
   times,
   VECTOR_BYTES,
+  vectorConstant,
   vectorsPerStride,
   type Wat,
 } from './wat.ts';
@@ -27,11 +28,15 @@ interface SinkKind {
 export const SPILLED_VALUES = STRIDE_ROWS * CELL_BYTES;
 export const SPILL_BYTES = 2 * SPILLED_VALUES;
 
-/** For each byte of mask bits, the positions of its set bits, as eight uint16s. */
-export const BIT_POSITIONS = Uint16Array.from({ length: 256 * 8 }, (_, at) => {
-  const set = times(8, Number).filter((bit) => (at >> 3) & (1 << bit));
-  return set[at % 8] ?? 0;
-});
+const SET_BIT_COUNTS = 256 * VECTOR_BYTES;
+
+/** For each byte, the positions of its set bits as eight uint16s; and after those, for each byte, how many it has. */
+export const SET_BITS = new Uint8Array(SET_BIT_COUNTS + 256);
+for (let byte = 0; byte < 256; byte++) {
+  const set = times(8, Number).filter((bit) => byte & (1 << bit));
+  new Uint16Array(SET_BITS.buffer, byte * VECTOR_BYTES).set(set);
+  SET_BITS[SET_BIT_COUNTS + byte] = set.length;
+}
 
 function storeStride(loop: Loop, node: Node, address: Wat, offset = 0): void {
   for (let vector = 0; vector < vectorsPerStride(node.lane); vector++) {
@@ -41,17 +46,27 @@ function storeStride(loop: Loop, node: Node, address: Wat, offset = 0): void {
 
 const listRows: SinkWriter = ({ inputs: [mask] }, loop) => {
   const { body } = loop;
-  const [list, bitPositions, count] = times(3, loop.operand);
+  const [list, setBits, count] = times(3, loop.operand);
   const listed = body.define('i32', int32(0));
+  const [firstRow, eight] = [0, 8].map((value) =>
+    body.define(
+      'v128',
+      vectorConstant('i16', () => value),
+    ),
+  );
   return {
     turn() {
       const bits = body.define('i32', simd('i8', 'bitmask', loop.vectorOf(mask, 0)));
       for (const first of [0, 8]) {
         const byte = body.define('i32', ['i32.and', ['i32.shr_u', bits, int32(first)], int32(0xff)]);
-        const positions = load('v128', ['i32.add', bitPositions, ['i32.mul', byte, int32(VECTOR_BYTES)]]);
-        const rows = simd('i16', 'add', positions, simd('i16', 'splat', ['i32.add', loop.row, int32(first)]));
-        body.emit(store('v128', elementAddress(list, 'i16', listed), rows));
-        body.assign(listed, ['i32.add', listed, ['i32.popcnt', byte]]);
+        const positions = load('v128', ['i32.add', setBits, ['i32.mul', byte, int32(VECTOR_BYTES)]]);
+        body.emit(store('v128', elementAddress(list, 'i16', listed), simd('i16', 'add', positions, firstRow)));
+        body.assign(listed, [
+          'i32.add',
+          listed,
+          ['i32.load8_u', `offset=${SET_BIT_COUNTS}`, ['i32.add', setBits, byte]],
+        ]);
+        body.assign(firstRow, simd('i16', 'add', firstRow, eight));
       }
     },
     finish: () => body.emit(store('i32', count, listed)),
@@ -116,6 +131,6 @@ export const SINKS: Readonly<Record<Sink['op'], SinkKind>> = {
     folds: true,
     write: scatter,
   },
-  /** Lists the rows where a mask holds, as uint16s. Its operands are the list, `BIT_POSITIONS` and the count. */
+  /** Lists the rows where a mask holds, as uint16s. Its operands are the list, `SET_BITS` and the count. */
   listRows: { operands: 3, signatures: [['i8']], write: listRows },
 };

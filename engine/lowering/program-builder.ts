@@ -26,6 +26,7 @@ export class ProgramBuilder {
   readonly #effects: Effect[] = [];
   readonly #spilled = new Map<Node, Operand>();
   #local = false;
+  #hasTables = false;
 
   constructor(runtime: Runtime, scope: Scope, rows: number) {
     this.runtime = runtime;
@@ -58,11 +59,9 @@ export class ProgramBuilder {
     return array;
   }
 
-  /** A constant array, for kernels to look things up in. */
-  table(bytes: Uint8Array): Operand {
-    const stored = this.#scope.array(Uint8Array, bytes.length);
-    stored.set(bytes);
-    return { kind: 'address', address: stored.byteOffset };
+  /** Whether the program reads tables in the scope, and so ends with it. */
+  get hasTables(): boolean {
+    return this.#hasTables;
   }
 
   /** Looks up a whole of a small range in a table with a result for each of its values. */
@@ -73,6 +72,7 @@ export class ProgramBuilder {
     const [low, high] = [results.reduce(lesser), results.reduce(greater)];
     const lane = laneFor(low, high);
     const table = this.#scope.array(LANE_ARRAY[lane], results.length);
+    this.#hasTables = true;
     if (table instanceof BigInt64Array) table.set(results);
     else table.set(results.map(Number));
     const node = this.graph.lookUp({ kind: 'address', address: table.byteOffset }, lane, tableIndex(this.graph, input));

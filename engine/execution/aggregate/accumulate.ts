@@ -15,7 +15,7 @@ import { groupRows, labelRows } from '../sort/groups.ts';
 import { ascending } from '../sort/order-rows.ts';
 import { loadWave, wavesOf } from '../waves.ts';
 import { FINISH_SLOTS, FOLD_ROWS } from './fold-rows.ts';
-import { lowerGrouping, needsDictionaries } from './lower.ts';
+import { foldingOf, lowerGrouping } from './lower.ts';
 import { type Grouping, type Measure, type SlotPlan, typesOfGrouping } from './plan.ts';
 
 // Each layout of the input is grouped on its own stored numbers, into partial results. Partial results are tables, so
@@ -53,6 +53,17 @@ export function* accumulate(input: Relation, grouping: Grouping, execution: Exec
   return result;
 }
 
+/** What `accumulate` would give for all the rows, from what it gave for some of them at a time. */
+export function mergePartials(
+  results: readonly Segment[],
+  grouping: Grouping,
+  execution: Execution,
+  scope: Scope,
+): Work<Segment> {
+  const segments = results.filter(({ rows }) => rows > 0);
+  return merge({ segments, merged: segments.length <= 1 }, grouping, execution, scope);
+}
+
 /** Roughly the nanoseconds that hashing takes for a row, and that merging and reading take for a cell. */
 const HASH_COST = 10;
 const CELL_COST = 5;
@@ -71,16 +82,15 @@ function* foldPieces(
   const uncoded: Piece[] = [];
   let hashedRows = 0;
   for (const group of groupByLayout(pieces)) {
-    const lowering = lowerGroup(group, execution, scope);
-    const bounds = lowering.applyFilters();
-    if (needsDictionaries(lowering, grouping)) {
+    const folding = foldingOf(group, grouping, forced ? Infinity : maxSlots(group.rows), execution.runtime, scope);
+    if (!folding) {
       uncoded.push(...group.pieces);
       continue;
     }
-    const plan = lowerGrouping(lowering, grouping, forced ? Infinity : maxSlots(group.rows));
+    const { plan, program, bounds } = folding;
     plans.push(plan);
     if (plan.addressing.kind === 'hashed') hashedRows += group.rows;
-    scan.addProgram(lowering.builder.finish());
+    scan.addProgram(program);
     for (const piece of group.pieces) scan.addPiece(piece, blocksToScan(piece, bounds, execution));
   }
 

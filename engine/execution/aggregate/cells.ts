@@ -1,4 +1,5 @@
 import type { Address, Arena } from '../../columns/arena.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { identityOf } from '../../kernels/folds.ts';
 import { CELL_BYTES, type Fold } from '../../kernels/sink.ts';
 
@@ -68,14 +69,14 @@ function pickInt64s(least: boolean, target: Int32Array, source: Int32Array, firs
 
 /** The slots after slot 0 whose cell number `counter` is not zero. */
 export function occupiedSlots(
-  arena: Arena,
+  scratch: Scope,
   cells: readonly Cell[],
   address: Address,
   slots: number,
   counter: number,
 ): Int32Array {
-  const words = arena.view(Int32Array, address, 2 * slots * cells.length);
-  const occupied = new Int32Array(slots);
+  const words = scratch.arena.view(Int32Array, address, 2 * slots * cells.length);
+  const occupied = scratch.array(Int32Array, slots);
   let count = 0;
   for (let slot = 1, at = 2 * (cells.length + counter); slot < slots; slot++, at += 2 * cells.length) {
     if ((words[at] | words[at + 1]) !== 0) occupied[count++] = slot;
@@ -83,22 +84,34 @@ export function occupiedSlots(
   return occupied.subarray(0, count);
 }
 
-/** One cell of each of some slots. */
+/** One cell of each of some slots. Int64s come as floats too, unless one of them would be rounded. */
 export function readCell(
-  arena: Arena,
+  scratch: Scope,
   cells: readonly Cell[],
   address: Address,
   slots: Int32Array,
   index: number,
 ): BigInt64Array | Float64Array {
-  const words = arena.view(Int32Array, address, 2 * ((slots.at(-1) ?? 0) + 1) * cells.length);
-  const read = new Int32Array(2 * slots.length);
+  const floats = scratch.arena.view(Float64Array, address, ((slots.at(-1) ?? 0) + 1) * cells.length).subarray(index);
+  const read = scratch.array(Float64Array, slots.length);
+  if (cells[index].lane === 'f64') return readFloats(floats, cells.length, slots, read);
+  if (readSafeIntegers(wordsOf(floats), 2 * cells.length, slots, read)) return read;
+  const int64s = new BigInt64Array(floats.buffer, floats.byteOffset, floats.length);
+  return BigInt64Array.from(slots, (slot) => int64s[slot * cells.length]);
+}
+
+function readFloats(floats: Float64Array, step: number, slots: Int32Array, read: Float64Array): Float64Array {
+  for (let row = 0; row < slots.length; row++) read[row] = floats[slots[row] * step];
+  return read;
+}
+
+function readSafeIntegers(words: Int32Array, step: number, slots: Int32Array, read: Float64Array): boolean {
   for (let row = 0; row < slots.length; row++) {
-    const at = 2 * (slots[row] * cells.length + index);
-    read[2 * row] = words[at];
-    read[2 * row + 1] = words[at + 1];
+    const upper = words[slots[row] * step + 1];
+    if (upper >= 2 ** 21 || upper <= -(2 ** 21)) return false;
+    read[row] = upper * 2 ** 32 + (words[slots[row] * step] >>> 0);
   }
-  return cells[index].lane === 'f64' ? new Float64Array(read.buffer) : new BigInt64Array(read.buffer);
+  return true;
 }
 
 function wordsOf({ buffer, byteOffset, length }: Float64Array | BigInt64Array): Int32Array {

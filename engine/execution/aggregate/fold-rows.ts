@@ -37,7 +37,7 @@ export const FOLD_ROWS: Task<FoldInput, Segment[]> = {
       block.runner.ports[SLOTS] = addresses[state];
       block.runner.run(block);
     }
-    return Array.from(tables.values(), (table) => table.finish(context.scope));
+    return Array.from(tables.values(), (table) => table.finish(context));
   },
 };
 
@@ -50,14 +50,14 @@ function newSlots({ cells }: SlotPlan, { slots, copies }: Direct, { arena, scope
 /** Merges the direct slots of all seats, and reads their results. */
 export const FINISH_SLOTS = itemTask<{ plan: SlotPlan; states: readonly Address[] }, Segment>(
   'finishSlots',
-  ({ plan, states }, { arena, scope }) => {
+  ({ plan, states }, context) => {
     const { slots, copies } = plan.addressing as Direct;
     const bytes = slots * slotBytes(plan.cells);
     const [first, ...others] = states.flatMap((state) =>
       Array.from({ length: copies }, (_, copy) => state + copy * bytes),
     );
-    for (const other of others) mergeSlots(arena, plan.cells, first, other, slots);
-    return readSlots(plan, first, slots, scope);
+    for (const other of others) mergeSlots(context.arena, plan.cells, first, other, slots);
+    return readSlots(plan, first, slots, context);
   },
 );
 
@@ -90,8 +90,8 @@ class HashedSlots {
     });
   }
 
-  finish(scope: Scope): Segment {
-    return readSlots(this.#plan, this.#address, this.#table.count + 1, scope);
+  finish(context: TaskContext): Segment {
+    return readSlots(this.#plan, this.#address, this.#table.count + 1, context);
   }
 
   #reserve(slots: number): void {

@@ -1,4 +1,5 @@
 import { INT64_MAX, type IntLane, laneFor } from '../../columns/lane.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { identityOf } from '../../kernels/folds.ts';
 import { both, type Graph, type Masks, type Node } from '../../kernels/graph.ts';
 import { port } from '../../kernels/operand.ts';
@@ -8,12 +9,16 @@ import { bitOf } from '../../lowering/choice.ts';
 import { floorBy } from '../../lowering/division.ts';
 import type { FormulaLowering } from '../../lowering/formula-lowering.ts';
 import { keyWords, type Ordered, orderedOf, sizeOf, type Word } from '../../lowering/key-words.ts';
-import type { Coded, Real, Whole } from '../../lowering/lowered.ts';
-import type { PipelineLowering } from '../../lowering/pipeline.ts';
+import type { Bound, Coded, Real, Whole } from '../../lowering/lowered.ts';
+import { PipelineLowering } from '../../lowering/pipeline.ts';
+import type { Program } from '../../lowering/program.ts';
 import type { ProgramBuilder } from '../../lowering/program-builder.ts';
 import { magnitudeOf } from '../../lowering/whole.ts';
 import type { Expr } from '../../plan/expression.ts';
+import type { Runtime } from '../../scheduling/runtime.ts';
 import { type DataType, limitsOf } from '../../types/data-type.ts';
+import type { Group } from '../scan/layouts.ts';
+import { lowerOnce } from '../scan/reuse.ts';
 import { type Cell, slotBytes } from './cells.ts';
 import { DIGIT_BITS, type Grouping, type Measure, type Output, SLOTS, type SlotPlan, typeOfMeasure } from './plan.ts';
 
@@ -52,8 +57,33 @@ class Folds {
   }
 }
 
+export interface Folding {
+  readonly plan: SlotPlan;
+  readonly program: Program;
+  readonly bounds: readonly Bound[];
+}
+
+/** How a group's rows are filtered and folded; or undefined if that needs dictionaries that do not exist yet. */
+export function foldingOf(
+  group: Group,
+  grouping: Grouping,
+  maxSlots: number,
+  runtime: Runtime,
+  scope: Scope,
+): Folding | undefined {
+  const { keys, measures } = grouping;
+  const formulas = [...keys, ...measures.flatMap(({ argument }) => argument ?? [])];
+  const details = `fold ${maxSlots} ${measures.map(({ accumulator, argument }) => `${accumulator} ${!argument}`)}`;
+  return lowerOnce({ ...group, formulas, details }, runtime, scope, (builder) => {
+    const lowering = new PipelineLowering(builder, group.pipeline, group.layout);
+    const bounds = lowering.applyFilters();
+    if (needsDictionaries(lowering, grouping)) return undefined;
+    return { plan: lowerGrouping(lowering, grouping, maxSlots), program: builder.finish(), bounds };
+  });
+}
+
 /** Whether grouping must wait until a key, or the argument of `min` or `max`, has been computed and given a dictionary. */
-export function needsDictionaries({ formulas }: PipelineLowering, { keys, measures }: Grouping): boolean {
+function needsDictionaries({ formulas }: PipelineLowering, { keys, measures }: Grouping): boolean {
   const extremes = measures.flatMap(({ accumulator, argument }) =>
     argument && /min|max/.test(accumulator) ? [argument] : [],
   );
@@ -167,7 +197,7 @@ function addSinks(
 }
 
 function digitOutput(type: DataType, key: Ordered, laterKeys: readonly Ordered[]): Output | undefined {
-  if (!key.whole || magnitudeOf(key.whole) > Number.MAX_SAFE_INTEGER) return undefined;
+  if (!key.whole || magnitudeOf(key.whole) >= Number.MAX_SAFE_INTEGER) return undefined;
   const weight = laterKeys.reduce((product, later) => product * Number(sizeOf(later)), 1);
   const { whole, scale, dictionary, valid } = key;
   const digit = { weight, size: Number(sizeOf(key)), low: Number(whole.low), nullable: valid.length > 0 };
