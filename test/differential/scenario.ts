@@ -1,4 +1,7 @@
 import type { Plan } from '../../engine/frontends/plan/schema.ts';
+import { isCounted, typeName } from '../../engine/types/data-type.ts';
+import { textFormatter } from '../../engine/types/format-value.ts';
+import { toPlain } from '../../engine/types/plain.ts';
 import { type Cuts, Dice } from './dice.ts';
 import { compute, drop, rename } from './steps/columns.ts';
 import { fillGaps } from './steps/fill-gaps.ts';
@@ -61,6 +64,16 @@ export function scenarioOf(seed: number, cuts: Cuts = { made: new Set(), offered
   };
 }
 
+/** The table written in the plan itself, with text for the values that JavaScript's own would round. */
+function inlined({ fields, segments }: TestTable): Plan['from'] {
+  const columns = fields.map(({ name, type }, index) => {
+    const written = isCounted(type) ? textFormatter(type) : toPlain(type);
+    return [name, segments.flat().map((row) => (row[index] === null ? null : written(row[index])))];
+  });
+  const types = fields.map(({ name, type }) => [name, typeName(type)]);
+  return { values: Object.fromEntries(columns), types: Object.fromEntries(types) };
+}
+
 function tableOf(name: string, dice: Dice): { table: TestTable; relation: Relation } {
   const { table, uncutRows } = randomTable(name, dice, LARGE_TABLE_RATE);
   const sampled = uncutRows.length > 0 ? Array.from({ length: SAMPLES }, () => dice.pick(uncutRows)) : [];
@@ -69,5 +82,6 @@ function tableOf(name: string, dice: Dice): { table: TestTable; relation: Relati
     fidelity: 'stored' as const,
     samples: sampled.map((row) => row[index]),
   }));
-  return { table, relation: { from: name, steps: [], table: name, columns, mostRows: uncutRows.length } };
+  const from = uncutRows.length < 50 && dice.at('inline').chance(0.15) ? inlined(table) : name;
+  return { table, relation: { from, steps: [], table: name, columns, mostRows: uncutRows.length } };
 }

@@ -1,10 +1,10 @@
 import type { Dice } from '../dice.ts';
 import { type Column, hugeint, perSecond, termOf, zoneOf } from '../term.ts';
 import { MOMENTS, ZONES } from '../values.ts';
-import { extend, readable, type StepMaker, someOf } from './relation.ts';
+import { extend, type Relation, readable, type StepMaker, someOf, type Workshop } from './relation.ts';
 
 interface Buckets {
-  readonly options: { every: string | number; start: string | number; end: string | number; zone?: string };
+  readonly options: { every: string | number; start?: string | number; end?: string | number; zone?: string };
   /** A SELECT of the buckets, as `_bucket`. */
   readonly sql: string;
   readonly count: number;
@@ -19,6 +19,25 @@ function numberBuckets(dice: Dice): Buckets {
     count: 12,
   };
 }
+
+/** With no `start` or `end`, buckets run from the least value through the greatest. A filter keeps them few. */
+const boundedByData: StepMaker = (input, dice, workshop) => {
+  const [column] = someOf(
+    readable(input.columns).filter(({ type }) => type.kind === 'int'),
+    dice.at('column'),
+    1,
+    1,
+  );
+  if (!column) return input;
+  const [{ name }, every] = [column, dice.int(1, 4)];
+  const near = extend(input, workshop, {
+    step: { op: 'filter', where: `isNull(${name}) || ${name} > -20 && ${name} < 40` },
+    sql: `${input.table} WHERE ${name} IS NULL OR ${name} > -20 AND ${name} < 40`,
+  });
+  const series = `generate_series(min(${name})::BIGINT, max(${name})::BIGINT, ${every})`;
+  const sql = `SELECT unnest(${series})::HUGEINT AS _bucket FROM ${near.table}`;
+  return withBuckets(near, column, { options: { every }, sql, count: 60 }, dice, workshop);
+};
 
 /** Days and months follow the zone's calendar, and hours follow the clock through its changes. */
 function timeBuckets({ type, samples }: Column, dice: Dice): Buckets {
@@ -48,15 +67,20 @@ function timeBuckets({ type, samples }: Column, dice: Dice): Buckets {
 }
 
 export const fillGaps: StepMaker = (input, dice, workshop) => {
+  if (dice.at('bounds').chance(0.3)) return boundedByData(input, dice, workshop);
   const fitting = readable(input.columns).filter(({ type }) => ['int', 'date', 'timestamp'].includes(type.kind));
   const [column] = someOf(fitting, dice.at('column'), 1, 1);
   if (!column) return input;
+  const buckets = column.type.kind === 'int' ? numberBuckets(dice) : timeBuckets(column, dice);
+  return withBuckets(input, column, buckets, dice, workshop);
+};
+
+function withBuckets(input: Relation, column: Column, buckets: Buckets, dice: Dice, workshop: Workshop): Relation {
   const others = readable(input.columns).filter((each) => each !== column);
   const by = input.mostRows > 2000 ? [] : someOf(others, dice.at('by'), 0, 2);
   const filled = others.filter(
     (each) => each.type.kind === 'int' && !by.includes(each) && dice.at(each.name).chance(0.5),
   );
-  const buckets = column.type.kind === 'int' ? numberBuckets(dice) : timeBuckets(column, dice);
 
   const keyNames = by.map((_, index) => `_key${index}`);
   const rows = `(SELECT ${['*', ...by.map((key, index) => `${termOf(key).sql} AS _key${index}`)]} FROM ${input.table})`;
@@ -81,4 +105,4 @@ export const fillGaps: StepMaker = (input, dice, workshop) => {
     columns: input.columns.map((each) => (by.includes(each) ? { ...each, fidelity: 'computed' } : each)),
     mostRows: input.mostRows + buckets.count * (by.length > 0 ? input.mostRows : 1),
   });
-};
+}
