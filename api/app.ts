@@ -1,24 +1,30 @@
 import type { Hono } from 'hono';
 import { openApiDocument } from '../openapi/document.ts';
 import { OPERATIONS } from '../openapi/operations.ts';
+import { type Document, withViews } from '../openapi/views.ts';
+import { Caller } from './caller.ts';
 import { type AppOptions, Router } from './router.ts';
 import { routeQueries } from './routes/queries.ts';
 import { routeTableReads } from './routes/table-reads.ts';
 import { routeTableWrites } from './routes/table-writes.ts';
+import { readableViews, routeViews } from './routes/views.ts';
 
 export type { AppOptions };
 
 /** The HTTP API over a catalog, on Web standards alone. Serve its `fetch`, or mount it with `app.route(path, api)`. */
 export function createApp(options: AppOptions): Hono {
   const router = new Router(options);
-  let document: object | undefined;
+  let document: Document | undefined;
   routeQueries(router);
   routeTableReads(router);
   routeTableWrites(router);
+  routeViews(router);
   router.handle(OPERATIONS.health, ({ context }) => context.json({ status: 'ok' }));
-  router.handle(OPERATIONS.openApi, ({ context }) => {
+  router.handle(OPERATIONS.openApi, async (call) => {
     document ??= openApiDocument();
-    return context.json(document);
+    const views = call.caller === Caller.NOBODY ? [] : await readableViews(call);
+    const pinned = new Set(call.caller.params.keys());
+    return call.context.json(withViews(document, views, pinned), 200, { 'cache-control': 'private, no-cache' });
   });
   return router.finish();
 }

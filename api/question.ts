@@ -7,7 +7,9 @@ import {
 } from '@remix-run/multipart-parser';
 import {
   BodkinError,
+  type Catalog,
   contentTypeOf,
+  type Param,
   parseJson,
   type Query,
   readPlan,
@@ -22,16 +24,20 @@ const MAX_PARTS = 256;
 /** What a request asks, whatever route or front end it came by. */
 export interface Question {
   readonly query: Query;
-  /** The same for the same query. */
+  /** The same for the same query, and for no other: it keys ETags and caches. */
   readonly identity: string;
   /** Tables for this request alone. They hide stored ones. */
-  readonly uploads?: ReadonlyMap<string, Omit<Upload, 'body'> & { readonly content: Blob }>;
+  readonly uploads?: ReadonlyMap<string, GivenTable>;
+  /** The query is that of this view, so the tables that it names need no scope. */
+  readonly view?: { readonly name: string; readonly params: ReadonlyMap<string, Param> };
 }
 
-/** Reads a plan, alone or with its tables as multipart/form-data. Those are held in memory, up to `maxBytes`. */
-export async function readQuestion(request: Request, text: TextOptions, maxBytes: number): Promise<Question> {
-  if (!isMultipartRequest(request)) return questionOf(await readText(request));
-  const parts = await readParts(request, maxBytes);
+export type GivenTable = Omit<Upload, 'body'> & { readonly content: Blob };
+
+/** Reads a plan, alone or with its tables as multipart/form-data. Those are held in memory. */
+export async function readQuestion(request: Request, text: TextOptions, catalog: Catalog): Promise<Question> {
+  if (!isMultipartRequest(request)) return questionOf(await readText(request), catalog);
+  const parts = await readParts(request, catalog.runtime.arena.capacityBytes / 8);
   const plan = parts.get('plan');
   if (!plan) throw new BodkinError('invalid_request', 'A multipart query needs a part named "plan".');
   if (plan.size > MAX_JSON_BYTES) throw jsonTooLarge();
@@ -40,7 +46,7 @@ export async function readQuestion(request: Request, text: TextOptions, maxBytes
     const contentType = contentTypeOf(part.filename ?? '') ?? part.mediaType;
     return [name, { content: new Blob(part.content as Uint8Array<ArrayBuffer>[]), contentType, text }] as const;
   });
-  return { ...questionOf(plan.text), uploads: new Map(uploads) };
+  return { ...questionOf(plan.text, catalog), uploads: new Map(uploads) };
 }
 
 /** A JSON body, of any declared type, since curl and browsers call it a form or text by default. */
@@ -58,8 +64,9 @@ export async function readText(request: Request): Promise<string> {
   return new Blob(chunks).text();
 }
 
-function questionOf(plan: string): Question {
-  return { query: readPlan(parseJson(plan)), identity: plan };
+function questionOf(plan: string, { plans }: Catalog): Question {
+  const identity = `plan ${plan}`;
+  return { query: plans.query(identity) ?? plans.addQuery(identity, readPlan(parseJson(plan))), identity };
 }
 
 async function readParts(request: Request, maxBytes: number): Promise<Map<string, MultipartPart>> {

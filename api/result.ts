@@ -1,63 +1,56 @@
 import type { z } from 'zod';
-import {
-  ArenaFullError,
-  collectPlan,
-  type Segment,
-  SourceChangedError,
-  sliceSegment,
-  streamPlan,
-  writeResult,
-} from '../engine/index.ts';
+import { type Execution, type ResultFormat, writeResult } from '../engine/index.ts';
 import type { resultOptions } from '../openapi/schemas.ts';
-import { bindQuestion } from './bind-question.ts';
-import { encodeCursor, type Page, pageOf } from './cursor.ts';
+import { Answer, type Rows, withSecondTry } from './answer.ts';
+import { type Page, pageOf } from './cursor.ts';
 import { longBody } from './long-body.ts';
 import { chooseFormat, contentTypeFor } from './negotiation.ts';
 import type { Question } from './question.ts';
 import type { Call } from './router.ts';
 
-type ResultCall = Omit<Call, 'query'> & { readonly query: z.output<typeof resultOptions> };
+export type ResultCall = Omit<Call, 'query'> & { readonly query: z.output<typeof resultOptions> };
 
 /** Runs a question and answers with its rows. A fault before the first byte is thrown; a later one aborts the body. */
 export async function respondWithRows(call: ResultCall, question: Question): Promise<Response> {
   const page = await pageOf(call.query, question.identity + call.caller.key);
-  try {
-    return await attempt(call, question, page);
-  } catch (error) {
-    if (error instanceof ArenaFullError && call.catalog.cache.usedBytes > 0) call.catalog.cache.clear();
-    else if (!(error instanceof SourceChangedError)) throw error;
-    return attempt(call, question, page);
-  }
+  return withSecondTry(call, () => attempt(call, question, page));
+}
+
+export function encodeRows(
+  rows: Rows,
+  format: ResultFormat,
+  { numbers }: ResultCall['query'],
+  execution: Execution,
+): AsyncGenerator<Uint8Array> {
+  const { cached, next } = rows;
+  const trailer = (): object => ({ stats: { ...execution.stats, cached }, next });
+  return writeResult(format, rows, { numbersAsStrings: numbers === 'string', trailer }, execution);
 }
 
 async function attempt(call: ResultCall, question: Question, page: Page | undefined): Promise<Response> {
-  const format = chooseFormat(call.context, call.query.format);
-  const headers: Record<string, string> = { 'content-type': contentTypeFor(format), vary: 'Accept' };
-  const session = call.catalog.begin(call.request.signal);
-  const { execution } = session;
+  const { request, query } = call;
+  const format = chooseFormat(call.context, query.format);
+  const headers: Record<string, string> = { vary: 'Accept', 'cache-control': 'private, no-cache' };
+  const session = call.catalog.begin(request.signal);
   let isStreaming = false;
   try {
-    const { prepared, tables } = await bindQuestion(question, page, call, session);
-    if (!prepared) return new Response(null, { status: 204 });
+    const answer = await Answer.open(question, page, call, session);
+    // It is weak, since the same rows may come with other `stats`.
+    const tag = answer.digest && `"${answer.digest}-${format.name}${query.numbers === 'string' ? '-text' : ''}"`;
+    if (tag && request.headers.get('if-none-match')?.includes(tag)) {
+      return new Response(null, { status: 304, headers: { ...headers, etag: `W/${tag}` } });
+    }
+    const rows = await answer.rows({ fresh: /no-cache|no-store/i.test(request.headers.get('cache-control') ?? '') });
+    if (!rows) return new Response(null, { status: 204 });
+    headers['content-type'] = contentTypeFor(format);
+    if (tag && rows.changesAt === Infinity) headers.etag = `W/${tag}`;
+    if (rows.next) headers.link = linkTo(request, rows.next);
 
-    let batches: AsyncIterable<readonly Segment[]> | Segment[][];
-    let next: string | undefined;
-    if (page) {
-      const { segments, hasMore } = firstRows(await execution.run(collectPlan(prepared.plan, execution)), page.limit);
-      batches = [segments];
-      next = hasMore ? encodeCursor({ ...page, offset: page.offset + page.limit, tables }) : undefined;
-      if (next) headers.link = linkTo(call.request, next);
-    } else batches = streamPlan(prepared.plan, execution);
-
-    const options = {
-      numbersAsStrings: call.query.numbers === 'string',
-      trailer: () => ({ stats: execution.stats, next }),
-    };
-    const chunks = writeResult(format.name, { fields: prepared.fields, batches }, options, execution);
+    const chunks = encodeRows(rows, format.name, query, session.execution);
     const first = await chunks.next();
     const second = await chunks.next();
     if (second.done) return new Response(first.value ?? '', { headers });
-    if (call.request.method === 'HEAD') {
+    if (request.method === 'HEAD') {
       await chunks.return(undefined);
       return new Response(null, { headers });
     }
@@ -67,16 +60,6 @@ async function attempt(call: ResultCall, question: Question, page: Page | undefi
   } finally {
     if (!isStreaming) await session.close();
   }
-}
-
-function firstRows(all: readonly Segment[], limit: number): { segments: Segment[]; hasMore: boolean } {
-  const segments: Segment[] = [];
-  let rows = 0;
-  for (const segment of all) {
-    if (rows < limit) segments.push(sliceSegment(segment, 0, Math.min(segment.rows, limit - rows)));
-    rows += segment.rows;
-  }
-  return { segments, hasMore: rows > limit };
 }
 
 /** With no scheme or host, which a proxy may have changed. */

@@ -89,7 +89,8 @@ export function parse<Schema extends z.ZodType>(schema: Schema, given: unknown, 
 
 /** Tools add options of their own, which pass. One that is a slip for a real option would silently change nothing. */
 function readQuery(schema: z.ZodObject, given: Record<string, string>): unknown {
-  for (const name of Object.keys(given)) {
+  // A loose schema's route reads the other names itself.
+  for (const name of schema.def.catchall ? [] : Object.keys(given)) {
     if (Object.hasOwn(schema.shape, name)) continue;
     const nearest = nearestName(name, Object.keys(schema.shape));
     if (nearest && distance(name.toLowerCase(), nearest.toLowerCase()) <= 1) {

@@ -51,3 +51,9 @@ export function located(error: unknown, place: Place | undefined): unknown {
     ? new BodkinError(error.code, error.message, { ...place, ...error.place })
     : error;
 }
+
+/** Moves a fault in a view's own plan to the place that names the view. */
+export function inView(error: unknown, name: string, place: Place): unknown {
+  if (!(error instanceof BodkinError) || error.constructor !== BodkinError) return error;
+  return new BodkinError(error.code, `In the view "${name}": ${error.message}`, place);
+}

@@ -15,6 +15,12 @@ export interface Prepared {
   readonly fields: Field[];
   /** The result depends on the time, and not only on the tables. */
   readonly readsClock: boolean;
+  /** When the clock may next change the result, in milliseconds since 1970. */
+  readonly changesAt: number;
+  /** It calls a registered function, which need not give the same result twice. */
+  readonly callsHost: boolean;
+  /** Roughly how many objects the plan is made of. */
+  readonly size: number;
 }
 
 export interface PrepareOptions {
@@ -50,5 +56,7 @@ export function prepare(
   const { node, columns } = relation;
   const root = runtime.tuning.optimize ? optimize(node, runtime, (name, type) => binding.column(name, type)) : node;
   const fields = Array.from(columns, ([name, { type }]) => ({ name, type }));
-  return { plan: { root, names: [...columns.keys()] }, fields, readsClock: binding.readsClock };
+  const { clockReads, changesAt, callsHost } = binding;
+  const size = binding.spent('terms') + binding.spent('columns');
+  return { plan: { root, names: [...columns.keys()] }, fields, readsClock: clockReads > 0, changesAt, callsHost, size };
 }

@@ -1,9 +1,10 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
 import { OPERATIONS } from './operations.ts';
 import { problem } from './schemas.ts';
+import { type Document, VIEW_OPERATIONS } from './views.ts';
 
 /** The API's OpenAPI 3.1 description. `npm run openapi` writes it to openapi.json. */
-export function openApiDocument(): object {
+export function openApiDocument(): Document {
   const builder = new OpenAPIHono();
   const registry = builder.openAPIRegistry;
   registry.registerComponent('securitySchemes', 'bearer', { type: 'http', scheme: 'bearer' });
@@ -17,7 +18,7 @@ export function openApiDocument(): object {
     '4XX': { description: 'The request cannot be served as it is.', content },
     '5XX': { description: 'The server, its store or a source failed.', content },
   };
-  for (const [operationId, operation] of Object.entries(OPERATIONS)) {
+  for (const [operationId, operation] of Object.entries({ ...OPERATIONS, ...VIEW_OPERATIONS })) {
     registry.registerPath({ operationId, ...operation, responses: { ...operation.responses, ...failures } });
   }
   return builder.getOpenAPI31Document({
@@ -25,5 +26,5 @@ export function openApiDocument(): object {
     info: { title: 'Bodkin', version: '1', description: 'A stateless HTTP query API over a columnar SIMD engine.' },
     servers: [{ url: '.', description: 'Where this document was served from.' }],
     security: [{ bearer: [] }, { basic: [] }],
-  });
+  }) as Document;
 }

@@ -10,7 +10,7 @@ export interface Operation extends RouteConfig {
 
 const BYTES = { schema: { type: 'string', format: 'binary' } } as const;
 
-function json(description: string, schema: z.ZodType): RouteConfig['responses'][string] {
+export function json(description: string, schema: z.ZodType): RouteConfig['responses'][string] {
   return { description, content: { 'application/json': { schema } } };
 }
 
@@ -33,9 +33,12 @@ const fileBody = {
   content: Object.fromEntries([...FILE_TYPES.values(), 'application/octet-stream'].map((type) => [type, BYTES])),
 };
 
-const rows = {
+export const rows = {
   description: 'The rows. A failure after the first byte aborts the transfer.',
-  headers: z.object({ Link: z.string().optional().describe('The next page, as `rel="next"`.') }),
+  headers: z.object({
+    Link: z.string().optional().describe('The next page, as `rel="next"`.'),
+    ETag: z.string().optional().describe('For `If-None-Match`. A result that reads the clock or a file has none.'),
+  }),
   content: Object.fromEntries(
     RESULT_FORMATS.map(({ name, mediaType }) => [mediaType, name === 'json' ? { schema: schemas.jsonResult } : BYTES]),
   ),
@@ -46,7 +49,7 @@ const table = {
   headers: z.object({ ETag: z.string().describe('The version, for `If-Match`.') }),
 };
 
-const nothingMerged = { description: 'The plan merges nothing but nulls.' };
+export const nothingMerged = { description: 'The plan merges nothing but nulls.' };
 
 export const OPERATIONS = {
   query: {
@@ -55,7 +58,7 @@ export const OPERATIONS = {
     tags: ['Queries'],
     summary: 'Run a plan',
     request: { query: schemas.resultOptions.extend(textOptionsSchema.shape), body: planBody },
-    responses: { 200: rows, 204: nothingMerged },
+    responses: { 200: rows, 204: nothingMerged, 304: schemas.notModified },
   },
   explain: {
     method: 'post',
@@ -110,7 +113,7 @@ export const OPERATIONS = {
     tags: ['Tables'],
     summary: "Read a table's rows",
     request: { params: schemas.tableParams, query: schemas.resultOptions.extend(schemas.versionOption.shape) },
-    responses: { 200: rows },
+    responses: { 200: rows, 304: schemas.notModified },
   },
   appendRows: {
     method: 'post',

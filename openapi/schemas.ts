@@ -83,10 +83,19 @@ export const jsonResult = z
     columns,
     rows: z.array(z.record(z.string(), z.unknown())),
     rowCount: z.int(),
-    stats: z.object({ rowsScanned: z.int(), blocksSkipped: z.int(), bytesLoaded: z.int() }),
+    stats: z.object({
+      rowsScanned: z.int(),
+      blocksSkipped: z.int(),
+      bytesLoaded: z.int(),
+      rowsComputed: z.int().optional().describe("Rows that were read to compute a view's kept columns."),
+      rowsReused: z.int().optional().describe("Rows that a view's kept columns and partial results stood in for."),
+      cached: z.literal(true).optional().describe('The rows came from the result cache.'),
+    }),
     next: z.string().optional().describe('The cursor of the next page, while rows remain.'),
   })
   .meta({ id: 'Result' });
+
+export const notModified = { description: 'The `If-None-Match` names this result, which was not computed.' };
 
 export const explanation = z
   .object({ columns, plan: z.string().describe('The optimized plan.') })

@@ -25,5 +25,5 @@ export function routeQueries(router: Router): void {
 }
 
 function questionOf({ request, catalog }: Call, text: TextOptions): Promise<Question> {
-  return readQuestion(request, text, catalog.runtime.arena.capacityBytes / 8);
+  return readQuestion(request, text, catalog);
 }

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { BodkinError, locationOf, type Manifest, rowCountOf } from '../../engine/index.ts';
+import { BodkinError, locationOf, type Manifest, rowCountOf, wrongKind } from '../../engine/index.ts';
 import { OPERATIONS } from '../../openapi/operations.ts';
 import type { tableInfo, tableList, versionList } from '../../openapi/schemas.ts';
 import { describeColumns } from '../columns.ts';
@@ -12,6 +12,7 @@ export function routeTableReads(router: Router): void {
   router.handle(OPERATIONS.listTables, async (call) => {
     const tables: z.infer<typeof tableList>['tables'] = [];
     for (const [name, manifest] of await call.catalog.list()) {
+      if (manifest?.view) continue;
       tables.push(manifest ? describeStored(name, manifest) : await describe(call, name).catch(unreadable(name)));
     }
     return call.context.json({ tables });
@@ -61,9 +62,10 @@ export function describeStored(
 }
 
 async function describe({ catalog, request }: Call, name: string, wanted?: number): Promise<TableInfo> {
-  const { version, table, file } = await catalog.within(request.signal, (session) =>
+  const { version, table, file, view } = await catalog.within(request.signal, (session) =>
     catalog.open(name, wanted, session),
   );
+  if (view) throw wrongKind(name, 'view', 'not_found');
   return {
     ...describeStored(name, { version, rowCount: rowCountOf(table), fields: table.fields }),
     source: file?.location,

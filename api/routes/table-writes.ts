@@ -46,7 +46,10 @@ export function routeTableWrites(router: Router): void {
   });
 }
 
-async function write(call: WriteCall, action: (writer: TableWriter) => Promise<Written>): Promise<Written> {
+export async function write<Result>(
+  call: WriteCall,
+  action: (writer: TableWriter) => Promise<Result>,
+): Promise<Result> {
   const { catalog, headers, request } = call;
   const written = await catalog.write(
     tableOf(call),

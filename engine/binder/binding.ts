@@ -19,7 +19,11 @@ const LEAF: Measure = { depth: 0, chain: 0, terms: 1 };
 /** The state of binding one query: its column ids, its clock, and what it has used of each limit. */
 export class Binding {
   readonly runtime: Runtime;
-  readsClock = false;
+  clockReads = 0;
+  /** When what was read of the clock may next give other rows. */
+  changesAt = Infinity;
+  /** A registered function need not give the same result twice. */
+  callsHost = false;
   readonly #now: number;
   #nextId = 0;
   readonly #spent = new Map<Limit, number>();
@@ -32,8 +36,10 @@ export class Binding {
     this.#now = now;
   }
 
-  now(): number {
-    this.readsClock = true;
+  /** `holdsUntil` gives the time until which a later reading would make no difference. */
+  now(holdsUntil = (now: number): number => now + 1000): number {
+    this.clockReads++;
+    this.changesAt = Math.min(this.changesAt, holdsUntil(this.#now));
     return this.#now;
   }
 
@@ -47,9 +53,13 @@ export class Binding {
     return { column, formula };
   }
 
+  spent(limit: Limit): number {
+    return this.#spent.get(limit) ?? 0;
+  }
+
   /** Counts towards a limit on the whole query. */
   spend(limit: Limit, amount: number, place: Place | undefined): void {
-    const spent = (this.#spent.get(limit) ?? 0) + amount;
+    const spent = this.spent(limit) + amount;
     checkLimit(limit, spent, place);
     this.#spent.set(limit, spent);
   }

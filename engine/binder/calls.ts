@@ -69,6 +69,7 @@ export function rewriterAt(site: CallSite): Rewriter {
 }
 
 function remembering(call: Call, site: CallSite): Call {
+  site.binding.callsHost = true;
   if (!site.remembered) return call;
   const signature = `${call.name}(${call.args.map((arg) => typeName(arg.type)).join()})`;
   const remembered = site.remembered.get(signature) ?? new Map();

@@ -1,10 +1,11 @@
 import type { TableSource } from '../columns/table-source.ts';
-import { BodkinError } from '../errors.ts';
+import { BodkinError, inView } from '../errors.ts';
 import type { Environment, Query, Source, Step, TableRef } from '../frontends/query.ts';
 import { checkLimit } from '../limits.ts';
 import { depthOf } from '../optimizer/tree.ts';
 import type { Binding } from './binding.ts';
 import type { StepContext } from './formula-binder.ts';
+import { withKeptAggregate, withKeptColumns } from './keeping.ts';
 import { checkPlanFunctions } from './plan-functions.ts';
 import type { Relation } from './relation.ts';
 import { shapeOf } from './shape.ts';
@@ -17,7 +18,8 @@ import { bindMerge, type MergeInput } from './steps/merge.ts';
 import { bindFilter, bindLimit, bindSort } from './steps/rows.ts';
 import { bindSelection, bindWindow } from './steps/select.ts';
 
-export type TableResolver = (ref: TableRef) => TableSource;
+/** Gives the table that a name stands for, or the view. */
+export type TableResolver = (ref: TableRef) => TableSource | Source;
 
 /** Resolves a query's names and types. A merge of nothing gives no table, whatever steps follow it. */
 export function bindQuery(query: Query, binding: Binding, resolve: TableResolver): Relation | undefined {
@@ -31,6 +33,8 @@ class QueryBinder {
   readonly #binding: Binding;
   readonly #resolve: TableResolver;
   readonly #checked = new Set<Environment['functions']>();
+  /** The view that is being bound, and how often the clock had been read before it. */
+  #inside: { readonly view: Source & { kind: 'view' }; readonly clockReads: number } | undefined;
 
   constructor(binding: Binding, resolve: TableResolver) {
     this.#binding = binding;
@@ -53,10 +57,29 @@ class QueryBinder {
       this.#checkFunctions(step.environment);
       this.#binding.spend('columns', input.columns.size, step.place);
       const context = { binding: this.#binding, environment: step.environment ?? query.environment };
-      const { node, columns } = this.#step(input, step, context, depth);
+      const { node, columns } = this.#keeping(this.#step(input, step, context, depth), input, step);
       stacked = [{ node, columns, place: step.place }];
     }
     return bindMerge(stacked, this.#binding);
+  }
+
+  /** What follows a reading of the clock would be of no use to a later query. */
+  #keeping(result: Relation, input: Relation, { op }: Step): Relation {
+    if (this.#inside?.clockReads !== this.#binding.clockReads) return result;
+    if (op === 'select' || op === 'update') return withKeptColumns(result, input);
+    return op === 'agg' || op === 'distinct' ? withKeptAggregate(result, this.#binding) : result;
+  }
+
+  #view(view: Source & { kind: 'view' }, depth: number): Relation | undefined {
+    const outer = this.#inside;
+    this.#inside = { view, clockReads: this.#binding.clockReads };
+    try {
+      return this.query(view.query, depth + 1);
+    } catch (error) {
+      throw inView(error, view.name, view.place);
+    } finally {
+      this.#inside = outer;
+    }
   }
 
   #step(input: Relation, step: Exclude<Step, { op: 'merge' }>, context: StepContext, depth: number): Relation {
@@ -85,6 +108,8 @@ class QueryBinder {
         return bindWindow(input, step, context);
       case 'fillGaps':
         return bindFillGaps(input, step);
+      case 'lazyUpdate':
+        return bindSelection(input, { ...step, remembered: step.remembered ?? this.#inside?.view.remembered }, context);
       default:
         return bindSelection(input, step, context);
     }
@@ -119,8 +144,12 @@ class QueryBinder {
 
   #source(source: Source, depth: number): Relation | undefined {
     switch (source.kind) {
-      case 'table':
-        return bindScan(source.name, this.#resolve(source), this.#binding);
+      case 'table': {
+        const found = this.#resolve(source);
+        return 'kind' in found ? this.#source(found, depth) : bindScan(source.name, found, this.#binding);
+      }
+      case 'view':
+        return this.#view(source, depth);
       case 'given':
         return bindScan(source.name, source.table, this.#binding);
       case 'values':

@@ -42,9 +42,13 @@ export function bindTimeTable(source: Source & { kind: 'timeTable' }, binding: B
   };
   const period = read('period', { kind: 'duration', unit });
   const start = read('start', { kind: 'timestamp', unit, zone: 'UTC' });
-  const now = (): bigint => (BigInt(Math.floor(binding.now())) * TICKS_PER_SECOND[unit]) / 1000n;
-  const end = source.end === undefined ? now() : read('end', start.type).value;
-  const rows = Math.max(0, Number((end - start.value + period.value - 1n) / period.value));
+  const perSecond = TICKS_PER_SECOND[unit];
+  const rowsBefore = (end: bigint): number =>
+    Math.max(0, Number((end - start.value + period.value - 1n) / period.value));
+  const rowsAt = (millis: number): number => rowsBefore((BigInt(Math.floor(millis)) * perSecond + 999n) / 1000n);
+  const nextTick = (millis: number): number =>
+    Number(((start.value + BigInt(rowsAt(millis)) * period.value) * 1000n) / perSecond) + 1;
+  const rows = source.end === undefined ? rowsAt(binding.now(nextTick)) : rowsBefore(read('end', start.type).value);
 
   const builder = new NodeBuilder(binding, bindValues({ rows, fields: [], values: [] }, place, binding).node);
   const elapsed = bindCall('multiply', [period, builder.position()], { binding, place });

@@ -1,7 +1,10 @@
 import { nearestName } from '../binder/nearest.ts';
 import type { TableSource } from '../columns/table-source.ts';
 import { BodkinError } from '../errors.ts';
+import { Admission, type LoadLimits, limitsOf } from '../scheduling/admission.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
+import { type ViewDefinition, viewOf } from '../views/definition.ts';
+import { PlanCache } from '../views/plan-cache.ts';
 import { AllowedSources } from './allowed-sources.ts';
 import { ColumnCache } from './column-cache.ts';
 import type { ExternalFile } from './external-file.ts';
@@ -9,7 +12,7 @@ import { ExternalTable } from './external-table.ts';
 import { FilteredTables } from './filtered-tables.ts';
 import { GuardedStore } from './guarded-store.ts';
 import { checkTableName, isTableName, TABLES, tableAt } from './layout.ts';
-import { isLive, type Manifest } from './manifest.ts';
+import { checkKind, isLive, type Kind, type Manifest } from './manifest.ts';
 import type { Expectation } from './precondition.ts';
 import { Session, type SessionSettings } from './session.ts';
 import { type SpoolFile, StoreSpoolFile } from './spool.ts';
@@ -32,6 +35,8 @@ export interface CatalogOptions {
   readonly retainMillis?: number;
   /** 16 GiB by default. It also bounds what a compressed body expands to. */
   readonly maxUploadBytes?: number;
+  /** For queries. Uploads take turns by the memory that they need. */
+  readonly limits?: Partial<LoadLimits>;
   /** By default, bodies are spooled to the store. */
   readonly openSpoolFile?: () => SpoolFile;
   /** For a platform that ends work with its request, and where one request cannot wait for another. */
@@ -44,6 +49,10 @@ export interface CatalogOptions {
 export interface Snapshot {
   readonly version: number;
   readonly table: TableSource;
+  /** Names this version on every replica. A file has none. */
+  readonly commit?: string;
+  /** For a view, whose `table` has only the columns that it had when it was saved. */
+  readonly view?: ViewDefinition;
   /** For a file, whose content may change within a version. */
   readonly file?: { readonly location: string; readonly revision: string };
 }
@@ -52,6 +61,8 @@ export interface Snapshot {
 export class Catalog {
   readonly runtime: Runtime;
   readonly cache: ColumnCache;
+  readonly plans: PlanCache;
+  readonly admission: Admission;
   readonly filtered: FilteredTables;
   readonly #options: CatalogOptions;
   readonly #storage: Storage;
@@ -70,18 +81,27 @@ export class Catalog {
     const openSpoolFile = options.openSpoolFile ?? (() => new StoreSpoolFile(store));
     this.runtime = runtime;
     this.cache = new ColumnCache(runtime.arena);
+    this.admission = new Admission(limitsOf(options.limits ?? {}, runtime));
+    this.plans = new PlanCache(runtime.arena.capacityBytes);
     this.filtered = new FilteredTables(this.cache);
     this.#options = options;
     this.#gate = new UploadGate(this.cache, runtime.arena.capacityBytes, segmentBytes);
     this.#retainMillis = options.retainMillis ?? 60 * MINUTE;
     const allowedSources = new AllowedSources(options.allowedSources ?? []);
     this.#storage = { store, cache: this.cache, allowedSources, segmentBytes };
-    this.#settings = { runtime, segmentBytes, maxUploadBytes, openSpoolFile, waitUntil };
+    this.#settings = { runtime, kept: this.cache.kept, segmentBytes, maxUploadBytes, openSpoolFile, waitUntil };
     for (const [name, file] of options.files ?? []) this.#files.set(name, new ExternalTable(file, {}, this.cache));
   }
 
+  /** A query's session, which has a budget and may be refused under load. */
   begin(signal?: AbortSignal): Session {
-    return new Session(this.#settings, signal);
+    const allowance = this.admission.admit();
+    try {
+      return new Session(this.#settings, signal, allowance);
+    } catch (error) {
+      allowance.close();
+      throw error;
+    }
   }
 
   async within<Result>(signal: AbortSignal | undefined, use: (session: Session) => Promise<Result>): Promise<Result> {
@@ -104,10 +124,24 @@ export class Catalog {
     const manifest = version === undefined ? newest : await table.log.at(version, newest);
     if (!manifest) throw noSuchVersion(name, version, newest.version);
     if (manifest.source) return openExternal(table.external(manifest.source), manifest.version, session);
-    return { version: manifest.version, table: table.sourceOf(manifest) };
+    const view = manifest.view === undefined ? undefined : viewOf(manifest);
+    return { version: manifest.version, table: table.sourceOf(manifest), commit: manifest.commit, view };
   }
 
-  /** Every table by name, with its newest manifest unless it is a file of this process. */
+  /** The newest version of a view. */
+  async view(name: string): Promise<Manifest> {
+    if (this.#files.has(name)) throw await this.#missing(name, 'view');
+    const { newest } = await this.#live(name, 'view');
+    checkKind(name, newest, 'view', 'not_found');
+    return newest;
+  }
+
+  /** A `Snapshot.commit` that is about `maxAgeMillis` old at most. However many ask, the store is asked that seldom. */
+  async recentCommit(name: string, maxAgeMillis: number): Promise<string | undefined> {
+    return (await this.#table(name).log.recent(maxAgeMillis))?.commit;
+  }
+
+  /** Every table and view by name, with its newest manifest unless it is a file of this process. */
   async list(): Promise<Map<string, Manifest | undefined>> {
     const tables = await this.#storedTables();
     const manifests = await Promise.all(tables.map((table) => table.log.newest()));
@@ -134,7 +168,8 @@ export class Catalog {
       throw new BodkinError('conflict', `The table "${name}" is a file of the --data folder, and is read-only.`);
     }
     const table = this.#table(name);
-    return this.within(signal, (session) => {
+    const session = new Session(this.#settings, signal);
+    try {
       const writer = new TableWriter({
         table,
         session,
@@ -142,10 +177,12 @@ export class Catalog {
         maxUploadBytes: this.#settings.maxUploadBytes,
         gate: this.#gate,
         inTurn: (commit) => this.#inTurn(table, commit),
-        missing: () => this.#missing(name),
+        missing: (kind) => this.#missing(name, kind),
       });
-      return writer.run(action);
-    });
+      return await writer.run(action);
+    } finally {
+      await session.close();
+    }
   }
 
   /** Deletes what no kept version needs, and counts the objects. */
@@ -182,19 +219,19 @@ export class Catalog {
     return folders.map(({ key }) => this.#table(tableAt(key)));
   }
 
-  async #live(name: string): Promise<{ table: StoredTable; newest: Manifest }> {
+  async #live(name: string, kind?: Kind): Promise<{ table: StoredTable; newest: Manifest }> {
     const table = this.#tables.get(name) ?? (isTableName(name) ? this.#table(name) : undefined);
     const newest = await table?.log.newest();
     if (table && isLive(newest)) return { table, newest };
     if (!newest) this.#tables.delete(name);
-    throw await this.#missing(name);
+    throw await this.#missing(name, kind);
   }
 
-  async #missing(name: string): Promise<BodkinError> {
+  async #missing(name: string, kind: Kind = 'table'): Promise<BodkinError> {
     const others = (await this.#storedTables()).filter((table) => table.name !== name);
     const nearest = nearestName(name, [...this.#files.keys(), ...others.map((table) => table.name)]);
     const exists = nearest && (this.#files.has(nearest) || isLive(await this.#table(nearest).log.newest()));
-    return new BodkinError('not_found', `There is no table "${name}".${exists ? ` Did you mean "${nearest}"?` : ''}`);
+    return new BodkinError('not_found', `There is no ${kind} "${name}".${exists ? ` Did you mean "${nearest}"?` : ''}`);
   }
 
   #inTurn<Result>(table: StoredTable, action: () => Promise<Result>): Promise<Result> {

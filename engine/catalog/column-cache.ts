@@ -1,12 +1,25 @@
 import type { Arena } from '../columns/arena.ts';
-import type { Column, Dictionary } from '../columns/column.ts';
+import type { Column, Dictionary, Segment } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
+import { type Kept, SegmentCache } from '../columns/segment-cache.ts';
+import type { Field } from '../types/data-type.ts';
 import { columnBytes, rowBytes } from './segment-image.ts';
 
 /** The rest of the arena is for running queries. */
 const ARENA_SHARE = 0.6;
+/** The most of the cache that goes to what views keep, and to results. */
+const KEPT_SHARE = 1 / 2;
+const RESULT_SHARE = 1 / 16;
+const MAX_RESULT_BYTES = 64 * 2 ** 20;
 /** What the allocator spends on a column's parts, beyond their bytes. */
 const OVERHEAD_BYTES = 512;
+
+export interface CachedResult {
+  /** Names the versions that it was computed from. */
+  readonly revision: string;
+  readonly fields: readonly Field[];
+  readonly segments: readonly Segment[];
+}
 
 interface Entry {
   readonly group: string;
@@ -27,24 +40,29 @@ interface SharedDictionary {
  * stored segment, and a slot numbers a column in it. Queries take their own references, so eviction never harms one.
  */
 export class ColumnCache {
+  /** These take their room from the loaded columns. */
+  readonly kept: SegmentCache<Kept>;
+  readonly results: SegmentCache<CachedResult>;
   readonly #arena: Arena;
   readonly #groups = new Map<string, Map<number, Entry>>();
   readonly #oldestFirst = new Set<Entry>();
   readonly #dictionaries = new Map<string, SharedDictionary>();
-  #budget: number;
+  #budget = 0;
   #bytes = 0;
 
   constructor(arena: Arena) {
     this.#arena = arena;
-    this.#budget = arena.capacityBytes * ARENA_SHARE;
+    this.kept = new SegmentCache(arena, () => this.#trim());
+    this.results = new SegmentCache(arena, () => this.#trim());
+    this.leaveFree(0);
   }
 
   get usedBytes(): number {
-    return this.#bytes;
+    return this.#bytes + this.kept.usedBytes + this.results.usedBytes;
   }
 
   hasRoomFor(bytes: number): boolean {
-    return this.#bytes + bytes <= this.#budget;
+    return this.usedBytes + bytes <= this.#budget;
   }
 
   /** The columns at `firstSlot` plus each index, held by `scope`, if all are here. */
@@ -76,6 +94,7 @@ export class ColumnCache {
     const bytes = OVERHEAD_BYTES + (shared ? rowBytes : columnBytes)(column, rows);
     const entry = { group, slot, column, bytes, shared };
     this.#arena.retain(column.owners);
+    this.#arena.exempt(column.owners);
     this.#groups.set(group, (this.#groups.get(group) ?? new Map()).set(slot, entry));
     this.#oldestFirst.add(entry);
     this.#bytes += bytes;
@@ -86,6 +105,8 @@ export class ColumnCache {
   leaveFree(bytes: number): void {
     const { capacityBytes } = this.#arena;
     this.#budget = Math.min(capacityBytes * ARENA_SHARE, capacityBytes - bytes);
+    this.kept.resize(this.#budget * KEPT_SHARE);
+    this.results.resize(Math.min(MAX_RESULT_BYTES, this.#budget * RESULT_SHARE));
     this.#trim();
   }
 
@@ -94,12 +115,14 @@ export class ColumnCache {
   }
 
   clear(): void {
+    this.kept.clear();
+    this.results.clear();
     for (const entry of this.#oldestFirst) this.#remove(entry);
   }
 
   #trim(): void {
     for (const oldest of this.#oldestFirst) {
-      if (this.#bytes <= this.#budget) break;
+      if (this.usedBytes <= this.#budget) break;
       this.#remove(oldest);
     }
   }

@@ -72,11 +72,13 @@ export class ExternalTable {
         },
       };
     });
-    return { revision, table: { fields, segments } };
+    return { revision, table: { fields, segments, lineage: group } };
   }
 
   forget(): void {
-    if (this.#outline) this.#cache.forget(this.#outline.group);
+    if (!this.#outline) return;
+    this.#cache.forget(this.#outline.group);
+    this.#cache.kept.clear(this.#outline.group);
     this.#outline = undefined;
   }
 

@@ -46,7 +46,11 @@ export class FilteredTables {
   }
 
   /** The table can be read while `execution` lasts. */
-  async open({ fields, segments }: TableSource, filter: RowFilter, execution: Execution): Promise<TableSource> {
+  async open(
+    { fields, segments, lineage }: TableSource,
+    filter: RowFilter,
+    execution: Execution,
+  ): Promise<TableSource> {
     const reader = new FilteredReader(fields, filter, this.#cache, execution);
     const size = execution.runtime.arena.capacityBytes / ARENA_BYTES_PER_ROW;
     const segmentRows = Math.min(MAX_SEGMENT_ROWS, blockCount(size) * BLOCK_ROWS);
@@ -64,7 +68,11 @@ export class FilteredTables {
         [from, room] = [from + rows, room - rows];
       }
     }
-    return { fields, segments: groups.map((shares) => reader.segmentOf(shares)) };
+    return {
+      fields,
+      segments: groups.map((shares) => reader.segmentOf(shares)),
+      lineage: lineage && `${lineage} ${filter.key}`,
+    };
   }
 }
 

@@ -1,12 +1,12 @@
 import type { Encoding } from '../columns/column.ts';
-import { BodkinError } from '../errors.ts';
+import { BodkinError, type ErrorCode } from '../errors.ts';
 import type { Field } from '../types/data-type.ts';
 import type { ByteRange } from './store.ts';
 
 /** Raised with any change that an older release would misread. Every earlier format must still open. */
 export const FORMAT = 1;
 
-export const OPERATIONS = ['create', 'replace', 'append', 'compact', 'register', 'drop'] as const;
+export const OPERATIONS = ['create', 'replace', 'append', 'compact', 'register', 'view', 'drop'] as const;
 
 /** One version of a table, as it is stored. */
 export interface Manifest extends Content {
@@ -30,6 +30,8 @@ export interface Content {
   readonly rowCount: number;
   readonly segments: readonly StoredSegment[];
   readonly source?: Registration;
+  /** For a view, the JSON that saved it, as text. Its `fields` are those that it had then. */
+  readonly view?: string;
   /** Digests of the idempotency key and the body of the append that made this version. */
   readonly request?: { readonly key: string; readonly body: string };
 }
@@ -88,6 +90,19 @@ export function nextManifest(parent: Manifest | undefined, content: Content): Ma
 
 export function isLive(manifest: Manifest | undefined): manifest is Manifest & { readonly live?: true } {
   return manifest !== undefined && manifest.operation !== 'drop';
+}
+
+export type Kind = 'table' | 'view';
+
+/** Tables and views share their names, and neither is ever changed as if it were the other. */
+export function checkKind(name: string, manifest: Manifest | undefined, wanted: Kind, code: ErrorCode): void {
+  const kind = manifest?.view === undefined ? 'table' : 'view';
+  if (isLive(manifest) && kind !== wanted) throw wrongKind(name, kind, code);
+}
+
+export function wrongKind(name: string, kind: Kind, code: ErrorCode): BodkinError {
+  const other = kind === 'view' ? 'table' : 'view';
+  return new BodkinError(code, `"${name}" is a ${kind}, and not a ${other}. See /v1/${kind}s.`);
 }
 
 /** How a manifest's file begins. */

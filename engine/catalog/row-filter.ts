@@ -66,7 +66,7 @@ export class RowFilter {
     const table = { fields, segments };
     const from = { kind: 'given', name: '', table, place: {} } as const;
     const { node } = bindQuery({ from, steps: [this.#step] }, binding, () => table) as Relation;
-    if (binding.readsClock || !isRowByRow(node)) {
+    if (binding.clockReads > 0 || !isRowByRow(node)) {
       const message =
         'A row filter may read only its own row and pinned params: not the clock, positions or other rows.';
       throw new BodkinError('invalid_formula', message);

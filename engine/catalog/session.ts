@@ -1,10 +1,13 @@
+import type { Kept, SegmentCache } from '../columns/segment-cache.ts';
 import type { ByteSource, ReadOptions } from '../formats/read.ts';
+import type { Allowance } from '../scheduling/admission.ts';
 import { Execution } from '../scheduling/execution.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { type SpoolFile, spool } from './spool.ts';
 
 export interface SessionSettings {
   readonly runtime: Runtime;
+  readonly kept: SegmentCache<Kept>;
   readonly segmentBytes: number;
   readonly maxUploadBytes: number;
   readonly openSpoolFile: () => SpoolFile;
@@ -17,10 +20,12 @@ export class Session {
   readonly signal: AbortSignal | undefined;
   readonly #settings: SessionSettings;
   readonly #files: SpoolFile[] = [];
+  readonly #lastActions: (() => void)[] = [];
   #onClosed: (() => void) | undefined;
 
-  constructor(settings: SessionSettings, signal?: AbortSignal) {
-    this.execution = new Execution(settings.runtime, signal);
+  constructor(settings: SessionSettings, signal?: AbortSignal, allowance?: Allowance) {
+    this.execution = new Execution(settings.runtime, signal, allowance);
+    this.execution.kept = settings.kept;
     this.signal = signal;
     this.#settings = settings;
     // Work that the platform dropped when its caller left would never give its memory back.
@@ -44,9 +49,15 @@ export class Session {
     return { ...given, segmentBytes: this.#settings.segmentBytes, spool: this.spool };
   }
 
+  onClose(action: () => void): void {
+    this.#lastActions.push(action);
+  }
+
   /** Never fails: a sweep removes what could not be discarded. */
   async close(): Promise<void> {
     this.execution.close();
+    for (const action of this.#lastActions) action();
+    this.execution.allowance?.close();
     if (this.#files.length > 0) await Promise.allSettled(this.#files.splice(0).map((file) => file.discard()));
     this.#onClosed?.();
   }

@@ -34,7 +34,8 @@ export class StoredTable {
   sourceOf(manifest: Manifest): TableSource {
     let source = this.#sources.get(manifest);
     if (!source) {
-      source = { fields: manifest.fields, segments: manifest.segments.flatMap((segment) => this.slices(segment)) };
+      const segments = manifest.segments.flatMap((segment) => this.slices(segment));
+      source = { fields: manifest.fields, segments, lineage: this.#lineageOf(manifest) };
       this.#sources.set(manifest, source);
     }
     return source;
@@ -61,7 +62,13 @@ export class StoredTable {
     return this.#registered.table;
   }
 
+  /** Appends and compaction rewrite segments, but leave every row at its position. */
+  #lineageOf({ baseVersion }: Manifest): string {
+    return `${this.log.epoch}:${baseVersion};`;
+  }
+
   #forgetReplaced(from: Manifest, to: Manifest): void {
+    if (from.baseVersion !== to.baseVersion) this.storage.cache.kept.clear(this.#lineageOf(from));
     const kept = new Set(to.segments.map(({ id }) => id));
     for (const { id } of from.segments) if (!kept.has(id)) this.storage.cache.forget(id);
     if (!to.source) this.#registered?.table.forget();

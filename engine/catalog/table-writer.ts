@@ -7,7 +7,7 @@ import { conform } from './conform.ts';
 import { digestOf } from './digest.ts';
 import { type Change, Draft } from './draft.ts';
 import { fileTooLarge, IncomingBody } from './incoming-body.ts';
-import { isLive, type Manifest, type Registration, type StoredSegment } from './manifest.ts';
+import { checkKind, isLive, type Kind, type Manifest, type Registration, type StoredSegment } from './manifest.ts';
 import { runsToMerge, sizeOf, tailToMerge } from './merge-policy.ts';
 import { checkExpectation, type Expectation } from './precondition.ts';
 import { fileReceipt, findReceipt, type Receipt } from './receipts.ts';
@@ -33,7 +33,7 @@ export interface WriteContext {
   readonly gate: UploadGate;
   /** Runs a commit after those that this process began on the table before. It only spares lost races. */
   inTurn<Result>(action: () => Promise<Result>): Promise<Result>;
-  missing(): Promise<BodkinError>;
+  missing(kind?: Kind): Promise<BodkinError>;
 }
 
 /** One write to one table. Each either commits a whole version or leaves the table as it was. */
@@ -104,10 +104,17 @@ export class TableWriter {
     });
   }
 
-  drop(): Promise<Written> {
+  saveView(view: string, fields: readonly Field[]): Promise<Manifest> {
     return this.#commit(async (newest) => {
-      if (!isLive(newest)) throw await this.#context.missing();
-      this.#check(newest);
+      this.#check(newest, 'view');
+      return { operation: 'view', fields, rowCount: 0, segments: [], view };
+    });
+  }
+
+  drop(kind: Kind = 'table'): Promise<Written> {
+    return this.#commit(async (newest) => {
+      if (!isLive(newest)) throw await this.#context.missing(kind);
+      this.#check(newest, kind);
       return { operation: 'drop', fields: [], rowCount: 0, segments: [] };
     });
   }
@@ -166,13 +173,15 @@ export class TableWriter {
     return manifest;
   }
 
-  #check(newest: Manifest | undefined): void {
+  #check(newest: Manifest | undefined, kind: Kind = 'table'): void {
+    checkKind(this.#table.name, newest, kind, 'conflict');
     checkExpectation(this.#table.name, newest, this.#context.expected);
   }
 
   async #appendable(newest: Manifest | undefined, fields?: readonly Field[]): Promise<Manifest> {
     if (!isLive(newest)) throw await this.#context.missing();
     const { name } = this.#table;
+    checkKind(name, newest, 'table', 'conflict');
     if (newest.source) {
       throw new BodkinError('conflict', `The table "${name}" is a registered file, so rows cannot be appended to it.`);
     }

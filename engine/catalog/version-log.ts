@@ -26,6 +26,9 @@ export class VersionLog {
   readonly #store: GuardedStore;
   readonly #onAdvance: (from: Manifest, to: Manifest) => void;
   #known: Manifest | undefined;
+  #askedAt = 0;
+  /** Changes whenever a version that was known has gone, since the store may then hold another history. */
+  epoch = crypto.randomUUID();
 
   constructor(store: GuardedStore, name: string, onAdvance: (from: Manifest, to: Manifest) => void) {
     this.keys = new TableKeys(name);
@@ -41,6 +44,7 @@ export class VersionLog {
       const last = version === known.version ? known : await this.fetch(version);
       if (last && (await this.#stands(known))) return this.#remember(last);
       this.#known = undefined;
+      this.epoch = crypto.randomUUID();
     }
     for (let version = await this.#lastListed(); version; version = await this.#lastListed()) {
       const last = await this.fetch(version);
@@ -49,6 +53,13 @@ export class VersionLog {
       return this.#remember(last);
     }
     return undefined;
+  }
+
+  /** The newest version that this process knows. The store is asked again if no such call has for `maxAgeMillis`. */
+  async recent(maxAgeMillis: number): Promise<Manifest | undefined> {
+    if (Date.now() - this.#askedAt < maxAgeMillis) return this.#known;
+    this.#askedAt = Date.now();
+    return this.newest();
   }
 
   /** A version up to `newest`, if it is still kept. */

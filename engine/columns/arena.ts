@@ -23,6 +23,9 @@ const SIZE_BEFORE = 1;
 const REFERENCES = 2;
 const NEXT = 3;
 const PREVIOUS = 4;
+/** The owner whose budget it counts in, if any. That owner lasts as long, and has the units left in its `ROOM`. */
+const ACCOUNT = 5;
+const ROOM = 6;
 
 // Unit 0 holds the allocator's own words. The units after it head the free lists, one for each power of two.
 const LOCK = 0;
@@ -87,19 +90,42 @@ export class Arena {
     this.#grow(0);
   }
 
-  /** Memory of any content, with one reference. `owner` is an allocation that lists it, for `releaseOwned`. */
-  allocate(bytes: number, owner: Address = 0): Address {
-    const size = 1 + Math.ceil((bytes + OVERRUN_BYTES) / UNIT_BYTES);
+  /** Memory of any content, with one reference. `owner` lists it, for `releaseOwned`. */
+  allocate(bytes: number, owner: Address): Address {
     return this.#locked(() => {
-      if (size > this.#words[CAPACITY]) throw new ArenaFullError();
-      const unit = this.#takeFree(size) || this.#takeTop(size);
-      this.#set(unit, REFERENCES, 1);
-      this.#set(unit, NEXT, 0);
-      this.#set(unit, PREVIOUS, 0);
-      if (owner) this.#link(unitOf(owner), unit);
-      this.#words[USED] += this.#get(unit, SIZE);
-      return (unit + 1) * UNIT_BYTES;
+      const unit = this.#take(bytes, this.#get(unitOf(owner), ACCOUNT));
+      this.#link(unitOf(owner), unit);
+      return addressOf(unit);
     });
+  }
+
+  /** With a budget, no more than that is alive at once of what was allocated for this owner and those like it. */
+  createOwner(budgetBytes?: number): Address {
+    return this.#locked(() => {
+      const unit = this.#take(0, 0);
+      if (budgetBytes === undefined) return addressOf(unit);
+      this.#set(unit, ACCOUNT, unit);
+      this.#set(unit, ROOM, Math.min(this.#words[CAPACITY], budgetBytes / UNIT_BYTES));
+      return addressOf(unit);
+    });
+  }
+
+  /** An owner that shares another's budget. */
+  createOwnerLike(other: Address): Address {
+    return this.#locked(() => addressOf(this.#take(0, this.#get(unitOf(other), ACCOUNT))));
+  }
+
+  /** Takes allocations out of their budget, as when a cache keeps them for everyone. */
+  exempt(addresses: readonly Address[]): void {
+    this.#locked(() => {
+      for (const address of addresses) this.#refund(unitOf(address));
+    });
+  }
+
+  /** The bytes that an allocation takes. */
+  sizeOf(address: Address): number {
+    this.catchUp();
+    return this.#get(unitOf(address), SIZE) * UNIT_BYTES;
   }
 
   retain(addresses: readonly Address[]): void {
@@ -108,7 +134,7 @@ export class Arena {
     });
   }
 
-  /** Gives up references that `retain` took, or the first reference of an allocation with no owner. */
+  /** Gives up references that `retain` took. */
   release(addresses: readonly Address[]): void {
     this.#locked(() => {
       for (const address of addresses) this.#dereference(unitOf(address));
@@ -152,6 +178,31 @@ export class Arena {
     this.#words = new Int32Array(this.#buffer);
   }
 
+  #take(bytes: number, account: number): number {
+    const size = 1 + Math.ceil((bytes + OVERRUN_BYTES) / UNIT_BYTES);
+    if (account && size > this.#get(account, ROOM)) throw overBudget();
+    if (size > this.#words[CAPACITY]) throw new ArenaFullError();
+    const unit = this.#takeFree(size) || this.#takeTop(size);
+    this.#set(unit, REFERENCES, 1);
+    this.#set(unit, NEXT, 0);
+    this.#set(unit, PREVIOUS, 0);
+    this.#set(unit, ACCOUNT, account);
+    this.#words[USED] += size;
+    if (account) {
+      this.#words[account * UNIT_WORDS + ROOM] -= size;
+      this.#words[account * UNIT_WORDS + REFERENCES]++;
+    }
+    return unit;
+  }
+
+  #refund(unit: number): void {
+    const account = this.#get(unit, ACCOUNT);
+    if (account === 0 || account === unit) return;
+    this.#set(unit, ACCOUNT, 0);
+    this.#words[account * UNIT_WORDS + ROOM] += this.#get(unit, SIZE);
+    this.#dereference(account);
+  }
+
   #takeFree(size: number): number {
     for (let list = freeListOf(size); list <= FREE_LISTS; list++) {
       for (let unit = this.#get(list, NEXT); unit; unit = this.#get(unit, NEXT)) {
@@ -186,6 +237,7 @@ export class Arena {
 
   /** Drops a reference. The last one frees the allocation and joins it to its free neighbours. */
   #dereference(unit: number): void {
+    if (this.#get(unit, REFERENCES) === 1) this.#refund(unit);
     if (--this.#words[unit * UNIT_WORDS + REFERENCES] > 0) return;
     let start = unit;
     let end = unit + this.#get(unit, SIZE);
@@ -245,6 +297,17 @@ export class Arena {
 
 function unitOf(address: Address): number {
   return address / UNIT_BYTES - 1;
+}
+
+function addressOf(unit: number): Address {
+  return (unit + 1) * UNIT_BYTES;
+}
+
+function overBudget(): BodkinError {
+  return new BodkinError(
+    'limit_exceeded',
+    'The query needs more memory than one may have. Filter or aggregate earlier, or raise --memory or --query-memory.',
+  );
 }
 
 function freeListOf(size: number): number {

@@ -10,7 +10,7 @@ export class Scope {
   #parent: Scope | undefined;
   #released = false;
 
-  constructor(arena: Arena, address: Address = arena.allocate(0)) {
+  constructor(arena: Arena, address: Address = arena.createOwner()) {
     this.arena = arena;
     this.address = address;
   }
@@ -40,7 +40,7 @@ export class Scope {
 
   /** A shorter lifetime, which ends with this one at the latest. */
   child(): Scope {
-    const child = new Scope(this.arena);
+    const child = new Scope(this.arena, this.arena.createOwnerLike(this.address));
     child.#parent = this;
     this.#children.add(child);
     return child;

@@ -6,6 +6,8 @@ import type { Scope } from './scope.ts';
 export interface TableSource {
   readonly fields: readonly Field[];
   readonly segments: readonly SegmentSource[];
+  /** Tables with the same lineage have the same row at each position: the longer one had rows appended. */
+  readonly lineage?: string;
 }
 
 export interface SegmentSource {

@@ -6,6 +6,7 @@ import type { Work } from '../scheduling/task.ts';
 import { aggregate } from './aggregate/aggregate.ts';
 import { fillGaps } from './fill-gaps.ts';
 import { join } from './join/join.ts';
+import { keepColumns } from './kept/columns.ts';
 import { beforeFilter, lastRows, rowsInWindow, withoutFilters } from './materialize.ts';
 import { type Branch, branchOver, extended, inputRows, type Relation, relationOver } from './relation.ts';
 import { sort } from './sort/sort.ts';
@@ -19,7 +20,9 @@ import { window } from './window.ts';
 export function* open(node: PlanNode, execution: Execution): Work<Relation> {
   switch (node.kind) {
     case 'scan':
-      return [{ ...branchOver(node.output, node.table.segments, node.indexes), counted: true }];
+      return [
+        { ...branchOver(node.output, node.table.segments, node.indexes), counted: true, lineage: node.table.lineage },
+      ];
     case 'values':
       return openValues(node, execution);
     case 'union':
@@ -37,6 +40,8 @@ export function* open(node: PlanNode, execution: Execution): Work<Relation> {
         extended(branch, { filters }),
       );
     }
+    case 'keep':
+      return yield* keepColumns(input, node, execution);
     case 'number':
       return numbered(yield* withoutFilters(input, node.output, execution), node);
     case 'limit':
@@ -50,7 +55,7 @@ export function* open(node: PlanNode, execution: Execution): Work<Relation> {
         node.aggregates.map(({ formula }): Call => formula),
       ];
       const columns = [...node.keys, ...node.aggregates].map(({ column }) => column);
-      return relationOver(columns, [yield* aggregate(input, keys, calls, execution, execution.scope)]);
+      return relationOver(columns, [yield* aggregate(input, keys, calls, execution, execution.scope, node.kept)]);
     }
     case 'window':
       return yield* window(input, node, execution);

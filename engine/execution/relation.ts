@@ -19,6 +19,8 @@ export interface Branch {
   readonly parts: readonly Part[];
   /** It reads a table that the plan names, so its rows count in the query's stats. */
   readonly counted: boolean;
+  /** That of the table, whose rows the parts' positions count. */
+  readonly lineage?: string;
 }
 
 /** An operator that streams, such as the probe of a join: it turns a pipeline's rows into the next one's inputs. */

@@ -1,4 +1,4 @@
-import type { Segment } from '../columns/column.ts';
+import { rowsIn, type Segment } from '../columns/column.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import type { Field } from '../types/data-type.ts';
 import { arrowWriter } from './arrow/writer.ts';
@@ -59,7 +59,8 @@ export async function* writeResult(
   };
 
   for await (const segments of batches) {
-    for (const segment of segments) rowCount += segment.rows;
+    rowCount += rowsIn(segments);
+    execution.allowance?.addResultRows(rowsIn(segments));
     const runs = slicesOf(arena, fields, segments, pool?.size ?? 1);
     for await (const encoded of runAhead(runs, writer.encode, execution)) {
       for (const part of encoded.flatMap(writer.add)) {

@@ -44,6 +44,8 @@ export interface TableRef extends Placed {
   readonly version?: number;
   /** If nothing has just this name, one that differs only in case will do. */
   readonly anyCase?: boolean;
+  /** A table of this name will not do. */
+  readonly isView?: boolean;
   /** For a view. */
   readonly params?: ReadonlyMap<string, Param>;
 }
@@ -56,6 +58,14 @@ export type Source = Placed &
     | ({ readonly kind: 'values' } & InlineTable)
     | { readonly kind: 'timeTable'; readonly period: string; readonly start: string; readonly end?: string }
     | { readonly kind: 'query'; readonly query: Query }
+    /** A saved view's query, which keeps what it computes. */
+    | {
+        readonly kind: 'view';
+        readonly name: string;
+        readonly query: Query;
+        /** For its `lazyUpdate` steps. */
+        readonly remembered: Map<string, Map<string, Value>>;
+      }
     | { readonly kind: 'merge'; readonly sources: readonly Source[] }
     /** A query that can be written only once its sources' columns are known, as SQL's `SELECT *`. */
     | {
@@ -157,6 +167,8 @@ export interface JoinCondition extends Placed {
   readonly right: Formula;
   /** Absent where one name stands for both sides. */
   readonly operator?: '==' | '>=' | '>' | '<=' | '<';
+  /** The sides convert as those of a comparison do, even where that rounds. */
+  readonly compared?: { readonly nullsMatch: boolean };
 }
 
 export type Formula = Placed &

@@ -67,10 +67,15 @@ class PlanWriter {
         return `filter ${this.#formula(node.condition)}`;
       case 'compute':
         return `compute ${this.#definitions(node.definitions)}`;
+      case 'keep':
+        return `keep ${this.#all(node.columns)}`;
       case 'number':
         return `number ${this.column(node.position)}`;
       case 'aggregate':
-        return clauses(['aggregate', this.#definitions(node.aggregates)], ['by', this.#definitions(node.keys)]);
+        return clauses(
+          [node.kept ? 'kept aggregate' : 'aggregate', this.#definitions(node.aggregates)],
+          ['by', this.#definitions(node.keys)],
+        );
       case 'sort':
         return `${node.limit === undefined ? 'sort' : `top ${node.limit}`} by ${this.#order(node.keys)}`;
       case 'limit':

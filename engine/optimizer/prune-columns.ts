@@ -32,6 +32,8 @@ function withoutIdleWork(node: PlanNode, needed: Set<ColumnId>): PlanNode | unde
       }
       return definitions.length > 0 ? { ...node, definitions: definitions.reverse() } : undefined;
     }
+    case 'keep':
+      return node.columns.some(({ id }) => needed.has(id)) ? node : undefined;
     case 'number':
       return needed.has(node.position.id) ? node : undefined;
     case 'window': {

@@ -47,6 +47,8 @@ export function formulasOf(node: PlanNode): Expr[] {
       return formulas(node.definitions);
     case 'aggregate':
       return formulas([...node.keys, ...node.aggregates]);
+    case 'keep':
+      return [...node.columns];
     case 'sort':
       return formulas(node.keys);
     case 'join': {

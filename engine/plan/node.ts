@@ -14,6 +14,7 @@ export type PlanNode =
   | ValuesNode
   | FilterNode
   | ComputeNode
+  | KeepNode
   | NumberNode
   | AggregateNode
   | SortNode
@@ -70,6 +71,12 @@ export interface ComputeNode extends UnaryNode {
   readonly definitions: readonly Definition[];
 }
 
+/** Passes its input on. A saved view caches these of its columns, which are then all computed for every row. */
+export interface KeepNode extends UnaryNode {
+  readonly kind: 'keep';
+  readonly columns: readonly ColumnRef[];
+}
+
 /** Defines an int64 column with each row's position, from 0. */
 export interface NumberNode extends UnaryNode {
   readonly kind: 'number';
@@ -81,6 +88,8 @@ export interface AggregateNode extends UnaryNode {
   readonly kind: 'aggregate';
   readonly keys: readonly Definition[];
   readonly aggregates: readonly Definition<Call>[];
+  /** A saved view caches its partial results. */
+  readonly kept?: boolean;
 }
 
 export interface SortNode extends UnaryNode {

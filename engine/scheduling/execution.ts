@@ -1,30 +1,43 @@
 import { Scope } from '../columns/scope.ts';
-import { type Assignment, runAssignment } from './run-job.ts';
+import type { Kept, SegmentCache } from '../columns/segment-cache.ts';
+import type { Allowance } from './admission.ts';
+import { type Assignment, boardLength, hurryOf, NEXT_UNIT, runAssignment, scratchOf } from './run-job.ts';
 import type { Runtime } from './runtime.ts';
 import type { Job, Work } from './task.ts';
 import { outputOf, type ThreadPool } from './thread-pool.ts';
 
 const POOL_SLICE_MILLIS = 250;
-const LOCAL_SLICE_MILLIS = 20;
+const LOCAL_SLICE_MILLIS = 10;
+const LOCAL_SLICE_COST = 100_000_000;
 
 export interface QueryStats {
   rowsScanned: number;
   blocksSkipped: number;
   bytesLoaded: number;
+  /** Under a view: the rows that were read to compute its kept columns. */
+  rowsComputed?: number;
+  /** Under a view: the rows that kept columns and partial results stood in for. */
+  rowsReused?: number;
 }
 
 /** One query or upload: its memory, its counts and its cancellation. `close` it once no `run` is under way. */
 export class Execution {
   readonly runtime: Runtime;
   readonly scope: Scope;
+  /** Without one, it has no budget and never queues. */
+  readonly allowance: Allowance | undefined;
   readonly stats: QueryStats = { rowsScanned: 0, blocksSkipped: 0, bytesLoaded: 0 };
+  /** Where views keep what they compute, and how much of that this query holds. */
+  kept: SegmentCache<Kept> | undefined;
+  keptBytes = 0;
   readonly #signal: AbortSignal | undefined;
   readonly #cancelled: Int32Array;
   readonly #cancel = (): void => void Atomics.store(this.#cancelled, 0, 1);
 
-  constructor(runtime: Runtime, signal?: AbortSignal) {
+  constructor(runtime: Runtime, signal?: AbortSignal, allowance?: Allowance, scope?: Scope) {
     this.runtime = runtime;
-    this.scope = new Scope(runtime.arena);
+    this.allowance = allowance;
+    this.scope = scope ?? new Scope(runtime.arena, runtime.arena.createOwner(allowance?.budget.memoryBytes));
     this.#signal = signal;
     this.#cancelled = this.scope.array(Int32Array, 1).fill(0);
     signal?.addEventListener('abort', this.#cancel);
@@ -49,27 +62,45 @@ export class Execution {
 
   /** Does the work on every thread. When it settles, no thread touches its memory any more. */
   async run<Result>(work: Work<Result>): Promise<Result> {
-    let step = work.next();
-    while (!step.done) {
-      let answer: unknown;
-      try {
-        const awaited = step.value;
-        if (awaited instanceof Promise) answer = await awaited;
-        else if (awaited.cost < this.runtime.tuning.poolFromCost && !awaited.local) answer = this.#runAtOnce(awaited);
-        else answer = await this.#runInSlices(awaited);
-        this.#signal?.throwIfAborted();
-      } catch (error) {
-        step = work.throw(error);
-        continue;
+    let [busySince, busyCost] = [Date.now(), 0];
+    this.allowance?.startRun();
+    try {
+      let step = work.next();
+      while (!step.done) {
+        let answer: unknown;
+        try {
+          const awaited = step.value;
+          if (awaited instanceof Promise) answer = await awaited;
+          else if (awaited.cost < this.runtime.tuning.poolFromCost && !awaited.local) {
+            if (busyCost > LOCAL_SLICE_COST || Date.now() - busySince > LOCAL_SLICE_MILLIS) {
+              await pause();
+              [busySince, busyCost] = [Date.now(), 0];
+            }
+            const start = Date.now();
+            answer = this.#runAtOnce(awaited);
+            this.allowance?.spend(Date.now() - start, awaited.cost);
+            busyCost += awaited.cost;
+          } else {
+            answer = await this.#runInSlices(awaited);
+            [busySince, busyCost] = [Date.now(), 0];
+          }
+          const queued = this.#check();
+          if (queued) await queued;
+        } catch (error) {
+          step = work.throw(error);
+          continue;
+        }
+        step = work.next(answer);
       }
-      step = work.next(answer);
+      return step.value;
+    } finally {
+      this.allowance?.endRun();
     }
-    return step.value;
   }
 
-  /** For work on the query's behalf that must not count in its stats. Close it first. */
+  /** For work on the query's behalf that must not count in its stats. It shares the budget. Close it first. */
   aside(): Execution {
-    return new Execution(this.runtime, this.#signal);
+    return new Execution(this.runtime, this.#signal, this.allowance, this.scope.child());
   }
 
   close(): void {
@@ -77,43 +108,81 @@ export class Execution {
     this.scope.release();
   }
 
-  #assign(job: Job, counter: Int32Array, sliceMillis: number, seat = 0): Assignment {
+  #check(): Promise<void> | undefined {
+    this.#signal?.throwIfAborted();
+    return this.allowance?.check(this.stats.rowsScanned, this.#signal);
+  }
+
+  #assign(job: Job, board: Uint32Array, seat: number, sliceMillis: number, sliceUnits = Infinity): Assignment {
     const { input, units, scope } = job;
     const cancelled = this.#cancelled.byteOffset;
-    return { input, units, seat, scope: scope.address, counter: counter.byteOffset, cancelled, sliceMillis };
+    return { input, units, seat, scope: scope.address, board: board.byteOffset, cancelled, sliceMillis, sliceUnits };
   }
 
   #runAtOnce(job: Job): unknown[] {
-    const counter = this.scope.array(Int32Array, 1).fill(0);
-    const output = runAssignment(job.task, this.#assign(job, counter, Infinity), this.runtime);
-    this.scope.free(counter.byteOffset);
+    const board = this.scope.array(Uint32Array, boardLength(1)).fill(0);
+    const output = runAssignment(job.task, this.#assign(job, board, 0, Infinity), this.runtime);
+    this.scope.free(board.byteOffset);
     return [output];
   }
 
   /** Runs are short and queue again for more, so that a long job does not starve other queries. */
   async #runInSlices(job: Job): Promise<unknown[]> {
     const pool = job.local ? undefined : this.runtime.pool;
-    const counter = this.scope.array(Int32Array, 1).fill(0);
+    const seats = pool ? Math.min(pool.size, job.units) : 1;
+    const board = this.scope.array(Uint32Array, boardLength(seats)).fill(0);
     const outputs: unknown[] = [];
-    const unfinished = (): boolean => Atomics.load(counter, 0) < job.units && !this.#signal?.aborted;
-
-    const runHere = async (): Promise<void> => {
-      while (unfinished()) {
-        outputs.push(runAssignment(job.task, this.#assign(job, counter, LOCAL_SLICE_MILLIS), this.runtime));
-        if (unfinished()) await new Promise((resume) => setTimeout(resume));
+    const unfinished = (): boolean => Atomics.load(board, NEXT_UNIT) < job.units;
+    const work = async (seat: number): Promise<void> => {
+      try {
+        while (unfinished()) {
+          const queued = this.#check();
+          if (queued) await queued;
+          outputs.push(pool ? await this.#sliceOn(pool, job, board, seat) : this.#sliceHere(job, board));
+          if (!pool && unfinished()) await pause();
+        }
+      } catch (error) {
+        Atomics.store(board, NEXT_UNIT, job.units);
+        throw error;
       }
     };
-    const runOn = async (threads: ThreadPool, seat: number): Promise<void> => {
-      const request = { task: job.task.name, ...this.#assign(job, counter, POOL_SLICE_MILLIS, seat) };
-      while (unfinished()) outputs.push(outputOf(await threads.run(request)));
-    };
-
-    const runs = pool
-      ? Array.from({ length: Math.min(pool.size, job.units) }, (_, seat) => runOn(pool, seat))
-      : [runHere()];
-    const failure = (await Promise.allSettled(runs)).find((run) => run.status === 'rejected');
-    this.scope.free(counter.byteOffset);
+    this.allowance?.expect(job.cost);
+    const runs = await Promise.allSettled(Array.from({ length: seats }, (_, seat) => work(seat)));
+    this.scope.free(board.byteOffset);
+    const failure = runs.find((run) => run.status === 'rejected');
     if (failure) throw failure.reason;
     return outputs;
   }
+
+  /** It is bounded in units too, for where the clock stands still during work. */
+  #sliceHere(job: Job, board: Uint32Array): unknown {
+    const units = Math.min(job.units, Math.ceil((job.units * LOCAL_SLICE_COST) / (job.cost + 1)));
+    const start = Date.now();
+    const output = runAssignment(job.task, this.#assign(job, board, 0, LOCAL_SLICE_MILLIS, units), this.runtime);
+    this.allowance?.spend(Date.now() - start, (job.cost * units) / job.units);
+    return output;
+  }
+
+  #sliceOn(pool: ThreadPool, job: Job, board: Uint32Array, seat: number): Promise<unknown> {
+    const { allowance, runtime } = this;
+    const request = { task: job.task.name, ...this.#assign(job, board, seat, POOL_SLICE_MILLIS) };
+    const hurry = (): void => void Atomics.store(board, hurryOf(seat), 1);
+    Atomics.store(board, hurryOf(seat), 0);
+    // An upload has no allowance, and counts as heavy.
+    return runtime.turns.take({ isHeavy: allowance?.isHeavy ?? true, hurry }, async () => {
+      const start = Date.now();
+      try {
+        return outputOf(await pool.run(request));
+      } finally {
+        allowance?.spend((Date.now() - start) / pool.size, 0);
+        // A thread that died could not release its working memory.
+        if (board[scratchOf(seat)]) runtime.arena.releaseOwned(Atomics.exchange(board, scratchOf(seat), 0));
+      }
+    });
+  }
+}
+
+/** Lets other requests have the calling thread. */
+function pause(): Promise<void> {
+  return new Promise((resume) => setTimeout(resume));
 }

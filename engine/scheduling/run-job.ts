@@ -17,39 +17,56 @@ export interface Assignment<Input = unknown> {
   readonly units: number;
   readonly seat: number;
   readonly scope: Address;
-  /** An int32 from which all runs of the job draw their units. */
-  readonly counter: Address;
+  /** Words that the job's runs share with the calling thread. */
+  readonly board: Address;
   /** An int32 that is set when the query is cancelled. */
   readonly cancelled: Address;
   /** After this long the run takes no more units, so that other work gets its turn. */
   readonly sliceMillis: number;
+  readonly sliceUnits: number;
 }
+
+/** A slice that is hurried still gets this long. */
+const HURRIED_MILLIS = 5;
+
+// A board has the counter from which all runs draw their units, and two words for each seat.
+export const NEXT_UNIT = 0;
+export const hurryOf = (seat: number): number => 1 + 2 * seat;
+export const scratchOf = (seat: number): number => 2 + 2 * seat;
+export const boardLength = (seats: number): number => 1 + 2 * seats;
 
 export function runAssignment<Input, Output>(
   task: Task<Input, Output>,
   assignment: Assignment<Input>,
   { arena, registry, kernels }: ThreadState,
 ): Output {
-  const scratch = new Scope(arena);
-  const counter = arena.view(Int32Array, assignment.counter, 1);
+  const { seat, sliceMillis, sliceUnits } = assignment;
+  const scratch = new Scope(arena, arena.createOwnerLike(assignment.scope));
+  const board = arena.view(Uint32Array, assignment.board, boardLength(seat + 1));
   const cancelled = arena.view(Int32Array, assignment.cancelled, 1);
-  const deadline = Date.now() + assignment.sliceMillis;
+  const start = Date.now();
+  board[scratchOf(seat)] = scratch.address;
 
   function* units(): Iterable<number> {
+    let taken = 0;
     do {
-      const unit = Atomics.add(counter, 0, 1);
+      const unit = Atomics.add(board, NEXT_UNIT, 1);
       if (unit >= assignment.units || Atomics.load(cancelled, 0)) return;
       yield unit;
-    } while (Date.now() < deadline);
+    } while (
+      ++taken < sliceUnits &&
+      Date.now() - start < (Atomics.load(board, hurryOf(seat)) ? HURRIED_MILLIS : sliceMillis)
+    );
   }
 
   try {
     const scope = new Scope(arena, assignment.scope);
-    return task.run(assignment.input, { arena, scope, scratch, registry, kernels, seat: assignment.seat, units });
+    return task.run(assignment.input, { arena, scope, scratch, registry, kernels, seat, units });
   } catch (error) {
-    Atomics.store(counter, 0, assignment.units);
+    Atomics.store(board, NEXT_UNIT, assignment.units);
     throw error;
   } finally {
+    board[scratchOf(seat)] = 0;
     scratch.release();
   }
 }

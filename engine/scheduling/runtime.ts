@@ -4,6 +4,7 @@ import { KernelInstances } from '../kernels/instances.ts';
 import { KernelLibrary } from '../kernels/library.ts';
 import type { ThreadState } from './run-job.ts';
 import type { ThreadPool } from './thread-pool.ts';
+import { Turns } from './turns.ts';
 
 export interface RuntimeOptions {
   /** The arena's size, which bounds cached columns and running queries together. An arena ends at 4 GiB. */
@@ -34,6 +35,7 @@ export class Runtime implements ThreadState {
   readonly library: KernelLibrary;
   readonly kernels: KernelInstances;
   readonly pool: ThreadPool | undefined;
+  readonly turns: Turns;
   readonly tuning: Tuning;
 
   constructor(options: RuntimeOptions) {
@@ -42,6 +44,7 @@ export class Runtime implements ThreadState {
     this.library = new KernelLibrary(options.operatorKernels);
     this.kernels = new KernelInstances(this.arena);
     this.pool = options.startThreads?.(this.arena.memory);
+    this.turns = new Turns(this.seats);
     this.tuning = { ...DEFAULT_TUNING, ...options.tuning };
   }
 

@@ -10,6 +10,7 @@ import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
 import { INT32, type Value } from '../../types/data-type.ts';
 import { collect } from '../collect.ts';
+import { accumulateKept } from '../kept/partials.ts';
 import { reachesRegistered } from '../materialize.ts';
 import { type Relation, relationOver } from '../relation.ts';
 import { columnsTyped } from '../scan/layouts.ts';
@@ -19,7 +20,8 @@ import { reduceGroups, varyingArguments } from './whole-groups.ts';
 
 /**
  * The keys and then the calls, for each group in key order, held by `scope`. Each kind of aggregate is computed in its
- * own way. All give the same groups in the same order, so their columns are simply put side by side.
+ * own way. All give the same groups in the same order, so their columns are simply put side by side. With `kept`,
+ * partial results are cached.
  */
 export function* aggregate(
   input: Relation,
@@ -27,7 +29,9 @@ export function* aggregate(
   calls: readonly Call[],
   execution: Execution,
   scope: Scope,
+  kept = false,
 ): Work<Segment> {
+  const gather = kept ? accumulateKept : accumulate;
   const formulas = [...keys, ...calls.flatMap((call) => varyingArguments(call, execution))];
   const onePass = calls.every((call) => 'accumulator' in execution.runtime.registry.overloadOf(call));
   if (!onePass && reachesRegistered(input, formulas, execution)) {
@@ -45,7 +49,7 @@ export function* aggregate(
   for (const [call, overload] of overloads) {
     if ('accumulator' in overload) measures.set(call, { accumulator: overload.accumulator, argument: call.args[0] });
   }
-  const { rows, columns } = yield* accumulate(input, { keys, measures: [...measures.values()] }, execution, scope);
+  const { rows, columns } = yield* gather(input, { keys, measures: [...measures.values()] }, execution, scope);
   if (rows === 0) {
     const values = (call: Call): Value[] =>
       keys.length > 0 ? [] : [overNoRows(call, overloads.get(call) as AggregateOverload)];
@@ -60,7 +64,8 @@ export function* aggregate(
   }
   const again = input.map((branch) => ({ ...branch, counted: false }));
   for (const [call, overload] of overloads) {
-    if ('distinct' in overload) results.set(call, yield* countDistinct(again, keys, call.args[0], execution, scope));
+    if ('distinct' in overload)
+      results.set(call, yield* countDistinct(again, keys, call.args[0], gather, execution, scope));
   }
   const others = [...overloads.keys()].filter((call) => !results.has(call));
   if (others.length > 0) {
@@ -91,11 +96,12 @@ function* countDistinct(
   input: Relation,
   keys: readonly Expr[],
   argument: Expr,
+  gather: typeof accumulate,
   execution: Execution,
   scope: Scope,
 ): Work<Column> {
   const working = scope.child();
-  const pairs = yield* accumulate(input, { keys: [...keys, argument], measures: [] }, execution, working);
+  const pairs = yield* gather(input, { keys: [...keys, argument], measures: [] }, execution, working);
   // Bools are read as the integers that they are stored as, since counting a bool would count only the true one.
   const columns = columnsTyped([
     ...keys.map(({ type }) => type),

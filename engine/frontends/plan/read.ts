@@ -10,10 +10,10 @@ import { readInlineTable, readLiteral, readParams } from './values.ts';
 const NO_NAMES: Environment = { params: new Map(), functions: new Map() };
 
 /** Validates a JSON plan and parses its formulas. Params and inline values may also hold Dates and bigints. */
-export function readPlan(json: unknown): Query {
+export function readPlan(json: unknown, params = NO_NAMES.params, pointer = ''): Query {
   checkJsonDepth(json);
-  validate(planSchema, json);
-  return readQuery(json, '', NO_NAMES);
+  validate(planSchema, json, pointer);
+  return readQuery(json, pointer, { ...NO_NAMES, params });
 }
 
 /** Steps as a JSON plan writes them, to add to another query. They keep these params and functions to themselves. */

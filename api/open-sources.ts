@@ -1,0 +1,189 @@
+import {
+  BodkinError,
+  exactJson,
+  inView,
+  located,
+  ownersOf,
+  type Param,
+  paramsFor,
+  type Query,
+  queryOf,
+  readTable,
+  residentTable,
+  type Segment,
+  type Session,
+  type Snapshot,
+  type Source,
+  SourceChangedError,
+  type TableRef,
+  tablesOf,
+  type ViewDefinition,
+  wrongKind,
+} from '../engine/index.ts';
+import type { Page } from './cursor.ts';
+import type { GivenTable, Question } from './question.ts';
+import type { Asker } from './visible-rows.ts';
+
+const MAX_VIEW_DEPTH = 32;
+const MAX_VIEW_MENTIONS = 1000;
+
+/** A table or view at one version. Every mention of it in a query reads the same one. */
+export interface Opened extends Snapshot {
+  readonly name: string;
+  /** It is read as it is now, and not at a given version. */
+  readonly isNewest: boolean;
+  /** It came with the request, so no row filter is meant for it. */
+  readonly isGiven?: boolean;
+}
+
+/** What a question reads, through any views. No row has been read yet. */
+export interface Sources {
+  readonly opened: readonly Opened[];
+  readonly byRef: ReadonlyMap<TableRef, Opened | Source>;
+  /** Names all their versions. Undefined if one has none, as a file. */
+  readonly revision: string | undefined;
+}
+
+/** One use of a view, within which refs are looked up. */
+interface Within {
+  readonly name: string;
+  readonly params: ReadonlyMap<string, Param>;
+  /** Absent for a view that is being checked, whose faults keep their places. */
+  readonly mention?: Mention;
+}
+
+interface Mention {
+  readonly ref: TableRef;
+  readonly within: Within | undefined;
+}
+
+/** Opens a level of views at a time, so that the order of `opened`, by which a cursor pins them, is always the same. */
+export async function openSources(
+  question: Question,
+  page: Page | undefined,
+  asker: Asker,
+  session: Session,
+): Promise<Sources> {
+  const opening = new Map<string, Promise<Opened>>();
+  const opened = new Set<Opened>();
+  const byRef = new Map<TableRef, Opened | Source>();
+  const openOnce = ({ ref, within }: Mention): Promise<Opened> => {
+    const upload = !within && ref.version === undefined && question.uploads?.get(ref.name);
+    if (!upload && !within) asker.caller.require('read', ref.name);
+    const key = `${upload ? 'given' : ref.version}/${ref.name}`;
+    const found =
+      opening.get(key) ??
+      (upload ? openUpload(ref, upload, session) : openStored(ref, page?.tables[opening.size], asker, session));
+    opening.set(key, found);
+    return found;
+  };
+
+  let views = 0;
+  for (let level = mentionsIn(question.query, question.view); level.length > 0; ) {
+    // Nothing may still be reading when a failure closes the session.
+    const outcomes = await Promise.allSettled(level.map(async (mention) => openOnce(mention)));
+    const next: Mention[] = [];
+    for (const [at, mention] of level.entries()) {
+      const { ref } = mention;
+      try {
+        const outcome = outcomes[at];
+        if (outcome.status === 'rejected') throw outcome.reason;
+        const found = outcome.value;
+        opened.add(found);
+        if (found.view) {
+          if (++views > MAX_VIEW_MENTIONS) throw tooMany(`read views at most ${MAX_VIEW_MENTIONS} times`);
+          const { source, within } = await enter(found, found.view, mention, asker, session);
+          byRef.set(ref, source);
+          for (const inner of mentionsIn(source.query, within)) next.push(inner);
+        } else if (ref.isView) {
+          throw wrongKind(ref.name, 'table', 'not_found');
+        } else if (ref.params?.size) {
+          throw new BodkinError('invalid_request', `The table "${ref.name}" takes no params.`);
+        } else byRef.set(ref, found);
+      } catch (error) {
+        throw placed(error, mention);
+      }
+    }
+    level = next;
+  }
+  const commits = Array.from(opened, ({ commit }) => commit);
+  return { opened: [...opened], byRef, revision: commits.includes(undefined) ? undefined : commits.join() };
+}
+
+function mentionsIn(query: Query, within: Within | undefined): Mention[] {
+  return tablesOf(query).map((ref) => ({ ref, within }));
+}
+
+async function openStored(
+  { name, version }: TableRef,
+  pinned: Page['tables'][number] | undefined,
+  { catalog }: Asker,
+  session: Session,
+): Promise<Opened> {
+  const snapshot = await catalog.open(name, version ?? pinned?.[0], session);
+  if (pinned && snapshot.file && snapshot.file.revision !== pinned[1]) {
+    throw new SourceChangedError(snapshot.file.location);
+  }
+  return { ...snapshot, name, isNewest: version === undefined && !pinned };
+}
+
+async function openUpload({ name }: TableRef, upload: GivenTable, session: Session): Promise<Opened> {
+  const reader = await readTable(upload.content.stream(), session.readOptions(upload), session.execution);
+  const segments: Segment[] = [];
+  for await (const segment of reader.segments) {
+    session.execution.scope.hold(ownersOf([segment]));
+    segments.push(segment);
+  }
+  return { name, version: 0, table: residentTable(reader.fields, segments), isNewest: false, isGiven: true };
+}
+
+/** A view's query for one mention of it. Of the caller, only the params that are given or pinned reach it. */
+async function enter(
+  { name, commit }: Opened,
+  view: ViewDefinition,
+  mention: Mention,
+  { catalog: { plans }, caller }: Asker,
+  session: Session,
+): Promise<{ source: Source & { kind: 'view' }; within: Within }> {
+  const path = [name];
+  for (let outer = mention.within; outer; outer = outer.mention?.within) path.unshift(outer.name);
+  if (path.indexOf(name) < path.length - 1) {
+    const cycle = path.slice(path.indexOf(name)).map((each) => `"${each}"`);
+    throw new BodkinError('invalid_formula', `Views may not read each other in a cycle: ${cycle.join(' reads ')}.`);
+  }
+  if (path.length > MAX_VIEW_DEPTH) throw tooMany(`have at most ${MAX_VIEW_DEPTH} levels of views`);
+
+  const params = paramsFor(view, passedOn(mention), caller.params);
+  const key = `${commit} ${exactJson(Array.from(params.values(), ({ value }) => value.value))}`;
+  const cached = plans.query(`view ${key}`);
+  const query = cached ?? plans.addQuery(`view ${key}`, await queryOf(view, params), view.length + key.length);
+  const remembered = plans.remembered(commit + caller.key);
+  session.onClose(() => plans.remember(commit + caller.key, remembered));
+  return {
+    source: { kind: 'view', name, query, remembered, place: mention.ref.place },
+    within: { name, params, mention },
+  };
+}
+
+/** Inside a view, `{"param": NAME}` stands for that view's own param. */
+function passedOn({ ref, within }: Mention): TableRef['params'] {
+  if (!within || !ref.params) return ref.params;
+  const resolved = (param: Param): Param => {
+    const { type, value } = param.value;
+    if (type.kind !== 'struct' || type.fields.map(({ name }) => name).join() !== 'param') return param;
+    const own = within.params.get(String(value));
+    if (own) return own;
+    throw new BodkinError('unknown_name', `The view has no param "${value}" to pass on.`);
+  };
+  return new Map(Array.from(ref.params, ([name, param]) => [name, resolved(param)]));
+}
+
+function placed(error: unknown, { ref, within }: Mention): unknown {
+  // Wrapping would lose the class that a retry or a status depends on.
+  if (!(error instanceof BodkinError) || error.constructor !== BodkinError) return error;
+  return within?.mention ? placed(inView(error, within.name, {}), within.mention) : located(error, ref.place);
+}
+
+function tooMany(rule: string): BodkinError {
+  return new BodkinError('limit_exceeded', `A query may ${rule}.`);
+}

@@ -1,0 +1,46 @@
+import type { Segment } from '../../columns/column.ts';
+import type { Scope } from '../../columns/scope.ts';
+import type { Execution } from '../../scheduling/execution.ts';
+import type { Work } from '../../scheduling/task.ts';
+import { accumulate, mergePartials } from '../aggregate/accumulate.ts';
+import type { Grouping } from '../aggregate/plan.ts';
+import { type Branch, inputRows, type Relation, sliceRelation } from '../relation.ts';
+import { fingerprintOf, isKeepable } from './fingerprint.ts';
+
+/**
+ * As `accumulate`, but each table's partial result is cached, with the number of rows that it covers. A later query
+ * adds only the rows after those. One entry for all segments makes that cost the groups once, and not once a segment.
+ */
+export function* accumulateKept(
+  input: Relation,
+  grouping: Grouping,
+  execution: Execution,
+  scope: Scope,
+): Work<Segment> {
+  const working = scope.child();
+  const others = input.filter((branch) => !isKeepable(branch));
+  const partials = others.length > 0 ? [yield* accumulate(others, grouping, execution, working)] : [];
+  for (const branch of input.filter(isKeepable)) partials.push(yield* partialOf(branch, grouping, execution, working));
+  const result = yield* mergePartials(partials, grouping, execution, scope);
+  working.release();
+  return result;
+}
+
+function* partialOf(branch: Branch, grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
+  const { keys, measures } = grouping;
+  const formulas = [...keys, ...measures.flatMap(({ argument }) => argument ?? [])];
+  const purpose = `by ${keys.length}: ${measures.map(({ accumulator, argument }) => accumulator + (argument ? '(x)' : ''))}`;
+  const key = `${fingerprintOf(branch, formulas, purpose)} ${branch.parts[0].position}`;
+  const rows = inputRows([branch]);
+  const entry = execution.kept?.take(key, scope);
+  // An older version of the table can neither use the entry nor improve it.
+  if (entry && entry.inputRows > rows) return yield* accumulate([branch], grouping, execution, scope);
+
+  const done = entry?.inputRows ?? 0;
+  execution.stats.rowsReused = (execution.stats.rowsReused ?? 0) + done;
+  if (entry && done === rows) return entry.segments[0];
+  const fresh = yield* accumulate(sliceRelation([branch], done, rows), grouping, execution, scope);
+  const partial = yield* mergePartials([...(entry?.segments ?? []), fresh], grouping, execution, scope);
+  execution.kept?.add(key, { inputRows: rows, segments: [partial] });
+  return partial;
+}
