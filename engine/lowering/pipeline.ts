@@ -107,7 +107,11 @@ export class PipelineLowering {
       }
     }
     for (const next of needed.size === 1 ? needed : this.#definitions.keys()) {
-      if (needed.has(next)) this.#lowered.set(next, this.formulas.everywhere(this.#definitions.get(next) as Expr));
+      if (!needed.has(next)) continue;
+      const formula = this.#definitions.get(next) as Expr;
+      const lowered = this.formulas.everywhere(formula);
+      // A formula may hand an input's numbers on unchanged, and yet have nulls that the input's zones do not count.
+      this.#lowered.set(next, formula.kind === 'column' ? lowered : { ...lowered, input: undefined });
     }
   }
 
