@@ -8,7 +8,7 @@ import { fillGaps } from './steps/fill-gaps.ts';
 import { agg, distinct, window } from './steps/groups.ts';
 import { join, merge } from './steps/joins.ts';
 import type { Relation, StepMaker, Workshop } from './steps/relation.ts';
-import { filter, head, sort, tail } from './steps/rows.ts';
+import { filter, head, sort, tail, top } from './steps/rows.ts';
 import { randomTable, type TestTable } from './tables.ts';
 
 /** Tables and a plan, with the SQL statements that leave the plan's answer in `result.table`. */
@@ -25,7 +25,7 @@ const SAMPLES = 12;
 
 const SIMPLE_STEPS: readonly StepMaker[] = [
   ...[filter, filter, filter, filter, compute, compute, compute, compute, agg, agg, agg],
-  ...[sort, sort, head, tail, distinct, drop, rename, window, window, fillGaps],
+  ...[sort, sort, top, top, head, tail, distinct, drop, rename, window, window, fillGaps],
 ];
 const STEPS: readonly StepMaker[] = [...SIMPLE_STEPS, join, join, join, merge, merge];
 

@@ -19,7 +19,9 @@ export interface TestTable {
 
 export type Kind = DataType['kind'];
 
-const SMALL_SIZES = [0, 1, 2, 3, 7, 15, 15, 16, 16, 17, 17, 31, 33, 47, 64, 65, 130, 300, 300, 1025, 2100];
+const SMALL_SIZES = [0, 1, 2, 3, 7, 15, 15, 16, 16, 17, 17, 31, 33, 47, 64, 65, 130, 300, 300, 1025];
+/** Enough for a top-k to sample, and for hash tables to grow. */
+const MEDIUM_SIZES = [2049, 2500, 4200];
 const LARGE_SIZES = [16_383, 16_384, 16_385, 16_400, 16_400, 32_768, 40_001, 70_000];
 const KINDS: readonly Kind[] = [
   ...([
@@ -77,14 +79,14 @@ export function randomType(kind: Kind, dice: Dice): DataType {
  */
 export function randomTable(name: string, dice: Dice, largeRate: number): { table: TestTable; uncutRows: Value[][] } {
   const wild = dice.chance(0.4);
-  const large = dice.chance(largeRate);
+  const sizes = dice.chance(largeRate) ? LARGE_SIZES : dice.at('medium').chance(0.2) ? MEDIUM_SIZES : SMALL_SIZES;
   const fields = dice.several('column', 1, 9, (column, index) => {
     const kind = (['int', 'float', 'string'] as const)[index] ?? randomKind(column);
     return { name: `${name}${index}`, type: randomType(kind, column) };
   });
   const segments = Array.from({ length: dice.pick([1, 1, 1, 2, 2, 3, 4]) }, (_, index) => {
     const segment = dice.at(`segment${index}`);
-    const size = segment.pick(large && (index === 0 || segment.chance(0.3)) ? LARGE_SIZES : SMALL_SIZES);
+    const size = segment.pick(index === 0 || segment.chance(0.3) ? sizes : SMALL_SIZES);
     const draws = fields.map((field) => {
       const values = dice.at(field.name).chance(0.5) ? segment : dice;
       return drawFor(field.type, values.at(`values of ${field.name}`), wild);

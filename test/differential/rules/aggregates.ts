@@ -1,6 +1,7 @@
 import { scaleOf } from '../../../engine/types/convert.ts';
 import { type DataType, decimal, FLOAT64, INT64 } from '../../../engine/types/data-type.ts';
 import { asDouble, call, fitted, inexact, type Term, term } from '../term.ts';
+import { wholeResult } from './numbers.ts';
 import { NUMBERS, type Picker } from './picker.ts';
 
 /** Ends an SQL aggregate: with nothing in `agg`, and with an OVER clause in `window`. */
@@ -106,7 +107,7 @@ export const aggregateRules: readonly AggregateRule[] = [
       summed(
         'absSum',
         [a],
-        { ...a, sql: a.type.kind === 'int' ? fitted(INT64, `abs(${a.sql})`) : `abs(${a.sql})` },
+        { ...a, sql: a.type.kind === 'int' ? fitted(wholeResult(a), `abs(${a.sql})`) : `abs(${a.sql})` },
         over,
       ),
       over,

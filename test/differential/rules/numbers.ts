@@ -41,8 +41,8 @@ function exactType(kind: Kind, scale: number): DataType {
   return kind === 'int' ? INT64 : decimal(38, scale);
 }
 
-/** Rounding gives an int64, but leaves a uint64 as it is. */
-function wholeResult({ type }: Term): DataType {
+/** `abs` and `round` give an int64, but leave a uint64 as it is. */
+export function wholeResult({ type }: Term): DataType {
   return typeName(type) === 'uint64' ? type : INT64;
 }
 
@@ -69,7 +69,7 @@ function exactRules(kind: Kind): Rule[] {
     (name: string, sqlName: string): Rule =>
     (pick) => {
       const a = pick.term(kind);
-      const type = exactType(kind, scaleOf(a.type));
+      const type = kind === 'int' && name === 'abs' ? wholeResult(a) : exactType(kind, scaleOf(a.type));
       return call(type, name, [a], fitted(type, `${sqlName}(${a.sql})`));
     };
   return [

@@ -17,6 +17,7 @@ import {
   sourceOf,
   type Workshop,
 } from './relation.ts';
+import { firstRows } from './rows.ts';
 
 const KINDS: readonly JoinKind[] = [
   'inner',
@@ -62,10 +63,6 @@ function combined(left: Column, right: Column): { column: Column; left: string; 
   const inType = (column: Column): string => (type.kind === 'float' ? column.name : widened(termOf(column), type));
   const fidelity = left.fidelity === right.fidelity ? left.fidelity : 'computed';
   return { column: { ...left, type, fidelity }, left: inType(left), right: inType(right) };
-}
-
-function firstRows(input: Relation, workshop: Workshop, n: number): Relation {
-  return extend(input, workshop, { step: { op: 'head', n }, sql: `${input.table} WHERE _row < ${n}`, mostRows: n });
 }
 
 export const join: StepMaker = (input, dice, workshop) => {

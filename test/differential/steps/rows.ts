@@ -1,4 +1,13 @@
-import { extend, formulasOver, namesOf, orderings, positionalTerms, type StepMaker } from './relation.ts';
+import {
+  extend,
+  formulasOver,
+  namesOf,
+  orderings,
+  positionalTerms,
+  type Relation,
+  type StepMaker,
+  type Workshop,
+} from './relation.ts';
 
 const COUNTS = [0, 1, 1, 2, 3, 5, 10, 10, 10, 16, 17, 100, 100, 2047, 2049, 16_384, 16_385, 20_000];
 
@@ -37,10 +46,16 @@ export const tail: StepMaker = (input, dice, workshop) => {
 
 export const sort: StepMaker = (input, dice, workshop) => {
   const keys = orderings(formulasOver(input.columns, workshop), dice, 1);
-  const sorted = extend(input, workshop, {
+  return extend(input, workshop, {
     step: { op: 'sort', by: keys.map((key) => key.text) },
     sql: `(SELECT ${['_row', ...namesOf(input.columns), ...keys.map((key) => key.as)]} FROM ${input.table})`,
     order: `${keys.map((key) => key.by)}, _row`,
   });
-  return dice.chance(0.4) && !dice.isCut('head') ? head(sorted, dice, workshop) : sorted;
 };
+
+export const top: StepMaker = (input, dice, workshop) =>
+  firstRows(sort(input, dice, workshop), workshop, dice.pick([1, 2, 10, 10, 100]));
+
+export function firstRows(input: Relation, workshop: Workshop, n: number): Relation {
+  return extend(input, workshop, { step: { op: 'head', n }, sql: `${input.table} WHERE _row < ${n}`, mostRows: n });
+}
