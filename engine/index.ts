@@ -40,6 +40,7 @@ export { readSql, readSqlParams, useSqlParser } from './frontends/sql/index.ts';
 export { createRegistry, type RegisteredFunction } from './functions/builtins.ts';
 export { describeFunctions, type FunctionDescription } from './functions/describe.ts';
 export { compileOperatorKernels } from './kernels/library.ts';
+export { Recent } from './kernels/recent.ts';
 export * from './library/index.ts';
 export { explainPlan, type Prepared, prepare, tablesOf } from './prepare.ts';
 export type { LoadLimits } from './scheduling/admission.ts';

@@ -15,6 +15,9 @@ export const LIMITS = {
   inlineCells: { most: 10_000_000, what: 'cells in an inline table' },
   generatedRows: { most: 100_000_000, what: 'generated rows' },
   buckets: { most: 5_000_000, what: 'buckets in fillGaps' },
+  sqlLength: { most: 262_144, what: 'characters of SQL' },
+  sqlDepth: { most: 400, what: 'levels of nesting in SQL, where a subquery counts as six' },
+  joinedTables: { most: 100, what: 'tables in one FROM' },
 } as const;
 
 export type Limit = keyof typeof LIMITS;

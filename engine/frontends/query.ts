@@ -17,6 +17,8 @@ export interface Query {
 /** What formulas may name, besides columns and built-ins. */
 export interface Environment {
   readonly params: ReadonlyMap<string, Param>;
+  /** They take the place of any params of these names that a plan gives. */
+  readonly pinned?: ReadonlyMap<string, Param>;
   /** By name in lower case. */
   readonly functions: ReadonlyMap<string, PlanFunction>;
 }
@@ -25,7 +27,7 @@ export interface Param {
   readonly value: Literal;
   /** A list's items, each with its own type and digits, for `in`. */
   readonly items?: readonly Literal[];
-  /** A bare name never means it. */
+  /** A token pinned it, and no plan declared it: a bare name never means it. */
   readonly dollarOnly?: boolean;
 }
 

@@ -1,7 +1,7 @@
 import { INT64_MAX, INT64_MIN } from '../columns/lane.ts';
 import { BodkinError } from '../errors.ts';
 import { fitted } from '../lowering/cast.ts';
-import { remainder } from '../lowering/division.ts';
+import { quotient, remainder } from '../lowering/division.ts';
 import type { Emitter, Real, Whole } from '../lowering/lowered.ts';
 import * as reals from '../lowering/real.ts';
 import * as wholes from '../lowering/whole.ts';
@@ -52,6 +52,16 @@ const REMAINDER = exactly(
   (a, b) => (b === 0n ? null : a % b),
 );
 
+/** The least int64 divided by -1 would wrap in a kernel, so a column that may hold it is divided as bigints. */
+const QUOTIENT: Pick<ScalarOverload, 'kind' | 'emit' | 'prepare'> = {
+  kind: 'scalar',
+  emit: (emitter, { args: [a, b] }) => {
+    const [dividend, divisor] = [emitter.whole(a), emitter.whole(b)];
+    return dividend.low > INT64_MIN || divisor.low >= 0n ? quotient(emitter.graph, dividend, divisor) : undefined;
+  },
+  prepare: (call) => checked(call, (a: bigint, b: bigint) => (b === 0n ? null : a / b)),
+};
+
 function onFloats(operate: (emitter: Emitter, a: Real, b: Real) => Real): ScalarOverload {
   return {
     kind: 'scalar',
@@ -62,7 +72,7 @@ function onFloats(operate: (emitter: Emitter, a: Real, b: Real) => Real): Scalar
 }
 
 /** Integers keep their types, so that a uint64 past the int64 range may still give a result within it. */
-function onIntegers(operation: typeof SUM): Overload {
+function onIntegers(operation: typeof QUOTIENT): Overload {
   return { ...operation, params: pair('int'), unify: (args) => args.map(orType(INT64)), returns: INT64 };
 }
 
@@ -277,6 +287,12 @@ export const ARITHMETIC: FunctionFamily = {
       description: '`a / b`, as a float. Division by zero gives null.',
       example: { formula: '7 / 2', result: 3.5 },
       overloads: [onFloats(({ graph }, a, b) => reals.divide(graph, a, b)), ...DIVIDING_DURATIONS],
+    },
+    {
+      name: 'quotient',
+      description: 'One integer divided by another, toward zero, as `/` in SQL. It is null if `b` is zero.',
+      example: { formula: 'quotient(-7, 2)', result: -3 },
+      overloads: [onIntegers(QUOTIENT)],
     },
     {
       name: 'remainder',

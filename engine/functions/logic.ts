@@ -1,8 +1,9 @@
+import { BodkinError } from '../errors.ts';
 import { both, type Graph, type Masks } from '../kernels/graph.ts';
 import { choose, truthOf } from '../lowering/choice.ts';
 import type { Bound, Emitter, Lowered, Truth } from '../lowering/lowered.ts';
 import { type Expr, literal } from '../plan/expression.ts';
-import { BOOL, NULL } from '../types/data-type.ts';
+import { BOOL, NULL, STRING } from '../types/data-type.ts';
 import type { FunctionFamily, Parameter } from './definition.ts';
 import { sharedType } from './signatures.ts';
 
@@ -170,6 +171,25 @@ export const LOGIC: FunctionFamily = {
             if (args.length === 1) return args[0];
             const parts = [args.slice(0, args.length >> 1), args.slice(args.length >> 1)];
             return rewriter.call('coalesce', ...parts.map((part) => halves(part, rewriter)));
+          },
+        },
+      ],
+    },
+    {
+      name: 'ensure',
+      description: 'True, unless the condition is false: then the query fails with the message.',
+      example: { formula: "ensure(2 > 1, 'Out of order.')", result: true },
+      overloads: [
+        {
+          kind: 'scalar',
+          params: [
+            { name: 'condition', type: BOOL },
+            { name: 'message', type: STRING, constant: true },
+          ],
+          returns: BOOL,
+          prepare: () => (holds: boolean, message: string) => {
+            if (holds) return true;
+            throw new BodkinError('invalid_value', message);
           },
         },
       ],

@@ -1,9 +1,13 @@
+import { fitted } from '../lowering/cast.ts';
+import { floorBy } from '../lowering/division.ts';
+import { add, multiply, wholeConstant } from '../lowering/whole.ts';
 import type { Expr } from '../plan/expression.ts';
 import { Clock } from '../types/clock.ts';
 import { BOOL, type DataType, FLOAT64, INT32, INT64, STRING, TIMESTAMP } from '../types/data-type.ts';
 import { parseType } from '../types/parse-type.ts';
 import { typeOfText } from './coercion.ts';
 import type { FunctionFamily, Overload, Parameter, Rewriter } from './definition.ts';
+import { offsetAt } from './local-time.ts';
 import { checked, constantOf } from './signatures.ts';
 import { timestampTypeOf, ZONE } from './time-arguments.ts';
 
@@ -43,6 +47,23 @@ const WALL_CLOCK_IN_ZONE: Overload = {
   prepare: (call) => {
     const clock = new Clock(timestampTypeOf(call.args[0], call.args[1]));
     return checked(call, (reading: bigint) => clock.ticksOf(reading));
+  },
+};
+
+const WALL_CLOCK: Overload = {
+  kind: 'scalar',
+  params: [{ name: 'time', type: 'timestamp' }, ZONE],
+  returns: ([time, zone]) => ({ kind: 'timestamp', unit: timestampTypeOf(time, zone).unit }),
+  emit: (emitter, { args: [time, zone], type }) => {
+    const { graph } = emitter;
+    const [clock, ticks] = [new Clock(timestampTypeOf(time, zone)), emitter.whole(time)];
+    const seconds = offsetAt(emitter, floorBy(graph, ticks, clock.perSecond), clock.zone);
+    const offset = multiply(emitter, seconds, wholeConstant(graph, clock.perSecond));
+    return fitted(emitter, { type, mode: 'strict' }, add(emitter, ticks, offset));
+  },
+  prepare: (call) => {
+    const clock = new Clock(timestampTypeOf(call.args[0], call.args[1]));
+    return checked(call, (ticks: bigint) => clock.readingAt(ticks));
   },
 };
 
@@ -106,6 +127,15 @@ export const PARSING: FunctionFamily = {
             castKeepingDigits(value, { ...TIMESTAMP, ...timestampTypeOf(value, zone) }, rewriter),
         },
       ],
+    },
+    {
+      name: 'wallClock',
+      description: 'The time on the local clock, as a timestamp without a zone. `timestamp` turns it back.',
+      example: {
+        formula: "wallClock(timestamp('2024-07-01T10:00Z'), 'Europe/Berlin')",
+        result: '2024-07-01T12:00:00.000000',
+      },
+      overloads: [WALL_CLOCK],
     },
     {
       name: 'duration',

@@ -5,12 +5,15 @@ import { SECONDS_PER_DAY } from '../types/calendar.ts';
 import { scaleOf } from '../types/convert.ts';
 import { type DataType, TICKS_PER_SECOND } from '../types/data-type.ts';
 import type { Frame } from './definition.ts';
+import { framesOf } from './frames.ts';
 
 /** Visits each row of a frame with its window, `from` up to `to`. Neither end ever moves back. */
 export type Windows = (frame: Frame, visit: (row: number, from: number, to: number) => void) => void;
 
-/** The windows of a call whose second argument, if it has one, is a number of rows or a duration. */
-export function windowsOf({ args: [, extent] }: Call): Windows {
+/** The windows of a call whose second argument, if it has one, is a number of rows or a duration; or that has a frame. */
+export function windowsOf(call: Call): Windows {
+  const [, extent, unit] = call.args;
+  if (unit) return framesOf(call);
   const size = extent ? ((extent as Literal).value as bigint) : undefined;
   if (extent?.type.kind === 'duration') return overDuration(size as bigint, extent.type);
   const rows = Number(size ?? Infinity);

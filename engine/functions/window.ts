@@ -12,6 +12,7 @@ import type {
   Parameter,
   WindowOverload,
 } from './definition.ts';
+import { withFrame } from './frames.ts';
 import { slidingBest, slidingSums, windowsOf } from './rolling.ts';
 import { checked, constantOf } from './signatures.ts';
 
@@ -148,6 +149,15 @@ function movingAverage({ args: [x], from, to }: Frame, results: Float64Array, al
   }
 }
 
+function nthOfFrame(call: Call): FrameFunction<Int32Array> {
+  const [windows, n] = [windowsOf(call), Number(constantOf<bigint>(call.args.at(-1)) ?? 0)];
+  return (frame, picked) =>
+    windows(frame, (row, from, to) => {
+      const nth = n > 0 ? from + n - 1 : to + n;
+      picked[row] = nth >= from && nth < to ? nth : -1;
+    });
+}
+
 export const WINDOW: FunctionFamily = {
   title: 'Window',
   functions: [
@@ -263,5 +273,33 @@ export const WINDOW: FunctionFamily = {
     ),
     entry('rollingMin', `The least value ${ROLLING}.`, 'rollingMin(x, 2)', [3, 3, 1, 1], rolling(best('min'))),
     entry('rollingMax', `The greatest value ${ROLLING}.`, 'rollingMax(x, 2)', [3, 3, 1, 4], rolling(best('max'))),
+    entry(
+      'frameSum',
+      "The total over a frame, as in SQL: the rows from `from` to `to` after this one, where null is unbounded. The `unit` is `'rows'`; `'groups'` of rows that tie; or `'range'`, in values of `key`, which must rise in the window's order.",
+      "frameSum(x, 0, 'rows', -1, 1)",
+      [3, 4, 5, 5],
+      SUMS.map(withFrame),
+    ),
+    entry(
+      'frameMin',
+      'The least value in a frame, as for `frameSum`.',
+      "frameMin(x, 0, 'rows', 0, null)",
+      [1, 1, 1, 4],
+      best('min').map(withFrame),
+    ),
+    entry(
+      'frameMax',
+      'The greatest value in a frame, as for `frameSum`.',
+      "frameMax(x, 0, 'rows', 0, 1)",
+      [3, 1, 4, 4],
+      best('max').map(withFrame),
+    ),
+    entry(
+      'frameValue',
+      'The value in row `n` of a frame, as for `frameSum`. The first is 1, and the last is -1.',
+      "frameValue(x, 0, 'rows', -1, 1, -1)",
+      [null, 1, 4, 4],
+      [withFrame(picking([ANY, { name: 'n', type: INT64, constant: true }], nthOfFrame))],
+    ),
   ],
 };

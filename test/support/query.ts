@@ -3,8 +3,9 @@ import type { TableSource } from '../../engine/columns/table-source.ts';
 import { BodkinError } from '../../engine/errors.ts';
 import { collectPlan } from '../../engine/execution/execute.ts';
 import { parseJson, readPlan } from '../../engine/frontends/plan/index.ts';
+import type { Query } from '../../engine/frontends/query.ts';
 import { createRegistry, type RegisteredFunction } from '../../engine/functions/builtins.ts';
-import { explainPlan, prepare } from '../../engine/prepare.ts';
+import { explainPlan, type Prepared, prepare } from '../../engine/prepare.ts';
 import { Execution } from '../../engine/scheduling/execution.ts';
 import { Runtime, type Tuning } from '../../engine/scheduling/runtime.ts';
 import { typeName, type Value } from '../../engine/types/data-type.ts';
@@ -44,7 +45,10 @@ function runtimeOf(options: QueryOptions) {
 
 /** Binds and optimizes a plan, which is an object or JSON text. */
 export function prepareQuery(plan: unknown, options: QueryOptions = {}) {
-  const query = readPlan(typeof plan === 'string' ? parseJson(plan) : plan);
+  return prepareRead(readPlan(typeof plan === 'string' ? parseJson(plan) : plan), options);
+}
+
+export function prepareRead(query: Query, options: QueryOptions) {
   const resolve = ({ name }: { name: string }) => {
     if (options.tables && Object.hasOwn(options.tables, name)) return options.tables[name];
     throw new BodkinError('not_found', `There is no table named "${name}".`);
@@ -56,7 +60,10 @@ export function prepareQuery(plan: unknown, options: QueryOptions = {}) {
 
 /** Runs a plan on the calling thread. */
 export function query(plan: unknown, options: QueryOptions = {}): QueryResult {
-  const { plan: bound, fields } = prepareQuery(plan, options);
+  return runPrepared(prepareQuery(plan, options), options);
+}
+
+export function runPrepared({ plan: bound, fields }: Prepared, options: QueryOptions): QueryResult {
   const execution = new Execution(runtimeOf(options));
   try {
     const segments = execution.runSync(collectPlan(bound, execution));

@@ -2,11 +2,11 @@ import { BodkinError } from '../../errors.ts';
 import { columnNameOf } from '../../frontends/formula/operators.ts';
 import type { Formula, JoinCondition, StepOf } from '../../frontends/query.ts';
 import { commonTypeOf } from '../../functions/coercion.ts';
-import type { ColumnRef } from '../../plan/expression.ts';
+import { type ColumnRef, type Expr, literal } from '../../plan/expression.ts';
 import type { JoinKey, JoinNode } from '../../plan/node.ts';
-import { typeName } from '../../types/data-type.ts';
+import { type DataType, isCounted, typeName, type Value } from '../../types/data-type.ts';
 import type { Binding } from '../binding.ts';
-import { bindCall } from '../calls.ts';
+import { bindCall, type CallSite } from '../calls.ts';
 import { bindCast } from '../casts.ts';
 import { FormulaBinder, type StepContext } from '../formula-binder.ts';
 import { NodeBuilder } from '../node-builder.ts';
@@ -22,12 +22,12 @@ export function bindJoin(left: Relation, right: Relation, step: JoinStep, contex
     ({ node, columns }) => new FormulaBinder(context, node, { columns }),
   );
   const shared = new Map<string, JoinKey>();
-  const keys = on.map((condition) => {
+  const keys = on.flatMap((condition) => {
     const sides = { left: leftBinder.bind(condition.left), right: rightBinder.bind(condition.right) };
     const key = unified(sides, condition, context.binding);
     const name = nameIn(left.columns, condition.left);
     if (name !== undefined && name === nameIn(right.columns, condition.right)) shared.set(name, key);
-    return key;
+    return condition.compared?.nullsMatch ? matchingNulls(key, { binding: context.binding, place }) : key;
   });
 
   const both = new Map([...right.columns, ...left.columns]);
@@ -75,14 +75,32 @@ function checkConditions({ how, on, where, place }: JoinStep): void {
 }
 
 /** A key that would be rounded could match the wrong row, so the casts are exact. */
-function unified({ left, right }: JoinKey, { place }: JoinCondition, binding: Binding): JoinKey {
+function unified({ left, right }: JoinKey, { place, compared }: JoinCondition, binding: Binding): JoinKey {
   const type = commonTypeOf([left, right]);
   if (!type) {
     const [name, other] = [left, right].map((side) => (side.kind === 'column' ? `"${side.name}"` : 'the key'));
     const message = `Cannot join ${name}, which is ${typeName(left.type)}, to ${other}, which is ${typeName(right.type)}. Cast one of them.`;
     throw new BodkinError('schema_mismatch', message, place);
   }
-  return { left: bindCast(binding, left, type, 'exact', place), right: bindCast(binding, right, type, 'exact', place) };
+  const mode = compared ? 'strict' : 'exact';
+  return { left: bindCast(binding, left, type, mode, place), right: bindCast(binding, right, type, mode, place) };
+}
+
+/** Two keys that are never null: whether the value is, and the value or a stand-in. */
+function matchingNulls({ left, right }: JoinKey, site: CallSite): JoinKey[] {
+  const both = (name: string, ...more: Expr[]): JoinKey => ({
+    left: bindCall(name, [left, ...more], site),
+    right: bindCall(name, [right, ...more], site),
+  });
+  const { type } = left;
+  return type.kind === 'null' ? [both('isNull')] : [both('isNull'), both('coalesce', literal(type, someValueOf(type)))];
+}
+
+function someValueOf(type: DataType): Value {
+  if (type.kind === 'struct') return type.fields.map(() => null);
+  if (type.kind === 'list') return new Array(type.size ?? 0).fill(null);
+  if (type.kind === 'binary') return new Uint8Array(type.width ?? 0);
+  return isCounted(type) ? 0n : type.kind === 'float' ? 0 : type.kind === 'bool' ? false : '';
 }
 
 /** The name of the column that a key is, if it is nothing more. */

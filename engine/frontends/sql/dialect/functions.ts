@@ -1,0 +1,32 @@
+import { literal } from '../../../plan/expression.ts';
+import { FLOAT64 } from '../../../types/data-type.ts';
+import { call, constant, literalOf } from '../term.ts';
+import { type Entry, fractional, renamed, type Translation, taking, typed } from './definition.ts';
+import { calculated } from './operators.ts';
+import { TEXT_FUNCTIONS } from './text.ts';
+import { TIME_FUNCTIONS } from './time.ts';
+
+const float = (value: number) => constant(literal(FLOAT64, value));
+
+const MATH: readonly Entry[] = [
+  ...['floor', 'ceil', 'ceiling', 'sign'].map((name) => fractional(renamed(name, [1], name))),
+  fractional(renamed('round', [1, 2], 'round')),
+  fractional(
+    typed('trunc', [1], ([x], { call }) =>
+      call('ifElse', call('less', x, literalOf(0)), call('ceil', x), call('floor', x)),
+    ),
+  ),
+  fractional(renamed('div', [2], 'quotient')),
+  taking('abs', [1], (args, place) => ({ ...call('abs', args, place), fractional: args[0].fractional })),
+  taking('mod', [2], ([a, b], place) => calculated('%', a, b, place)),
+  taking('log', [1, 2], ([base, x], place) =>
+    x ? call('divide', [call('ln', [x]), call('ln', [base])], place) : call('log10', [base], place),
+  ),
+  taking('pi', [0], () => float(Math.PI)),
+  taking('degrees', [1], ([x]) => call('divide', [x, float(Math.PI / 180)])),
+  taking('radians', [1], ([x]) => call('multiply', [x, float(Math.PI / 180)])),
+  renamed('cardinality', [1], 'size'),
+];
+
+/** The functions of one row whose name or meaning differs from the registry's. */
+export const FUNCTIONS: ReadonlyMap<string, Translation> = new Map([...MATH, ...TEXT_FUNCTIONS, ...TIME_FUNCTIONS]);

@@ -1,0 +1,94 @@
+import type { Context } from '../context.ts';
+import { chained, columnsIn, holds, isCall, keyOf, operandsOf, type Term } from '../term.ts';
+import type { Key } from './rows.ts';
+
+/** Takes what all sides of an OR require out of it, where it may become a join's key. */
+export function factored(condition: Term): Term[] {
+  if (!isCall(condition, 'or')) return [condition];
+  const sides = operandsOf('or', condition).map(
+    (side) => new Map(operandsOf('and', side).map((term) => [keyOf(term), term])),
+  );
+  const common = new Map([...sides[0]].filter(([key]) => sides.every((side) => side.has(key))));
+  if (common.size === 0) return [condition];
+  const rests = sides.map((side) => [...side].flatMap(([key, term]) => (common.has(key) ? [] : [term])));
+  const rest = rests.some((terms) => terms.length === 0)
+    ? []
+    : [
+        chained(
+          'or',
+          rests.map((terms) => chained('and', terms)),
+        ),
+      ];
+  return [...common.values(), ...rest];
+}
+
+/** What an OR across tables requires of one of them. */
+export function impliedBy(condition: Term, isOwn: (term: Term) => boolean): Term[] {
+  if (!isCall(condition, 'or') || holds([condition], 'subquery')) return [];
+  const sides = operandsOf('or', condition).map((side) => operandsOf('and', side).filter(isOwn));
+  return sides.some((terms) => terms.length === 0)
+    ? []
+    : [
+        chained(
+          'or',
+          sides.map((terms) => chained('and', terms)),
+        ),
+      ];
+}
+
+/** Whether the term reads some columns, and all are among these. */
+export function readsOnly(term: Term, columns: ReadonlySet<string>): boolean {
+  const read = columnsIn([term]);
+  return read.length > 0 && read.every((name) => columns.has(name));
+}
+
+/** Parts a join's conditions into equalities between its sides, and the rest. */
+export function keysAmong(
+  conditions: readonly Term[],
+  left: ReadonlySet<string>,
+  right: ReadonlySet<string>,
+): { keys: Key[]; rest: Term[] } {
+  const [keys, rest]: [Key[], Term[]] = [[], []];
+  for (const condition of conditions) {
+    const orders =
+      isCall(condition, 'equal') && !holds([condition], 'subquery')
+        ? [condition.args, condition.args.toReversed()]
+        : [];
+    const sides = orders.find(([a, b]) => readsOnly(a, left) && readsOnly(b, right));
+    if (sides) keys.push({ left: sides[0], right: sides[1] });
+    else rest.push(condition);
+  }
+  return { keys, rest };
+}
+
+/** The items that pass a test, and the others. */
+export function parted<Item>(items: readonly Item[], test: (item: Item) => boolean): [Item[], Item[]] {
+  const parts: [Item[], Item[]] = [[], []];
+  for (const item of items) parts[test(item) ? 0 : 1].push(item);
+  return parts;
+}
+
+/** A guess at the share of rows that meet all the conditions. */
+export function shareOf(conditions: readonly Term[]): number {
+  return conditions.reduce((share, condition) => share * shareOfOne(condition), 1);
+}
+
+function shareOfOne(term: Term): number {
+  if (isCall(term, 'and')) return shareOf(term.args);
+  if (isCall(term, 'or')) return 1 - term.args.reduce((share, arg) => share * (1 - shareOfOne(arg)), 1);
+  if (isCall(term, 'not')) return 1 - shareOfOne(term.args[0]);
+  if (isCall(term, 'notEqual')) return 0.9;
+  return term.kind === 'in' || ['equal', 'like', 'ilike', 'isNull'].some((name) => isCall(term, name)) ? 0.1 : 0.4;
+}
+
+/** A guess at the share of all pairs of rows whose keys are equal. The side with fewer values is taken to have each once. */
+export function shareOfPairs(keys: readonly Key[], counts: readonly number[], { statistics }: Context): number {
+  let [values, most] = [1, 1];
+  for (const { left, right } of keys) {
+    const known = [left, right].map((term) => (term.kind === 'column' ? statistics.get(term.name) : undefined));
+    const rows = Math.max(1, Math.min(...known.map((each, side) => each?.rows ?? counts[side])));
+    values *= Math.min(rows, ...known.map((each) => each?.distinct() ?? rows));
+    most = Math.max(most, rows);
+  }
+  return 1 / Math.min(values, most);
+}

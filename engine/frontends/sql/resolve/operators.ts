@@ -1,0 +1,77 @@
+import type { A_Expr, Node } from 'libpg-query';
+import type { Place } from '../../../errors.ts';
+import { calculated, compared, isComparison, negated } from '../dialect/operators.ts';
+import { concatenated, searched } from '../dialect/text.ts';
+import { bodyOf, builtInName, refusal } from '../syntax.ts';
+import { call, chained, constant, type Term, termOf } from '../term.ts';
+import type { Expressions } from './expressions.ts';
+
+export function resolveOperator(expr: A_Expr, place: Place, expressions: Expressions): Term {
+  const { kind, lexpr, rexpr } = expr;
+  const { resolve } = expressions;
+  const symbol = builtInName(expr.name);
+  const not = (isNegated: boolean, test: Term): Term => (isNegated ? call('not', [test], place) : test);
+  if (kind === 'AEXPR_SIMILAR') throw refusal('SIMILAR TO', place, 'Use LIKE or ~.');
+  if (!lexpr) {
+    if (symbol !== '-' && symbol !== '+') throw refusal(`The operator ${symbol}`, place);
+    return symbol === '-'
+      ? negated(resolve(rexpr as Node), place)
+      : calculated('*', resolve(rexpr as Node), constant(1), place);
+  }
+  const items = bodyOf(rexpr, 'List')?.items ?? [];
+  if (kind === 'AEXPR_IN' && 'RowExpr' in lexpr)
+    return not(symbol === '<>', rowAmong(lexpr, items, place, expressions));
+  const left = resolve(lexpr);
+  if (kind === 'AEXPR_IN') return not(symbol === '<>', termOf({ kind: 'in' }, [left, ...items.map(resolve)], place));
+  if (kind?.includes('BETWEEN')) {
+    const bounds = items.map(resolve);
+    const between = ([low, high]: readonly Term[]): Term =>
+      chained('and', [compared('>=', left, low, place), compared('<=', left, high, place)]);
+    return not(
+      kind.includes('NOT'),
+      chained('or', (kind.endsWith('SYM') ? [bounds, bounds.toReversed()] : [bounds]).map(between)),
+    );
+  }
+  if (kind === 'AEXPR_OP_ANY' || kind === 'AEXPR_OP_ALL') {
+    const isAll = kind === 'AEXPR_OP_ALL';
+    const list = listOf(rexpr as Node, expressions);
+    if (symbol === (isAll ? '<>' : '='))
+      return not(isAll, termOf({ kind: 'in' }, [left, ...(list ?? [resolve(rexpr as Node)])], place));
+    if (!list) throw refusal(`${symbol} with ANY or ALL of a list column`, place);
+    return chained(isAll ? 'and' : 'or', [constant(isAll), ...list.map((item) => binary(symbol, left, item, place))]);
+  }
+  const right = resolve(rexpr as Node);
+  if (kind === 'AEXPR_NULLIF') {
+    return {
+      ...call('ifElse', [compared('=', left, right, place), constant(null), left]),
+      fractional: left.fractional,
+    };
+  }
+  if (kind === 'AEXPR_DISTINCT' || kind === 'AEXPR_NOT_DISTINCT') {
+    const bothNull = chained('and', [call('isNull', [left]), call('isNull', [right])]);
+    return not(kind === 'AEXPR_DISTINCT', call('coalesce', [compared('=', left, right, place), bothNull]));
+  }
+  return binary(symbol, left, right, place);
+}
+
+function binary(symbol: string, left: Term, right: Term, place: Place): Term {
+  if (isComparison(symbol)) return compared(symbol, left, right, place);
+  if (symbol === '||') return concatenated(left, right, place);
+  return /^!?~~?\*?$/.test(symbol) ? searched(symbol, left, right, place) : calculated(symbol, left, right, place);
+}
+
+/** The items of `ARRAY[…]`, or of a param that is a list. */
+function listOf(node: Node, expressions: Expressions): Term[] | undefined {
+  if ('A_ArrayExpr' in node) return (node.A_ArrayExpr.elements ?? []).map(expressions.resolve);
+  return 'ParamRef' in node ? expressions.param(node.ParamRef).items?.map((item) => constant(item)) : undefined;
+}
+
+/** `(a, b) IN ((1, 2), (3, 4))`. */
+function rowAmong(row: Node, rows: readonly Node[], place: Place, { resolve }: Expressions): Term {
+  const [sought, ...listed] = [row, ...rows].map((each) => (bodyOf(each, 'RowExpr')?.args ?? [each]).map(resolve));
+  const tests = listed.map((values) => {
+    if (values.length !== sought.length) throw refusal('Comparing rows of different lengths', place);
+    return chained('and', [constant(true), ...values.map((value, n) => compared('=', sought[n], value, place))]);
+  });
+  return chained('or', tests);
+}
