@@ -3,10 +3,12 @@ import { openApiDocument } from '../openapi/document.ts';
 import { OPERATIONS } from '../openapi/operations.ts';
 import { type Document, withViews } from '../openapi/views.ts';
 import { Caller } from './caller.ts';
+import { jsonResponse } from './json-response.ts';
 import { type AppOptions, Router } from './router.ts';
 import { routeQueries } from './routes/queries.ts';
 import { routeTableReads } from './routes/table-reads.ts';
 import { routeTableWrites } from './routes/table-writes.ts';
+import { routeTokens } from './routes/tokens.ts';
 import { readableViews, routeViews } from './routes/views.ts';
 
 export type { AppOptions };
@@ -19,7 +21,11 @@ export function createApp(options: AppOptions): Hono {
   routeTableReads(router);
   routeTableWrites(router);
   routeViews(router);
-  router.handle(OPERATIONS.health, ({ context }) => context.json({ status: 'ok' }));
+  routeTokens(router);
+  router.handle(OPERATIONS.health, () => jsonResponse({ status: 'ok' }));
+  router.handle(OPERATIONS.metrics, ({ caller, catalog, context }) =>
+    context.text(router.metrics.text(catalog, caller.isAdmin), 200, { 'content-type': 'text/plain; version=0.0.4' }),
+  );
   router.handle(OPERATIONS.openApi, async (call) => {
     document ??= openApiDocument();
     const views = call.caller === Caller.NOBODY ? [] : await readableViews(call);

@@ -1,4 +1,6 @@
-import { BodkinError, type Param, RowFilter, readParams } from '../engine/index.ts';
+import { BodkinError, type ErrorCode, type Param, RowFilter, readParams } from '../engine/index.ts';
+
+const FILE_FAULTS: readonly ErrorCode[] = ['invalid_file', 'invalid_value', 'overflow', 'schema_mismatch'];
 
 export type Action = 'read' | 'write';
 
@@ -52,6 +54,17 @@ export class Caller {
     const isFiltered = action === 'write' && this.filters.has(name);
     const reason = isFiltered ? `filters "${name}", and so may not change it` : `lacks the scope "${action}:${name}"`;
     throw new BodkinError('forbidden', `The token ${reason}.`);
+  }
+
+  /** A fault in finding or opening a table, without what it shows of other names or of rows that are filtered out. */
+  censor(error: unknown, name: string): unknown {
+    if (!(error instanceof BodkinError) || this.isAdmin) return error;
+    if (error.code === 'not_found') {
+      const [, fact, nearest] = /^(.*?) Did you mean "(.*)"\?$/s.exec(error.message) ?? [];
+      return nearest && !this.may('read', nearest) ? new BodkinError('not_found', fact) : error;
+    }
+    if (!this.filters.has(name) || !FILE_FAULTS.includes(error.code)) return error;
+    return new BodkinError(error.code, `The file of "${name}" cannot be read. An admin is told why.`);
   }
 
   requireAdmin(): void {

@@ -22,7 +22,7 @@ import {
 } from '../engine/index.ts';
 import type { Page } from './cursor.ts';
 import type { GivenTable, Question } from './question.ts';
-import type { Asker } from './visible-rows.ts';
+import { type Asker, openFor } from './visible-rows.ts';
 
 const MAX_VIEW_DEPTH = 32;
 const MAX_VIEW_MENTIONS = 1000;
@@ -70,6 +70,7 @@ export async function openSources(
   const openOnce = ({ ref, within }: Mention): Promise<Opened> => {
     const upload = !within && ref.version === undefined && question.uploads?.get(ref.name);
     if (!upload && !within) asker.caller.require('read', ref.name);
+    if (within) checkPath(ref.name, within);
     const key = `${upload ? 'given' : ref.version}/${ref.name}`;
     const found =
       opening.get(key) ??
@@ -117,10 +118,10 @@ function mentionsIn(query: Query, within: Within | undefined): Mention[] {
 async function openStored(
   { name, version }: TableRef,
   pinned: Page['tables'][number] | undefined,
-  { catalog }: Asker,
+  asker: Asker,
   session: Session,
 ): Promise<Opened> {
-  const snapshot = await catalog.open(name, version ?? pinned?.[0], session);
+  const snapshot = await openFor(asker, name, version ?? pinned?.[0], session);
   if (pinned && snapshot.file && snapshot.file.revision !== pinned[1]) {
     throw new SourceChangedError(snapshot.file.location);
   }
@@ -145,14 +146,6 @@ async function enter(
   { catalog: { plans }, caller }: Asker,
   session: Session,
 ): Promise<{ source: Source & { kind: 'view' }; within: Within }> {
-  const path = [name];
-  for (let outer = mention.within; outer; outer = outer.mention?.within) path.unshift(outer.name);
-  if (path.indexOf(name) < path.length - 1) {
-    const cycle = path.slice(path.indexOf(name)).map((each) => `"${each}"`);
-    throw new BodkinError('invalid_formula', `Views may not read each other in a cycle: ${cycle.join(' reads ')}.`);
-  }
-  if (path.length > MAX_VIEW_DEPTH) throw tooMany(`have at most ${MAX_VIEW_DEPTH} levels of views`);
-
   const params = paramsFor(view, passedOn(mention), caller.params);
   const key = `${commit} ${exactJson(Array.from(params.values(), ({ value }) => value.value))}`;
   const cached = plans.query(`view ${key}`);
@@ -163,6 +156,17 @@ async function enter(
     source: { kind: 'view', name, query, remembered, place: mention.ref.place },
     within: { name, params, mention },
   };
+}
+
+/** It comes before the lookup, since a view that is being saved may name itself. */
+function checkPath(name: string, within: Within): void {
+  const path = [name];
+  for (let outer: Within | undefined = within; outer; outer = outer.mention?.within) path.unshift(outer.name);
+  if (path.indexOf(name) < path.length - 1) {
+    const cycle = path.slice(path.indexOf(name)).map((each) => `"${each}"`);
+    throw new BodkinError('invalid_formula', `Views may not read each other in a cycle: ${cycle.join(' reads ')}.`);
+  }
+  if (path.length > MAX_VIEW_DEPTH + 1) throw tooMany(`have at most ${MAX_VIEW_DEPTH} levels of views`);
 }
 
 /** Inside a view, `{"param": NAME}` stands for that view's own param. */

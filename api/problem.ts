@@ -48,6 +48,7 @@ export function problemResponse(error: unknown): Response {
   const body: z.infer<typeof problem> = { title, status, code, detail: message, ...place };
   const headers = {
     'content-type': 'application/problem+json',
+    ...(status === 401 && { 'www-authenticate': 'Basic realm="Bodkin", Bearer' }),
     ...(status === 503 && { 'retry-after': '1' }),
     ...(fault instanceof HttpError && fault.headers),
   };

@@ -7,7 +7,6 @@ import {
 } from '@remix-run/multipart-parser';
 import {
   BodkinError,
-  type Catalog,
   contentTypeOf,
   type Param,
   parseJson,
@@ -17,6 +16,7 @@ import {
   TooLargeError,
   type Upload,
 } from '../engine/index.ts';
+import type { Asker } from './visible-rows.ts';
 
 const MAX_JSON_BYTES = 16 * 2 ** 20;
 const MAX_PARTS = 256;
@@ -35,9 +35,9 @@ export interface Question {
 export type GivenTable = Omit<Upload, 'body'> & { readonly content: Blob };
 
 /** Reads a plan, alone or with its tables as multipart/form-data. Those are held in memory. */
-export async function readQuestion(request: Request, text: TextOptions, catalog: Catalog): Promise<Question> {
-  if (!isMultipartRequest(request)) return questionOf(await readText(request), catalog);
-  const parts = await readParts(request, catalog.runtime.arena.capacityBytes / 8);
+export async function readQuestion(request: Request, text: TextOptions, asker: Asker): Promise<Question> {
+  if (!isMultipartRequest(request)) return questionOf(await readText(request), asker);
+  const parts = await readParts(request, asker.catalog.runtime.arena.capacityBytes / 8);
   const plan = parts.get('plan');
   if (!plan) throw new BodkinError('invalid_request', 'A multipart query needs a part named "plan".');
   if (plan.size > MAX_JSON_BYTES) throw jsonTooLarge();
@@ -46,7 +46,7 @@ export async function readQuestion(request: Request, text: TextOptions, catalog:
     const contentType = contentTypeOf(part.filename ?? '') ?? part.mediaType;
     return [name, { content: new Blob(part.content as Uint8Array<ArrayBuffer>[]), contentType, text }] as const;
   });
-  return { ...questionOf(plan.text, catalog), uploads: new Map(uploads) };
+  return { ...questionOf(plan.text, asker), uploads: new Map(uploads) };
 }
 
 /** A JSON body, of any declared type, since curl and browsers call it a form or text by default. */
@@ -64,9 +64,10 @@ export async function readText(request: Request): Promise<string> {
   return new Blob(chunks).text();
 }
 
-function questionOf(plan: string, { plans }: Catalog): Question {
+function questionOf(plan: string, { catalog: { plans }, caller }: Asker): Question {
   const identity = `plan ${plan}`;
-  return { query: plans.query(identity) ?? plans.addQuery(identity, readPlan(parseJson(plan))), identity };
+  const key = caller.params.size > 0 ? caller.key + identity : identity;
+  return { query: plans.query(key) ?? plans.addQuery(key, readPlan(parseJson(plan), caller.params)), identity };
 }
 
 async function readParts(request: Request, maxBytes: number): Promise<Map<string, MultipartPart>> {

@@ -49,7 +49,10 @@ async function attempt(call: ResultCall, question: Question, page: Page | undefi
     const chunks = encodeRows(rows, format.name, query, session.execution);
     const first = await chunks.next();
     const second = await chunks.next();
-    if (second.done) return new Response(first.value ?? '', { headers });
+    if (second.done) {
+      headers['content-length'] = `${first.value?.length ?? 0}`;
+      return new Response(first.value ?? '', { headers });
+    }
     if (request.method === 'HEAD') {
       await chunks.return(undefined);
       return new Response(null, { headers });

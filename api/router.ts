@@ -1,21 +1,46 @@
-import { distance } from 'fastest-levenshtein';
 import { type Context, Hono } from 'hono';
 import type { z } from 'zod';
-import { BodkinError, type Catalog, nearestName } from '../engine/index.ts';
+import { ArenaFullError, BodkinError, type Catalog, type ErrorCode } from '../engine/index.ts';
 import type { Operation } from '../openapi/operations.ts';
-import { type AccessOptions, authorize } from './auth.ts';
+import { type AccessOptions, Authenticator } from './auth.ts';
 import { Caller } from './caller.ts';
+import { compressed, type Gzip } from './compression.ts';
+import { AllowedOrigins } from './cors.ts';
+import { endingAt } from './ending.ts';
+import { Metrics } from './metrics.ts';
 import { HttpError, isServerFault, problemResponse } from './problem.ts';
+import { readHeaders, readQuery } from './validation.ts';
+
+const REQUEST_ID = /^[\w.:=-]{1,128}$/;
 
 export interface AppOptions extends AccessOptions {
   readonly catalog: Catalog;
+  /** Whose pages may call the API with a token, such as `https://app.example.com`; or `*`. */
+  readonly allowedOrigins?: readonly string[];
   /** Hears of every failure that is the server's own. By default they go to the console. */
-  readonly onError?: (error: unknown) => void;
+  readonly onError?: (error: unknown, requestId?: string) => void;
+  /** Hears of every request, once its response is ready to start. */
+  readonly onRequest?: (record: RequestRecord) => void;
+  /** Ends live results when it is aborted, so that the server can stop. */
+  readonly draining?: AbortSignal;
+  /** For a platform that does not compress responses itself. */
+  readonly gzip?: Gzip;
   /**
    * For a platform that ends a failed body as if it were whole. A long result is then spooled before it is sent, and
    * this must give its body a `Content-Length`.
    */
   readonly withLength?: (body: ReadableStream<Uint8Array>, length: number) => ReadableStream<Uint8Array>;
+}
+
+/** What may be logged of a request. Its query string, headers and body may hold a token or a tenant's values. */
+export interface RequestRecord {
+  readonly id: string;
+  readonly method: string;
+  readonly path: string;
+  /** 499 if the caller left first. */
+  readonly status: number;
+  readonly code: ErrorCode | undefined;
+  readonly millis: number;
 }
 
 type Parsed<Op, Part extends string> = Op extends { request: Record<Part, infer Schema> } ? z.output<Schema> : object;
@@ -31,76 +56,103 @@ export interface Call<Op = unknown> extends Pick<AppOptions, 'catalog' | 'withLe
   report(error: unknown): void;
 }
 
+type Responder = (context: Context, report: Call['report']) => Response | Promise<Response>;
+
 /** Binds operations to handlers. It adds no middleware, so an app that mounts it keeps its own routes as they were. */
 export class Router {
+  readonly authenticator: Authenticator;
+  readonly metrics = new Metrics();
   readonly #app = new Hono();
   readonly #options: AppOptions;
+  readonly #origins: AllowedOrigins;
   readonly #methods = new Map<string, string[]>();
 
   constructor(options: AppOptions) {
+    if (options.allowedOrigins?.length && !options.secret) {
+      throw new BodkinError('invalid_request', 'Pages of other origins need tokens. Set BODKIN_SECRET to allow any.');
+    }
+    this.authenticator = new Authenticator(options);
     this.#options = options;
+    this.#origins = new AllowedOrigins(options.allowedOrigins ?? []);
   }
 
+  /** An operation whose `security` is empty has no caller. One that lists `{}` has one if a token was sent. */
   handle<Op extends Operation>(operation: Op, handler: (call: Call<Op>) => Response | Promise<Response>): void {
-    const { catalog, withLength, onError = console.error } = this.#options;
+    const { catalog, withLength, gzip, draining } = this.#options;
     const path = operation.path.replace(/\{(\w+)\}/g, ':$1');
     const method = operation.method.toUpperCase();
     const { query: querySchema, headers: headerSchema } = operation.request ?? {};
-    this.#methods.set(path, [...(this.#methods.get(path) ?? []), method]);
-    this.#app.on(method, path, async (context) => {
+    const isOpen = operation.security?.length === 0;
+    const identify = operation.security?.some((way) => Object.keys(way).length === 0) ? 'identifyIfAble' : 'identify';
+    const respond: Responder = async (context, report) => {
       const request = context.req.raw;
-      const report = (error: unknown): void => {
-        if (isServerFault(error) && !request.signal.aborted) onError(error);
-      };
+      const caller = isOpen ? Caller.NOBODY : await this.authenticator[identify](context.req);
       try {
-        const caller = operation.security?.length === 0 ? Caller.NOBODY : authorize(request, this.#options);
         const query = querySchema && readQuery(querySchema, context.req.query());
         const headers = headerSchema && readHeaders(headerSchema, request.headers);
-        return await handler({ context, caller, request, catalog, withLength, query, headers, report } as Call<Op>);
+        const call = { context, caller, request, catalog, withLength, query, headers, report };
+        const response = await handler(call as Call<Op>);
+        if (method === 'PUT' || method === 'DELETE') this.authenticator.forgetChecks();
+        const isLive = response.headers.get('content-type')?.startsWith('text/event-stream');
+        if (isLive) return endingAt(response, caller.expiresAt, draining);
+        return gzip ? compressed(context.req, response, gzip) : response;
       } catch (error) {
-        report(error);
-        return problemResponse(error);
+        // A query that would not fit even alone meets its budget first.
+        if (!(error instanceof ArenaFullError) || catalog.admission.counts.open === 0) throw error;
+        throw new BodkinError('overloaded', 'The server is short of memory just now. Try again shortly.');
       }
-    });
+    };
+    this.#methods.set(path, [...(this.#methods.get(path) ?? []), method]);
+    this.#app.on(method, path, this.#observed(method, operation.path, respond));
   }
 
   finish(): Hono {
     // A second match for a path would take every request through Hono's slower chain, so these are not `all` routes.
+    const refuse = this.#observed('other', 'other', () => {
+      throw new BodkinError('not_found', 'There is no such route. /openapi.json lists them all.');
+    });
     for (const [path, methods] of this.#methods) {
-      const others = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'].filter((method) => !methods.includes(method));
+      const others = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'].filter((method) => !methods.includes(method));
       const allow = methods.join(', ');
-      const refusal = new HttpError(405, 'invalid_request', `This route takes ${allow}.`, { allow });
-      this.#app.on(others, path, () => problemResponse(refusal));
+      const answer = this.#observed('other', path.replace(/:(\w+)/g, '{$1}'), ({ req }) => {
+        if (req.method === 'OPTIONS') return new Response(null, { status: 204, headers: { allow } });
+        throw new HttpError(405, 'invalid_request', `This route takes ${allow}.`, { allow });
+      });
+      this.#app.on(others, path, answer);
     }
-    const unknown = new BodkinError('not_found', 'There is no such route. /openapi.json lists them all.');
-    return this.#app.notFound(() => problemResponse(unknown));
+    return this.#app.notFound(refuse);
   }
-}
 
-export function parse<Schema extends z.ZodType>(schema: Schema, given: unknown, what: string): z.output<Schema> {
-  const { data, error } = schema.safeParse(given);
-  if (!error) return data as z.output<Schema>;
-  const [{ path, message }] = error.issues;
-  throw new BodkinError(
-    'invalid_request',
-    `${what}${path.length ? ` "${path.join('.')}"` : ''}: ${message}.`.replace(/\.\.$/, '.'),
-  );
-}
-
-/** Tools add options of their own, which pass. One that is a slip for a real option would silently change nothing. */
-function readQuery(schema: z.ZodObject, given: Record<string, string>): unknown {
-  // A loose schema's route reads the other names itself.
-  for (const name of schema.def.catchall ? [] : Object.keys(given)) {
-    if (Object.hasOwn(schema.shape, name)) continue;
-    const nearest = nearestName(name, Object.keys(schema.shape));
-    if (nearest && distance(name.toLowerCase(), nearest.toLowerCase()) <= 1) {
-      throw new BodkinError('invalid_request', `There is no option "${name}". Did you mean "${nearest}"?`);
-    }
+  /** What every response has: a problem in place of an error, an id, a time, CORS, a count and a line in the log. */
+  #observed(method: string, route: string, respond: Responder): (context: Context) => Promise<Response> {
+    const { onError = console.error, onRequest } = this.#options;
+    const count = this.metrics.counterFor(method, route);
+    return async (context) => {
+      const start = performance.now();
+      const { req } = context;
+      const given = req.header('x-request-id');
+      const id = given && REQUEST_ID.test(given) ? given : crypto.randomUUID();
+      const report = (error: unknown): void => {
+        if (isServerFault(error) && !req.raw.signal.aborted) onError(error, id);
+      };
+      let response: Response;
+      let code: ErrorCode | undefined;
+      try {
+        response = await respond(context, report);
+      } catch (error) {
+        report(error);
+        const fault = req.raw.signal.aborted ? new HttpError(499, 'invalid_request', 'The caller left.') : error;
+        code = fault instanceof BodkinError ? fault.code : 'internal';
+        response = problemResponse(fault);
+      }
+      const { headers, status } = response;
+      const millis = Math.round((performance.now() - start) * 100) / 100;
+      headers.set('x-request-id', id);
+      headers.append('server-timing', `total;dur=${millis}`);
+      this.#origins.share(req, headers);
+      count(status, millis);
+      onRequest?.({ id, method: req.method, path: req.path, status, code, millis });
+      return response;
+    };
   }
-  return parse(schema, given, 'The option');
-}
-
-function readHeaders(schema: z.ZodObject, headers: Headers): unknown {
-  const given = Object.keys(schema.shape).map((name) => [name, headers.get(name) ?? undefined]);
-  return parse(schema, Object.fromEntries(given), 'The header');
 }

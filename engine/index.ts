@@ -14,7 +14,7 @@ export {
 } from './catalog/external-file.ts';
 export { StoreError } from './catalog/guarded-store.ts';
 export { TooLargeError } from './catalog/incoming-body.ts';
-export { isTableName, SCRATCH } from './catalog/layout.ts';
+export { isSegmentKey, isTableName, SCRATCH } from './catalog/layout.ts';
 export { type Manifest, OPERATIONS, wrongKind } from './catalog/manifest.ts';
 export { MemoryStore } from './catalog/memory-store.ts';
 export { type Expectation, PreconditionError } from './catalog/precondition.ts';

@@ -2,11 +2,14 @@ import type { RouteConfig } from '@hono/zod-openapi';
 import { z } from 'zod';
 import { FILE_TYPES, planSchema, RESULT_FORMATS, textOptionsSchema } from '../engine/index.ts';
 import * as schemas from './schemas.ts';
+import { mintedToken, tokenRequest } from './token-schemas.ts';
 
 /** One operation of the API. The app routes and validates by it, and the OpenAPI document is made from it. */
 export interface Operation extends RouteConfig {
   readonly request?: RouteConfig['request'] & { readonly query?: z.ZodObject; readonly headers?: z.ZodObject };
 }
+
+const TOKEN_IF_ANY: Operation['security'] = [{}, { bearer: [] }, { basic: [] }];
 
 const BYTES = { schema: { type: 'string', format: 'binary' } } as const;
 
@@ -144,6 +147,22 @@ export const OPERATIONS = {
     request: { params: schemas.tableParams, query: schemas.historyOptions },
     responses: { 200: json('The versions.', schemas.versionList) },
   },
+  mintToken: {
+    method: 'post',
+    path: '/v1/tokens',
+    tags: ['Service'],
+    summary: 'Mint a token',
+    request: { body: { required: true, content: { 'application/json': { schema: tokenRequest } } } },
+    responses: { 200: json('The token.', mintedToken) },
+  },
+  metrics: {
+    method: 'get',
+    path: '/metrics',
+    tags: ['Service'],
+    summary: "Get this replica's metrics; with an admin token, its memory too",
+    security: TOKEN_IF_ANY,
+    responses: { 200: { description: "Prometheus's text format.", content: { 'text/plain': { schema: z.string() } } } },
+  },
   health: {
     method: 'get',
     path: '/healthz',
@@ -157,7 +176,7 @@ export const OPERATIONS = {
     path: '/openapi.json',
     tags: ['Service'],
     summary: 'Get this document',
-    security: [],
+    security: TOKEN_IF_ANY,
     responses: { 200: json('OpenAPI 3.1.', z.record(z.string(), z.unknown())) },
   },
 } satisfies Record<string, Operation>;

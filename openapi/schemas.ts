@@ -73,7 +73,12 @@ export const versionList = z
   .object({
     name: z.string(),
     versions: z.array(
-      z.object({ version: z.int(), operation: z.enum(OPERATIONS), committedAt: z.iso.datetime(), rowCount: z.int() }),
+      z.object({
+        version: z.int(),
+        operation: z.enum(OPERATIONS),
+        committedAt: z.iso.datetime(),
+        rowCount: z.int().optional().describe('Absent if the token filters the table.'),
+      }),
     ),
   })
   .meta({ id: 'Versions', description: 'Kept versions, newest first.' });

@@ -24,6 +24,6 @@ export function routeQueries(router: Router): void {
   );
 }
 
-function questionOf({ request, catalog }: Call, text: TextOptions): Promise<Question> {
-  return readQuestion(request, text, catalog);
+function questionOf(call: Call, text: TextOptions): Promise<Question> {
+  return readQuestion(call.request, text, call);
 }

@@ -3,8 +3,10 @@ import { BodkinError, locationOf, type Manifest, rowCountOf, wrongKind } from '.
 import { OPERATIONS } from '../../openapi/operations.ts';
 import type { tableInfo, tableList, versionList } from '../../openapi/schemas.ts';
 import { describeColumns } from '../columns.ts';
+import { jsonResponse } from '../json-response.ts';
 import { respondWithRows } from '../result.ts';
 import type { Call, Router } from '../router.ts';
+import { openFor, visibleRows } from '../visible-rows.ts';
 
 type TableInfo = z.infer<typeof tableInfo>;
 
@@ -12,14 +14,15 @@ export function routeTableReads(router: Router): void {
   router.handle(OPERATIONS.listTables, async (call) => {
     const tables: z.infer<typeof tableList>['tables'] = [];
     for (const [name, manifest] of await call.catalog.list()) {
-      if (manifest?.view) continue;
-      tables.push(manifest ? describeStored(name, manifest) : await describe(call, name).catch(unreadable(name)));
+      if (manifest?.view || !call.caller.may('read', name)) continue;
+      const isKnown = manifest && !call.caller.filters.has(name);
+      tables.push(isKnown ? describeStored(name, manifest) : await describe(call, name).catch(unreadable(name)));
     }
-    return call.context.json({ tables });
+    return jsonResponse({ tables });
   });
 
   router.handle(OPERATIONS.describeTable, async (call) =>
-    respondWithTable(call, await describe(call, tableOf(call), call.query.version)),
+    respondWithTable(await describe(call, tableOf(call), call.query.version)),
   );
 
   router.handle(OPERATIONS.readRows, (call) => {
@@ -29,14 +32,18 @@ export function routeTableReads(router: Router): void {
 
   router.handle(OPERATIONS.listVersions, async (call) => {
     const name = tableOf(call);
-    const manifests = await call.catalog.history(name, call.query.before ?? Infinity, call.query.limit);
+    const { caller, catalog, query } = call;
+    caller.require('read', name);
+    const manifests = await catalog
+      .history(name, query.before ?? Infinity, query.limit)
+      .catch((error) => Promise.reject(caller.censor(error, name)));
     const versions = manifests.map(({ version, operation, committedAt, rowCount }) => ({
       version,
       operation,
       committedAt,
-      rowCount,
+      rowCount: caller.filters.has(name) ? undefined : rowCount,
     }));
-    return call.context.json({ name, versions } satisfies z.infer<typeof versionList>);
+    return jsonResponse({ name, versions } satisfies z.infer<typeof versionList>);
   });
 }
 
@@ -44,8 +51,8 @@ export function tableOf({ context }: Call): string {
   return context.req.param('name') ?? '';
 }
 
-export function respondWithTable({ context }: Call, table: TableInfo): Response {
-  return context.json(table, 200, { etag: `"${table.version}"`, 'cache-control': 'no-store' });
+export function respondWithTable(table: TableInfo, headers?: Record<string, string>): Response {
+  return jsonResponse(table, { ...headers, etag: `"${table.version}"`, 'cache-control': 'no-store' });
 }
 
 export function describeStored(
@@ -61,9 +68,10 @@ export function describeStored(
   };
 }
 
-async function describe({ catalog, request }: Call, name: string, wanted?: number): Promise<TableInfo> {
-  const { version, table, file, view } = await catalog.within(request.signal, (session) =>
-    catalog.open(name, wanted, session),
+async function describe(call: Call, name: string, wanted?: number): Promise<TableInfo> {
+  call.caller.require('read', name);
+  const { version, table, file, view } = await call.catalog.within(call.request.signal, async (session) =>
+    visibleRows(call, name, await openFor(call, name, wanted, session), session),
   );
   if (view) throw wrongKind(name, 'view', 'not_found');
   return {

@@ -12,7 +12,8 @@ import { OPERATIONS } from '../../openapi/operations.ts';
 import { sourceRequest } from '../../openapi/schemas.ts';
 import { HttpError } from '../problem.ts';
 import { readText } from '../question.ts';
-import { type Call, parse, type Router } from '../router.ts';
+import type { Call, Router } from '../router.ts';
+import { parse } from '../validation.ts';
 import { describeStored, respondWithTable, tableOf } from './table-reads.ts';
 
 interface Conditions {
@@ -34,6 +35,7 @@ export function routeTableWrites(router: Router): void {
   });
 
   router.handle(OPERATIONS.registerSource, async (call) => {
+    call.caller.requireAdmin();
     const { url } = parse(sourceRequest, parseJson(await readText(call.request)), 'The source');
     const given = Object.entries(call.context.req.query());
     const options = Object.fromEntries(given.filter(([name]) => Object.hasOwn(textOptionsSchema.shape, name)));
@@ -50,19 +52,21 @@ export async function write<Result>(
   call: WriteCall,
   action: (writer: TableWriter) => Promise<Result>,
 ): Promise<Result> {
-  const { catalog, headers, request } = call;
-  const written = await catalog.write(
-    tableOf(call),
-    { expected: expectationOf(headers), signal: request.signal },
-    action,
-  );
+  const { caller, catalog, headers, request } = call;
+  const name = tableOf(call);
+  caller.require('write', name);
+  const written = await catalog
+    .write(name, { expected: expectationOf(headers), signal: request.signal }, action)
+    .catch((error) => Promise.reject(caller.censor(error, name)));
   catalog.sweepIfDue();
   return written;
 }
 
 function respond(call: Call, written: Written): Response {
-  if (written.replayed) call.context.header('idempotent-replayed', 'true');
-  return respondWithTable(call, describeStored(tableOf(call), written));
+  return respondWithTable(
+    describeStored(tableOf(call), written),
+    written.replayed ? { 'idempotent-replayed': 'true' } : {},
+  );
 }
 
 function uploadOf(request: Request, text: TextOptions): Upload {

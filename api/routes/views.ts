@@ -34,7 +34,7 @@ export function routeViews(router: Router): void {
   router.handle(VIEW_OPERATIONS.describeView, async (call) => {
     const name = tableOf(call);
     call.caller.require('read', name);
-    const manifest = await call.catalog.view(name);
+    const manifest = await call.catalog.view(name).catch((error) => Promise.reject(call.caller.censor(error, name)));
     return respondWithView(call, { name, manifest, fields: await viewColumns(call, name, manifest) });
   });
 

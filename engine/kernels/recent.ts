@@ -7,6 +7,11 @@ export class Recent<Key, Value> {
     this.#capacity = capacity;
   }
 
+  /** It does not count as asking. */
+  find(key: Key): Value | undefined {
+    return this.#values.get(key);
+  }
+
   get(key: Key, create: () => Value): Value {
     const value = this.#values.get(key) ?? create();
     this.#values.delete(key);

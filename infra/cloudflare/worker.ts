@@ -2,7 +2,7 @@ import { waitUntil } from 'cloudflare:workers';
 import type { Hono } from 'hono';
 import { createApp } from '../../api/app.ts';
 import { Catalog, createRegistry, Runtime } from '../../engine/index.ts';
-import { parseList, parseMillis, parseSize } from '../settings.ts';
+import { parseList, parseMillis, parseSize, readLimits, variableFor } from '../settings.ts';
 import operatorKernels from './kernels.wasm';
 import { type R2Bucket, R2Store } from './r2-store.ts';
 
@@ -11,10 +11,7 @@ const DEFAULT_MEMORY = '64MB';
 
 interface Environment {
   readonly STORE: R2Bucket;
-  readonly BODKIN_SECRET?: string;
-  readonly BODKIN_ALLOW_SOURCE?: string;
-  readonly BODKIN_MEMORY?: string;
-  readonly BODKIN_RETAIN?: string;
+  readonly [variable: `BODKIN_${string}`]: string | undefined;
 }
 
 function start(environment: Environment): Hono {
@@ -25,10 +22,20 @@ function start(environment: Environment): Hono {
     store: new R2Store(STORE),
     allowedSources: parseList(BODKIN_ALLOW_SOURCE),
     retainMillis: BODKIN_RETAIN ? parseMillis(BODKIN_RETAIN, 'BODKIN_RETAIN') : undefined,
+    limits: readLimits((flag, parse) => {
+      const text = environment[variableFor(flag)];
+      return text ? parse(text, variableFor(flag)) : undefined;
+    }),
     waitUntil,
     onError: console.error,
   });
-  return createApp({ catalog, secret: BODKIN_SECRET, withLength });
+  return createApp({
+    catalog,
+    secret: BODKIN_SECRET,
+    allowedOrigins: parseList(environment.BODKIN_ALLOW_ORIGIN),
+    onRequest: environment.BODKIN_LOG === 'errors' ? undefined : (record) => console.log(record),
+    withLength,
+  });
 }
 
 /** workerd ends a chunked body cleanly even when its stream fails. Only a declared length shows that it was cut. */

@@ -1,6 +1,6 @@
 import { availableParallelism, totalmem } from 'node:os';
 import type { Hono } from 'hono';
-import { createApp as createApi } from '../../api/app.ts';
+import { type AppOptions, createApp as createApi } from '../../api/app.ts';
 import {
   Catalog,
   type CatalogOptions,
@@ -13,11 +13,13 @@ import {
 import { S3Store } from '../s3/s3-store.ts';
 import { filesIn } from './data-folder.ts';
 import { FolderStore } from './folder-store.ts';
+import { gzip } from './gzip.ts';
 import { TemporaryFile } from './temporary-file.ts';
 import { startThreads } from './thread-pool.ts';
 
 export interface ServiceOptions
-  extends Pick<CatalogOptions, 'allowedSources' | 'retainMillis' | 'maxUploadBytes' | 'onError'> {
+  extends Pick<CatalogOptions, 'allowedSources' | 'retainMillis' | 'maxUploadBytes' | 'limits'>,
+    Pick<AppOptions, 'allowedOrigins' | 'onError' | 'onRequest' | 'draining'> {
   /** A folder, `s3://bucket/prefix`, `memory:` or a store of your own. The default is the folder `.bodkin`. */
   readonly store?: string | Store;
   /** A folder whose files are read-only tables. */
@@ -41,8 +43,8 @@ export type BodkinApp = Hono & { readonly catalog: Catalog; close(): Promise<voi
  */
 export function createApp(options: ServiceOptions = {}): BodkinApp {
   const catalog = openCatalog(options);
-  const { secret = process.env.BODKIN_SECRET, onError } = options;
-  const app = createApi({ catalog, secret, local: true, onError });
+  const { secret = process.env.BODKIN_SECRET, allowedOrigins, onError, onRequest, draining } = options;
+  const app = createApi({ catalog, secret, local: true, allowedOrigins, onError, onRequest, draining, gzip });
   return Object.assign(app, { catalog, close: () => catalog.runtime.close() });
 }
 

@@ -2,13 +2,15 @@
 import { BodkinError } from '../../engine/index.ts';
 import { compact } from './commands/compact.ts';
 import { serve } from './commands/serve.ts';
+import { token } from './commands/token.ts';
 import { type Command, Given, helpFor } from './flags.ts';
 
-const COMMANDS: ReadonlyMap<string, Command> = new Map(Object.entries({ serve, compact }));
+const COMMANDS: ReadonlyMap<string, Command> = new Map(Object.entries({ serve, token, compact }));
 
 const USAGE = `Usage: bodkin COMMAND [flags]
 
   serve     Serves the HTTP API.
+  token     Prints a token with scopes, pinned params and row filters.
   compact   Merges small segments, and deletes what no kept version needs.
 
 "bodkin COMMAND --help" lists a command's flags.`;

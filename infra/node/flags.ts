@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
 import { BodkinError } from '../../engine/index.ts';
-import { parseList } from '../settings.ts';
+import { parseList, variableFor } from '../settings.ts';
 
 const FLAGS = {
   port: { value: 'N', help: 'Default: PORT, or 8787. With 0, any free port.' },
@@ -13,6 +13,19 @@ const FLAGS = {
   memory: { value: 'SIZE', help: 'For cached columns and running queries. Default: half the RAM, up to 4GB.' },
   retain: { value: 'TIME', help: 'How long a version stays after the next one is made. Default: 1h' },
   'max-upload': { value: 'SIZE', help: 'The largest file, also once it is decompressed. Default: 16GB' },
+  'allow-origin': { value: 'ORIGIN', help: 'An origin whose pages may call the API with a token, or *. Repeatable.' },
+  'query-time': { value: 'TIME', help: 'The most work for one query. Default: 2m' },
+  'query-memory': { value: 'SIZE', help: 'The most memory for one query. Default: 90% of --memory.' },
+  'max-scan-rows': { value: 'N', help: 'The most rows that one query scans. Default: no limit.' },
+  'max-result-rows': { value: 'N', help: 'The most rows in one response. Default: no limit.' },
+  concurrency: { value: 'N', help: 'How many heavy queries run at once. Default: --threads, or at least 4.' },
+  queue: { value: 'N', help: 'How many more may wait, before 503. Default: 32' },
+  drain: { value: 'TIME', help: 'How long requests get to finish after SIGTERM. Default: 25s' },
+  log: { value: 'WHAT', help: 'requests, or errors for those alone. Default: requests' },
+  scope: { value: 'SCOPE', help: 'read:NAME or write:NAME, with * for every name; or admin. Repeatable.' },
+  param: { value: 'NAME=VALUE', help: 'A pinned param: JSON, or else text. Repeatable.' },
+  filter: { value: 'TABLE=FORMULA', help: 'The condition that a row must meet to be seen. Repeatable.' },
+  'expires-in': { value: 'TIME', help: 'Seconds, or a duration such as 30d. Default: 1h' },
 } as const;
 
 export type Flag = keyof typeof FLAGS;
@@ -53,25 +66,31 @@ export class Given {
     return this.#values[flag] ?? parseList(variableOf(flag));
   }
 
+  /** Each `NAME=VALUE`. A variable holds one. */
+  pairs(flag: Flag): [string, string][] {
+    const pairs = new Map<string, string>();
+    for (const text of this.#values[flag] ?? [variableOf(flag) ?? []].flat()) {
+      const [, name, value] = /^(.+?)=(.*)$/s.exec(text) ?? [];
+      if (!name || pairs.has(name)) {
+        throw new BodkinError('invalid_request', `--${flag} takes ${FLAGS[flag].value}, once for each name.`);
+      }
+      pairs.set(name, value);
+    }
+    return [...pairs];
+  }
+
   parsed<Value>(flag: Flag, parse: (text: string, setting: string) => Value): Value | undefined {
     const text = this.text(flag);
     return text === undefined ? undefined : parse(text, `--${flag}`);
   }
 }
 
-export function parseCount(most: number): (text: string, setting: string) => number {
-  return (text, setting) => {
-    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
-    throw new BodkinError('invalid_request', `${setting} takes a whole number up to ${most}, not "${text}".`);
-  };
-}
-
 export function helpFor(name: string, { summary, operands, flags }: Command): string {
-  const lines = flags.map((flag) => `  ${`--${flag} ${FLAGS[flag].value}`.padEnd(23)}${FLAGS[flag].help}`);
+  const lines = flags.map((flag) => `  ${`--${flag} ${FLAGS[flag].value}`.padEnd(24)}${FLAGS[flag].help}`);
   const usage = `Usage: bodkin ${name} [flags]${operands ? ` ${operands}` : ''}`;
   return [usage, '', summary, '', ...lines, '', 'Each flag is also a variable: --store is BODKIN_STORE.'].join('\n');
 }
 
 function variableOf(flag: Flag): string | undefined {
-  return process.env[`BODKIN_${flag.toUpperCase().replaceAll('-', '_')}`] || undefined;
+  return process.env[variableFor(flag)] || undefined;
 }

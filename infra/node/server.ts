@@ -26,6 +26,17 @@ export async function listen(app: Hono, host: string, port: number): Promise<Ser
   return server;
 }
 
+/** Takes no more connections, and waits until the requests under way are answered, or for `millis`. */
+export function drain(server: Server, millis: number): Promise<unknown> {
+  // A client that is never idle would otherwise keep its connection to the end.
+  server.prependListener('request', (_, response) => response.setHeader('connection', 'close'));
+  return new Promise((resolve) => {
+    server.close(resolve);
+    setInterval(() => server.closeIdleConnections(), 50).unref();
+    setTimeout(resolve, millis).unref();
+  });
+}
+
 /** Node 20's own adapter reads thousands of chunks ahead of a slow reader, so an upload would pile up in memory. */
 async function answerUpload(app: Hono, request: Request, incoming: IncomingMessage): Promise<Response> {
   const { url, method, headers, signal } = request;

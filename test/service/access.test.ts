@@ -19,6 +19,12 @@ test.each([
   expect((await local.request(`${url}/v1/tables`, { headers: origin ? { origin } : {} })).status).toBe(status);
 });
 
+test('with no secret, a script on another site is refused, and no origin can be allowed', async () => {
+  const headers = { 'sec-fetch-site': 'cross-site', 'sec-fetch-dest': 'script' };
+  expect((await local.request('http://localhost/v1/tables', { headers })).status).toBe(403);
+  expect(() => createApi({ catalog: local.catalog, local: true, allowedOrigins: ['*'] })).toThrow('BODKIN_SECRET');
+});
+
 test('with no secret, a cloud entry serves no data, even to a loopback Host', async () => {
   const app = createApi({ catalog: replica(new MemoryStore()).catalog });
   expect(await (await app.request('http://localhost/v1/tables')).json()).toMatchObject({ code: 'forbidden' });

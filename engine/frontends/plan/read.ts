@@ -13,7 +13,8 @@ const NO_NAMES: Environment = { params: new Map(), functions: new Map() };
 export function readPlan(json: unknown, params = NO_NAMES.params, pointer = ''): Query {
   checkJsonDepth(json);
   validate(planSchema, json, pointer);
-  return readQuery(json, pointer, { ...NO_NAMES, params });
+  const pinned = new Map([...params].filter(([, { dollarOnly }]) => dollarOnly));
+  return readQuery(json, pointer, { ...NO_NAMES, params, pinned });
 }
 
 /** Steps as a JSON plan writes them, to add to another query. They keep these params and functions to themselves. */
@@ -48,7 +49,9 @@ function readEnvironment(plan: Plan, pointer: string, outer: Environment): Envir
     functions.set(key, { name, args, body: parseFormula(body, `${place.pointer}/body`), place });
   }
   const own = readParams(plan.params ?? {}, `${pointer}/params`);
-  return { params: outer.params.size === 0 ? own : new Map([...outer.params, ...own]), functions };
+  const { pinned } = outer;
+  for (const [name, param] of pinned ?? []) if (own.has(name)) own.set(name, { ...param, dollarOnly: false });
+  return { params: outer.params.size === 0 ? own : new Map([...outer.params, ...own]), pinned, functions };
 }
 
 function readSource(json: SourceJson, pointer: string, environment: Environment): Source {

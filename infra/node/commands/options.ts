@@ -1,7 +1,7 @@
 import { BodkinError } from '../../../engine/index.ts';
-import { parseMillis, parseSize } from '../../settings.ts';
+import { parseCount, parseMillis, parseSize } from '../../settings.ts';
 import type { ServiceOptions } from '../app.ts';
-import { type Given, parseCount } from '../flags.ts';
+import type { Given } from '../flags.ts';
 
 const MIN_MEMORY_BYTES = 16 * 2 ** 20;
 

@@ -1,0 +1,23 @@
+import type { HonoRequest } from 'hono';
+import { parseAccept } from 'hono/utils/accept';
+
+export type Gzip = (body: ReadableStream<Uint8Array>) => ReadableStream<Uint8Array>;
+
+/** A shorter body fits in a packet as it is. */
+const MIN_BYTES = 1400;
+/** Arrow and Parquet are dense already, and an event must not wait for the next. */
+const TEXT = /^(text\/(?!event-stream)|application\/(json|x-ndjson|xml|javascript))/;
+
+/** The response with its body compressed, if that pays and the client takes it. */
+export function compressed(request: HonoRequest, response: Response, gzip: Gzip): Response {
+  const { headers, status } = response;
+  const isShort = Number(headers.get('content-length') ?? Infinity) < MIN_BYTES;
+  if (status !== 200 || isShort || !TEXT.test(headers.get('content-type') ?? '')) return response;
+  headers.append('vary', 'Accept-Encoding');
+  const accepted = parseAccept(request.header('accept-encoding') ?? '').some(({ type, q }) => type === 'gzip' && q > 0);
+  if (!accepted || request.method === 'HEAD' || headers.has('content-encoding')) return response;
+  const changed = new Headers(headers);
+  changed.delete('content-length');
+  changed.set('content-encoding', 'gzip');
+  return response.body ? new Response(gzip(response.body), { headers: changed }) : response;
+}

@@ -1,0 +1,35 @@
+import { Tokens } from '../../../api/tokens.ts';
+import { BodkinError, parseJson } from '../../../engine/index.ts';
+import { parseMillis } from '../../settings.ts';
+import type { Command } from '../flags.ts';
+
+export const token: Command = {
+  summary: 'Prints a token, signed with BODKIN_SECRET. It needs no server.',
+  flags: ['scope', 'param', 'filter', 'expires-in'],
+  async run(given) {
+    const secret = process.env.BODKIN_SECRET;
+    if (!secret) throw new BodkinError('forbidden', 'Set BODKIN_SECRET, as the server has it.');
+    const scopes = given.list('scope');
+    if (scopes.length === 0) throw new BodkinError('invalid_request', 'Give a --scope, such as read:orders.');
+    const params = given.pairs('param').map(([name, text]) => [name, valueOfParam(text)]);
+    const minted = await new Tokens(secret).mint({
+      scopes,
+      params: Object.fromEntries(params),
+      filters: Object.fromEntries(given.pairs('filter')),
+      expiresIn: given.parsed('expires-in', parseSeconds),
+    });
+    console.log(minted.token);
+  },
+};
+
+function parseSeconds(text: string, setting: string): number {
+  return /^\d+$/.test(text) ? Number(text) : Math.ceil(parseMillis(text, setting) / 1000);
+}
+
+function valueOfParam(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,42 @@
+import { createHmac } from 'node:crypto';
+import { Client, SECRET } from '../service/support/client.ts';
+
+/** A JWT as any backend would sign one, without the server's library. Text is taken as the payload itself. */
+export function sign(claims: object | string, { secret = SECRET, alg = 'HS256' } = {}) {
+  const payload = typeof claims === 'string' ? claims : JSON.stringify({ exp: Date.now() / 1000 + 600, ...claims });
+  const signed = [JSON.stringify({ alg, typ: 'JWT' }), payload].map((part) => Buffer.from(part).toString('base64url'));
+  const signature = createHmac(alg === 'HS512' ? 'sha512' : 'sha256', secret).update(signed.join('.'));
+  return [...signed, alg === 'none' ? '' : signature.digest('base64url')].join('.');
+}
+
+/** The same server, called with a token, or with one that is signed for these claims. */
+export function holding(api: Client, claims: object | string) {
+  const authorization = `Bearer ${typeof claims === 'string' ? claims : sign(claims)}`;
+  return new Client({
+    request: (path, init) => api.fetch(path, { ...init, headers: { ...init.headers, authorization } }),
+  });
+}
+
+export function tenant(name: string, table = 'orders', scopes = ['read:*']) {
+  return { scopes, params: { tenant: name }, filters: { [table]: 'tenant == $tenant' } };
+}
+
+/** Opens a live result. `next` gives each event's JSON, and undefined once the stream has ended. */
+export async function subscribe(api: Client, path: string) {
+  const response = await api.fetch(path, { headers: { accept: 'text/event-stream' } });
+  const reader = (response.body as ReadableStream).pipeThrough(new TextDecoderStream()).getReader();
+  let text = '';
+  const next = async () => {
+    for (;;) {
+      const event = /^data: ?(.*)\n(.+\n)*\n/m.exec(text);
+      if (event) {
+        text = text.slice(event.index + event[0].length);
+        return JSON.parse(event[1]);
+      }
+      const { done, value } = await reader.read();
+      if (done) return undefined;
+      text += value;
+    }
+  };
+  return { next, close: () => reader.cancel() };
+}
