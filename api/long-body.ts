@@ -1,4 +1,4 @@
-import type { ByteSource, Session } from '../engine/index.ts';
+import { BodkinError, type ByteSource, type Session } from '../engine/index.ts';
 import type { Call } from './router.ts';
 
 const READ_BYTES = 4 * 2 ** 20;
@@ -58,7 +58,10 @@ function streamOf(
         controller.close();
       } catch (error) {
         report(error);
-        controller.error(error);
+        // The server prints this, and the fault itself may quote a row.
+        controller.error(
+          new Error(`A result was cut short: ${error instanceof BodkinError ? error.code : 'internal'}.`),
+        );
       }
       await end();
     },

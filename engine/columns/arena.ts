@@ -26,6 +26,8 @@ const PREVIOUS = 4;
 /** The owner whose budget it counts in, if any. That owner lasts as long, and has the units left in its `ROOM`. */
 const ACCOUNT = 5;
 const ROOM = 6;
+/** Of an owner that was made within another. */
+const PARENT = 7;
 
 // Unit 0 holds the allocator's own words. The units after it head the free lists, one for each power of two.
 const LOCK = 0;
@@ -99,7 +101,7 @@ export class Arena {
     });
   }
 
-  /** With a budget, no more than that is alive at once of what was allocated for this owner and those like it. */
+  /** With a budget, no more than that is alive at once of what was allocated for this owner and those within it. */
   createOwner(budgetBytes?: number): Address {
     return this.#locked(() => {
       const unit = this.#take(0, 0);
@@ -110,9 +112,13 @@ export class Arena {
     });
   }
 
-  /** An owner that shares another's budget. */
-  createOwnerLike(other: Address): Address {
-    return this.#locked(() => addressOf(this.#take(0, this.#get(unitOf(other), ACCOUNT))));
+  /** An owner that shares another's budget, and is released before it. */
+  createOwnerWithin(parent: Address): Address {
+    return this.#locked(() => {
+      const unit = this.#take(0, this.#get(unitOf(parent), ACCOUNT));
+      this.#set(unit, PARENT, unitOf(parent));
+      return addressOf(unit);
+    });
   }
 
   /** Takes allocations out of their budget, as when a cache keeps them for everyone. */
@@ -161,6 +167,19 @@ export class Arena {
     });
   }
 
+  /** Releases an owner whose thread died. Only that thread knew the owners within it, so the arena is searched. */
+  releaseAbandoned(owner: Address): void {
+    const children: Address[] = [];
+    this.#locked(() => {
+      for (let unit = FIRST_UNIT; unit < this.#words[TOP]; unit += this.#get(unit, SIZE)) {
+        if (this.#get(unit, REFERENCES) > 0 && this.#get(unit, PARENT) === unitOf(owner))
+          children.push(addressOf(unit));
+      }
+    });
+    for (const child of children) this.releaseAbandoned(child);
+    this.releaseOwned(owner);
+  }
+
   /** Spins, because the lock is held for nanoseconds and the main thread must not sleep. */
   #locked<Result>(action: () => Result): Result {
     while (Atomics.compareExchange(this.#words, LOCK, 0, 1) !== 0);
@@ -187,6 +206,7 @@ export class Arena {
     this.#set(unit, NEXT, 0);
     this.#set(unit, PREVIOUS, 0);
     this.#set(unit, ACCOUNT, account);
+    this.#set(unit, PARENT, 0);
     this.#words[USED] += size;
     if (account) {
       this.#words[account * UNIT_WORDS + ROOM] -= size;

@@ -40,7 +40,7 @@ export class Scope {
 
   /** A shorter lifetime, which ends with this one at the latest. */
   child(): Scope {
-    const child = new Scope(this.arena, this.arena.createOwnerLike(this.address));
+    const child = new Scope(this.arena, this.arena.createOwnerWithin(this.address));
     child.#parent = this;
     this.#children.add(child);
     return child;

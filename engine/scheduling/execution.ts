@@ -175,8 +175,7 @@ export class Execution {
         return outputOf(await pool.run(request));
       } finally {
         allowance?.spend((Date.now() - start) / pool.size, 0);
-        // A thread that died could not release its working memory.
-        if (board[scratchOf(seat)]) runtime.arena.releaseOwned(Atomics.exchange(board, scratchOf(seat), 0));
+        if (board[scratchOf(seat)]) runtime.arena.releaseAbandoned(Atomics.exchange(board, scratchOf(seat), 0));
       }
     });
   }

@@ -41,7 +41,7 @@ export function runAssignment<Input, Output>(
   { arena, registry, kernels }: ThreadState,
 ): Output {
   const { seat, sliceMillis, sliceUnits } = assignment;
-  const scratch = new Scope(arena, arena.createOwnerLike(assignment.scope));
+  const scratch = new Scope(arena, arena.createOwnerWithin(assignment.scope));
   const board = arena.view(Uint32Array, assignment.board, boardLength(seat + 1));
   const cancelled = arena.view(Int32Array, assignment.cancelled, 1);
   const start = Date.now();
