@@ -3,6 +3,7 @@ import {
   exactJson,
   inView,
   located,
+  nameAmong,
   ownersOf,
   type Param,
   paramsFor,
@@ -21,6 +22,7 @@ import {
   wrongKind,
 } from '../engine/index.ts';
 import type { Page } from './cursor.ts';
+import { informationSchema, isInformationSchema } from './information-schema.ts';
 import type { GivenTable, Question } from './question.ts';
 import { type Asker, openFor } from './visible-rows.ts';
 
@@ -57,23 +59,49 @@ interface Mention {
   readonly within: Within | undefined;
 }
 
-/** Opens a level of views at a time, so that the order of `opened`, by which a cursor pins them, is always the same. */
+/** Names are tried as they are written. The catalog is listed only if that fails, and some may be in another case. */
 export async function openSources(
   question: Question,
   page: Page | undefined,
   asker: Asker,
   session: Session,
 ): Promise<Sources> {
+  let anyCase = false;
+  try {
+    return await openNamed(question, page, asker, session, ({ ref }) => {
+      anyCase ||= ref.anyCase === true;
+      return ref.name;
+    });
+  } catch (error) {
+    if (!anyCase || !(error instanceof BodkinError) || !['not_found', 'forbidden'].includes(error.code)) throw error;
+    const all = [...(await asker.catalog.list()).keys()];
+    const readable = all.filter((name) => asker.caller.may('read', name));
+    return openNamed(question, page, asker, session, ({ ref, within }) => nameAmong(ref, within ? all : readable));
+  }
+}
+
+/** Opens a level of views at a time, so that the order of `opened`, by which a cursor pins them, is always the same. */
+async function openNamed(
+  question: Question,
+  page: Page | undefined,
+  asker: Asker,
+  session: Session,
+  nameOf: (mention: Mention) => string,
+): Promise<Sources> {
   const opening = new Map<string, Promise<Opened>>();
   const opened = new Set<Opened>();
   const byRef = new Map<TableRef, Opened | Source>();
-  const openOnce = ({ ref, within }: Mention): Promise<Opened> => {
+  const openOnce = (mention: Mention): Promise<Opened> => {
+    const { within } = mention;
+    const ref = { ...mention.ref, name: nameOf(mention) };
+    const isListing = isInformationSchema(ref.name);
     const upload = !within && ref.version === undefined && question.uploads?.get(ref.name);
-    if (!upload && !within) asker.caller.require('read', ref.name);
+    if (!upload && !within && !isListing) asker.caller.require('read', ref.name);
     if (within) checkPath(ref.name, within);
     const key = `${upload ? 'given' : ref.version}/${ref.name}`;
     const found =
       opening.get(key) ??
+      (isListing ? openListing(ref, asker, session) : undefined) ??
       (upload ? openUpload(ref, upload, session) : openStored(ref, page?.tables[opening.size], asker, session));
     opening.set(key, found);
     return found;
@@ -126,6 +154,10 @@ async function openStored(
     throw new SourceChangedError(snapshot.file.location);
   }
   return { ...snapshot, name, isNewest: version === undefined && !pinned };
+}
+
+async function openListing({ name }: TableRef, asker: Asker, session: Session): Promise<Opened> {
+  return { name, version: 0, table: await informationSchema(name, asker, session), isNewest: false, isGiven: true };
 }
 
 async function openUpload({ name }: TableRef, upload: GivenTable, session: Session): Promise<Opened> {

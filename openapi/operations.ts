@@ -2,6 +2,7 @@ import type { RouteConfig } from '@hono/zod-openapi';
 import { z } from 'zod';
 import { FILE_TYPES, planSchema, RESULT_FORMATS, textOptionsSchema } from '../engine/index.ts';
 import * as schemas from './schemas.ts';
+import { sqlOptions, sqlRequest } from './sql-schemas.ts';
 import { mintedToken, tokenRequest } from './token-schemas.ts';
 
 /** One operation of the API. The app routes and validates by it, and the OpenAPI document is made from it. */
@@ -29,6 +30,8 @@ const planBody = {
     },
   },
 };
+
+const sqlBody = { required: true, content: { 'application/json': { schema: sqlRequest } } };
 
 const fileBody = {
   required: true,
@@ -70,6 +73,30 @@ export const OPERATIONS = {
     summary: "Show a plan's columns and its optimized form, without running it",
     request: { query: textOptionsSchema, body: planBody },
     responses: { 200: json('The explanation.', schemas.explanation), 204: nothingMerged },
+  },
+  getSql: {
+    method: 'get',
+    path: '/v1/sql',
+    tags: ['Queries'],
+    summary: 'Run a SELECT from the URL',
+    request: { query: sqlOptions },
+    responses: { 200: rows },
+  },
+  postSql: {
+    method: 'post',
+    path: '/v1/sql',
+    tags: ['Queries'],
+    summary: 'Run a SELECT',
+    request: { query: schemas.resultOptions, body: sqlBody },
+    responses: { 200: rows },
+  },
+  explainSql: {
+    method: 'post',
+    path: '/v1/sql/explain',
+    tags: ['Queries'],
+    summary: "Show a SELECT's columns and its optimized plan, without running it",
+    request: { body: sqlBody },
+    responses: { 200: json('The explanation.', schemas.explanation) },
   },
   listFunctions: {
     method: 'get',

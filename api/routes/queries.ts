@@ -9,19 +9,20 @@ import type { Call, Router } from '../router.ts';
 export function routeQueries(router: Router): void {
   router.handle(OPERATIONS.query, async (call) => respondWithRows(call, await questionOf(call, call.query)));
 
-  router.handle(OPERATIONS.explain, async (call) => {
-    const question = await questionOf(call, call.query);
-    const { catalog, context, request } = call;
-    const { prepared } = await catalog.within(request.signal, (session) =>
-      bindQuestion(question, undefined, call, session),
-    );
-    if (!prepared) return context.body(null, 204);
-    return context.json({ columns: describeColumns(prepared.fields), plan: explainPlan(prepared.plan) });
-  });
+  router.handle(OPERATIONS.explain, async (call) => respondWithPlan(call, await questionOf(call, call.query)));
 
   router.handle(OPERATIONS.listFunctions, ({ context, catalog }) =>
     context.json({ functions: describeFunctions(catalog.runtime.registry) }),
   );
+}
+
+export async function respondWithPlan(call: Call, question: Question): Promise<Response> {
+  const { catalog, context, request } = call;
+  const { prepared } = await catalog.within(request.signal, (session) =>
+    bindQuestion(question, undefined, call, session),
+  );
+  if (!prepared) return context.body(null, 204);
+  return context.json({ columns: describeColumns(prepared.fields), plan: explainPlan(prepared.plan) });
 }
 
 function questionOf(call: Call, text: TextOptions): Promise<Question> {

@@ -1,4 +1,5 @@
 import type { Query, Source, Step } from '../frontends/query.ts';
+import { nameAmong } from '../frontends/table-names.ts';
 import type { Field } from '../types/data-type.ts';
 import type { Storage } from './storage.ts';
 
@@ -38,8 +39,8 @@ export function hasPendingFormulas({ pending }: Contents): boolean {
 export function withTables(query: Query, tables: NamedContents): Query {
   const inSource = (source: Source): Source => {
     if (source.kind === 'query') return { ...source, query: withTables(source.query, tables) };
-    if (source.kind === 'merge') return { ...source, sources: source.sources.map(inSource) };
-    const contents = source.kind === 'table' && tables.get(source.name);
+    if ('sources' in source) return { ...source, sources: source.sources.map(inSource) };
+    const contents = source.kind === 'table' && tables.get(nameAmong(source, tables.keys()));
     return contents ? { kind: 'query', query: queryOver(contents), place: source.place } : source;
   };
   const inStep = (step: Step): Step => {

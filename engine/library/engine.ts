@@ -2,6 +2,8 @@ import { BodkinError } from '../errors.ts';
 import { readArrowSync } from '../formats/read.ts';
 import { readPlan } from '../frontends/plan/index.ts';
 import type { Plan } from '../frontends/plan/schema.ts';
+import type { Query } from '../frontends/query.ts';
+import { readSql, readSqlParams } from '../frontends/sql/index.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import type { Contents } from './contents.ts';
@@ -45,11 +47,21 @@ export class TableEngine {
 
   /** Runs a plan as `POST /v1/query` does. `tables` holds those that it names. */
   run(plan: Plan, tables: Readonly<Record<string, Table>> = {}): Table {
-    return new Table(this.#session, this.#session.computeSync(this.#plan(plan, tables)));
+    return new Table(this.#session, this.#session.computeSync(this.#over(readPlan(plan), tables)));
   }
 
   async runAsync(plan: Plan, tables: Readonly<Record<string, Table>> = {}): Promise<Table> {
-    return new Table(this.#session, await this.#session.compute(this.#plan(plan, tables)));
+    return new Table(this.#session, await this.#session.compute(this.#over(readPlan(plan), tables)));
+  }
+
+  /** Runs a SELECT as `POST /v1/sql` does. `params` is a list for `$1` and on, or an object for `$name`. */
+  async sql(
+    text: string,
+    tables: Readonly<Record<string, Table>> = {},
+    params: readonly unknown[] | Readonly<Record<string, unknown>> = {},
+  ): Promise<Table> {
+    const query = await readSql(text, readSqlParams(params));
+    return new Table(this.#session, await this.#session.compute(this.#over(query, tables)));
   }
 
   /** Stacks tables in order, skipping nulls. With nothing but nulls, it gives null. */
@@ -84,8 +96,8 @@ export class TableEngine {
     return new Table(this.#session, contents);
   }
 
-  #plan(plan: Plan, tables: Readonly<Record<string, Table>>): Computation<Contents> {
-    return { query: readPlan(plan), tables: Table.named(this.#session, Object.entries(tables)), finish: keep };
+  #over(query: Query, tables: Readonly<Record<string, Table>>): Computation<Contents> {
+    return { query, tables: Table.named(this.#session, Object.entries(tables)), finish: keep };
   }
 
   #present(tables: TableArguments): Table[] {
