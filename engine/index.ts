@@ -25,18 +25,30 @@ export type { ByteRange, ListOptions, Store, StoredObject } from './catalog/stor
 export type { TableWriter, Upload, Written } from './catalog/table-writer.ts';
 export { ArenaFullError } from './columns/arena.ts';
 export { ownersOf, type Segment, sliceSegment } from './columns/column.ts';
+export { tableOfValues } from './columns/table-of-values.ts';
 export { residentTable, rowCountOf, type TableSource } from './columns/table-source.ts';
 export { BodkinError, ERROR_CODES, type ErrorCode, inView, located } from './errors.ts';
 export { collectPlan, streamPlan } from './execution/execute.ts';
 export { joinBytes } from './formats/bytes.ts';
+export type { ODataEnvelope } from './formats/output/odata-writer.ts';
 export { type ByteSource, readTable } from './formats/read.ts';
 export { type TextOptions, textOptionsSchema } from './formats/text/index.ts';
 export { RESULT_FORMATS, type ResultFormat, writeResult } from './formats/write.ts';
+export {
+  type EntityKey,
+  edmTypeOf,
+  entitySetName,
+  entityTypeOf,
+  mayBeRenamed,
+  ODATA_OPTIONS,
+  readOData,
+} from './frontends/odata/index.ts';
 export { type Plan, parseJson, planSchema, readPlan } from './frontends/plan/index.ts';
 export { JsonNumber } from './frontends/plan/json.ts';
 export { readParams } from './frontends/plan/values.ts';
 export type { Param, Query, Source, TableRef } from './frontends/query.ts';
 export { readSql, readSqlParams, useSqlParser } from './frontends/sql/index.ts';
+export { nameAmong } from './frontends/table-names.ts';
 export { createRegistry, type RegisteredFunction } from './functions/builtins.ts';
 export { describeFunctions, type FunctionDescription } from './functions/describe.ts';
 export { compileOperatorKernels } from './kernels/library.ts';
@@ -49,7 +61,7 @@ export { Runtime } from './scheduling/runtime.ts';
 export type { ThreadPool } from './scheduling/thread-pool.ts';
 export { exactJson, shortDigest } from './types/cache-keys.ts';
 export type { DataType } from './types/data-type.ts';
-export { type Field, typeName } from './types/data-type.ts';
+export { type Field, typeName, type Value } from './types/data-type.ts';
 export { textParser } from './types/parse-value.ts';
 export { definitionOf, queryOf, RESERVED_PARAMS, type ViewDefinition, viewOf, viewSchema } from './views/definition.ts';
 export { paramsFor, sampleParams, textParam } from './views/params.ts';

@@ -35,6 +35,8 @@ export interface CatalogOptions {
   readonly retainMillis?: number;
   /** 16 GiB by default. It also bounds what a compressed body expands to. */
   readonly maxUploadBytes?: number;
+  /** The most of the arena that caches take, 0.6 by default. A query that finds no room empties them. */
+  readonly cacheShare?: number;
   /** For queries. Uploads take turns by the memory that they need. */
   readonly limits?: Partial<LoadLimits>;
   /** By default, bodies are spooled to the store. */
@@ -80,7 +82,7 @@ export class Catalog {
     const segmentBytes = Math.min(MAX_SEGMENT_BYTES, runtime.arena.capacityBytes / 16);
     const openSpoolFile = options.openSpoolFile ?? (() => new StoreSpoolFile(store));
     this.runtime = runtime;
-    this.cache = new ColumnCache(runtime.arena);
+    this.cache = new ColumnCache(runtime.arena, options.cacheShare);
     this.admission = new Admission(limitsOf(options.limits ?? {}, runtime));
     this.plans = new PlanCache(runtime.arena.capacityBytes);
     this.filtered = new FilteredTables(this.cache);

@@ -6,13 +6,14 @@ import type { Field } from '../types/data-type.ts';
 import { columnBytes, rowBytes } from './segment-image.ts';
 
 /** The rest of the arena is for running queries. */
-const ARENA_SHARE = 0.6;
+const DEFAULT_SHARE = 0.6;
 /** The most of the cache that goes to what views keep, and to results. */
 const KEPT_SHARE = 1 / 2;
 const RESULT_SHARE = 1 / 16;
 const MAX_RESULT_BYTES = 64 * 2 ** 20;
 /** What the allocator spends on a column's parts, beyond their bytes. */
 const OVERHEAD_BYTES = 512;
+const MAX_ABSENT_GROUPS = 4096;
 
 export interface CachedResult {
   /** Names the versions that it was computed from. */
@@ -27,6 +28,8 @@ interface Entry {
   readonly column: Column;
   readonly bytes: number;
   readonly shared: SharedDictionary | undefined;
+  /** When it was last used, by the cache's count of uses. */
+  usedAt: number;
 }
 
 interface SharedDictionary {
@@ -38,6 +41,9 @@ interface SharedDictionary {
 /**
  * Loaded columns, of which the least recently used leave first. A group is what is forgotten together, such as a
  * stored segment, and a slot numbers a column in it. Queries take their own references, so eviction never harms one.
+ *
+ * A column that comes back to a full cache is let in only if its last use was later than that of the oldest one here.
+ * So a repeated scan of more than fits keeps a part of itself, where it would otherwise push out what it needs next.
  */
 export class ColumnCache {
   /** These take their room from the loaded columns. */
@@ -47,11 +53,16 @@ export class ColumnCache {
   readonly #groups = new Map<string, Map<number, Entry>>();
   readonly #oldestFirst = new Set<Entry>();
   readonly #dictionaries = new Map<string, SharedDictionary>();
+  /** When the columns that did not fit were last used, by group and slot. */
+  readonly #absent = new Map<string, Map<number, number>>();
+  readonly #arenaShare: number;
+  #uses = 0;
   #budget = 0;
   #bytes = 0;
 
-  constructor(arena: Arena) {
+  constructor(arena: Arena, arenaShare = DEFAULT_SHARE) {
     this.#arena = arena;
+    this.#arenaShare = arenaShare;
     this.kept = new SegmentCache(arena, () => this.#trim());
     this.results = new SegmentCache(arena, () => this.#trim());
     this.leaveFree(0);
@@ -72,6 +83,7 @@ export class ColumnCache {
     for (const index of indexes) {
       const entry = slots?.get(firstSlot + index);
       if (!entry) return undefined;
+      entry.usedAt = ++this.#uses;
       this.#oldestFirst.delete(entry);
       this.#oldestFirst.add(entry);
       columns.push(entry.column);
@@ -90,9 +102,15 @@ export class ColumnCache {
   /** `digest` offers the column's dictionary to others. It must then be an allocation of its own. */
   add(group: string, slot: number, column: Column, rows: number, digest?: string): void {
     if (this.#groups.get(group)?.has(slot)) return;
+    const [oldest] = this.#oldestFirst;
+    const usedAt = this.#absent.get(group)?.get(slot) ?? Infinity;
+    if (oldest && usedAt < oldest.usedAt && !this.hasRoomFor(OVERHEAD_BYTES + columnBytes(column, rows))) {
+      this.#noteAbsent(group, slot, ++this.#uses);
+      return;
+    }
     const shared = digest && column.dictionary ? this.#share(digest, column.dictionary) : undefined;
     const bytes = OVERHEAD_BYTES + (shared ? rowBytes : columnBytes)(column, rows);
-    const entry = { group, slot, column, bytes, shared };
+    const entry = { group, slot, column, bytes, shared, usedAt: ++this.#uses };
     this.#arena.retain(column.owners);
     this.#arena.exempt(column.owners);
     this.#groups.set(group, (this.#groups.get(group) ?? new Map()).set(slot, entry));
@@ -104,19 +122,21 @@ export class ColumnCache {
   /** Keeps out of this much of the arena, until it is told another amount. */
   leaveFree(bytes: number): void {
     const { capacityBytes } = this.#arena;
-    this.#budget = Math.min(capacityBytes * ARENA_SHARE, capacityBytes - bytes);
+    this.#budget = Math.min(capacityBytes * this.#arenaShare, capacityBytes - bytes);
     this.kept.resize(this.#budget * KEPT_SHARE);
     this.results.resize(Math.min(MAX_RESULT_BYTES, this.#budget * RESULT_SHARE));
     this.#trim();
   }
 
   forget(group: string): void {
+    this.#absent.delete(group);
     for (const entry of this.#groups.get(group)?.values() ?? []) this.#remove(entry);
   }
 
   clear(): void {
     this.kept.clear();
     this.results.clear();
+    this.#absent.clear();
     for (const entry of this.#oldestFirst) this.#remove(entry);
   }
 
@@ -124,7 +144,13 @@ export class ColumnCache {
     for (const oldest of this.#oldestFirst) {
       if (this.usedBytes <= this.#budget) break;
       this.#remove(oldest);
+      this.#noteAbsent(oldest.group, oldest.slot, oldest.usedAt);
     }
+  }
+
+  #noteAbsent(group: string, slot: number, usedAt: number): void {
+    if (this.#absent.size >= MAX_ABSENT_GROUPS) this.#absent.clear();
+    this.#absent.set(group, (this.#absent.get(group) ?? new Map()).set(slot, usedAt));
   }
 
   #share(digest: string, dictionary: Dictionary): SharedDictionary | undefined {

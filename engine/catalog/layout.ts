@@ -47,6 +47,11 @@ export class TableKeys {
   }
 }
 
+/** A segment's key is random, so it never names other bytes, not even after a delete or in another store. */
+export function isSegmentKey(key: string): boolean {
+  return key.startsWith(TABLES) && key.split('/')[2] === 'segments';
+}
+
 /** The table whose folder this is. */
 export function tableAt(folder: string): string {
   return decodeURIComponent(folder.slice(TABLES.length, -1).replaceAll('~', '%'));

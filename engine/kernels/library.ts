@@ -1,4 +1,5 @@
 import { compileKernels } from './compile.ts';
+import { probeFunctions } from './hashing.ts';
 import { Recent } from './recent.ts';
 import type { Shape } from './shape.ts';
 import { operatorShapes } from './unfused.ts';
@@ -14,23 +15,37 @@ export interface KernelHandle {
 /** How many compiled shapes are kept. */
 export const KERNELS_KEPT = 1024;
 
-/** A module with a kernel for each single operation, for platforms that cannot compile during a request. */
-export function compileOperatorKernels(): Uint8Array<ArrayBuffer> {
-  return compileKernels(new Map(operatorShapes().map((shape) => [shape.key, shape])));
+/** A module with a kernel for each single operation and for each of `fused`, for platforms that cannot compile. */
+export function compileOperatorKernels(fused: readonly Shape[] = []): Uint8Array<ArrayBuffer> {
+  return compileKernels(new Map([...operatorShapes(), ...fused].map((shape) => [shape.key, shape])), probeFunctions());
 }
 
 /** Compiles each shape once, or finds it in a module that was compiled ahead of time. */
 export class KernelLibrary {
   readonly #operators: WebAssembly.Module | undefined;
   readonly #handles = new Recent<string, KernelHandle>(KERNELS_KEPT);
+  readonly #exported: ReadonlySet<string> | undefined;
   #compiled = 0;
+  #recorded: Shape[] | undefined;
 
   constructor(operators?: WebAssembly.Module) {
     this.#operators = operators;
+    this.#exported = operators && new Set(WebAssembly.Module.exports(operators).map(({ name }) => name));
   }
 
-  get canFuse(): boolean {
+  get canCompile(): boolean {
     return this.#operators === undefined;
+  }
+
+  /** Whether `find` can give the shape. It always can for a single operation. */
+  has(shape: Shape): boolean {
+    return this.#exported?.has(shape.key) ?? true;
+  }
+
+  /** A list that gains each shape that is compiled from now on. */
+  record(): readonly Shape[] {
+    this.#recorded ??= [];
+    return this.#recorded;
   }
 
   /** How many kernels were compiled so far. */
@@ -43,6 +58,7 @@ export class KernelLibrary {
     return this.#handles.get(shape.key, () => {
       const name = 'kernel';
       const module = new WebAssembly.Module(compileKernels(new Map([[name, shape]])));
+      this.#recorded?.push(shape);
       return { moduleId: ++this.#compiled, module, name };
     });
   }

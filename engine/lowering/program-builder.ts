@@ -1,5 +1,7 @@
 import type { Arena } from '../columns/arena.ts';
-import { BLOCK_ROWS } from '../columns/column.ts';
+import { columnFromValues } from '../columns/build.ts';
+import { isAlwaysCoded } from '../columns/codec.ts';
+import { BLOCK_ROWS, type Dictionary, dataOf } from '../columns/column.ts';
 import { LANE_ARRAY, laneFor } from '../columns/lane.ts';
 import type { Scope } from '../columns/scope.ts';
 import { Graph, type Node } from '../kernels/graph.ts';
@@ -7,10 +9,17 @@ import type { Operand } from '../kernels/operand.ts';
 import { CELL_BYTES, type Sink } from '../kernels/sink.ts';
 import { STRIDE_ROWS } from '../kernels/wat.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
-import type { Whole } from './lowered.ts';
+import type { DataType, Value } from '../types/data-type.ts';
+import type { Lowered, Pool, Whole } from './lowered.ts';
 import { assembleProgram, type Effect, type Program } from './program.ts';
 import { tableIndex } from './small-range.ts';
 import { greater, lesser, wholeOf } from './whole.ts';
+
+function constantsOf(pool: Pool): Value[] | undefined {
+  if (pool.kind !== 'joined') return pool.kind === 'constant' ? [pool.value] : undefined;
+  const [first, second] = pool.parts.map(constantsOf);
+  return first && second && first.concat(second);
+}
 
 /** Collects what a program does, in order. */
 export class ProgramBuilder {
@@ -79,6 +88,16 @@ export class ProgramBuilder {
     return wholeOf(node, low, high, input.valid);
   }
 
+  /** A choice among constants, such as labels, as codes of a dictionary. Other values stay as they are. */
+  withDictionary(value: Lowered, type: DataType): Lowered {
+    const constants = value.form === 'coded' && isAlwaysCoded(type) ? constantsOf(value.pool) : undefined;
+    if (!constants || value.form !== 'coded') return value;
+    const column = columnFromValues(this.#scope, type, constants);
+    const [dictionary, ranks] = [column.dictionary as Dictionary, dataOf(this.arena, column, constants.length)];
+    const codes = this.lookUp(value.codes, (code) => BigInt(ranks[Number(code)]));
+    return { ...value, codes, pool: { kind: 'dictionary', type, dictionary, size: dictionary.size } };
+  }
+
   /** Keeps the program on this thread. */
   stayLocal(): void {
     this.#local = true;
@@ -86,7 +105,7 @@ export class ProgramBuilder {
 
   finish(): Program {
     const { library, tuning } = this.runtime;
-    const fuse = library.canFuse && this.rows >= tuning.fuseFromRows;
+    const fuse = !library.canCompile || this.rows >= tuning.fuseFromRows;
     return assembleProgram(this.#effects, { library, fuse, arrayBytes: this.#arrayBytes, local: this.#local });
   }
 

@@ -89,31 +89,51 @@ export interface Assembly {
   readonly local: boolean;
 }
 
-/** Turns effects into steps, in order. When fusing, neighbouring sinks share a kernel. */
+/** The sinks of one kernel, or a step between kernels. */
+type Stage = SinkEffect[] | CallStep | PauseStep;
+
+/** Turns effects into steps, in order. It fuses only if the library has every kernel that this takes. */
 export function assembleProgram(effects: readonly Effect[], { library, fuse, arrayBytes, local }: Assembly): Program {
   const sinks = effects.filter((effect) => effect.kind === 'sink');
   const weight = weightOfSinks(sinks);
   const small = weight <= MAX_KERNEL_WEIGHT;
-  const fused = fuse && (small || sinks.every((sink) => weightOfSinks([sink]) <= MAX_KERNEL_WEIGHT));
-  const unfuser = fused ? undefined : new Unfuser(sinks, arrayBytes);
-
-  const groups: (SinkEffect[] | CallStep | PauseStep)[] = [];
-  for (const effect of effects) {
-    const last = groups.at(-1);
-    if (effect.kind !== 'sink') groups.push(effect);
-    else if (unfuser) for (const part of unfuser.split(effect)) groups.push([{ kind: 'sink', ...part }]);
-    else if (Array.isArray(last) && (small || weightOfSinks([...last, effect]) <= MAX_KERNEL_WEIGHT)) last.push(effect);
-    else groups.push([effect]);
-  }
+  const fusible = fuse && (small || sinks.every((sink) => weightOfSinks([sink]) <= MAX_KERNEL_WEIGHT));
+  const fused = fusible ? stepsOf(fusedStages(effects, small), library) : undefined;
+  const steps = fused ?? stepsOf(chainedStages(effects, new Unfuser(sinks, arrayBytes)), library);
+  if (!steps) throw new Error('The module of kernels lacks an operation. Build it again.');
 
   const calls = effects.filter((effect) => effect.kind === 'call');
   const costPerRow = calls.reduce((cost, call) => cost + (call.domain === undefined ? 50 : 5), 0.2 + weight / 100);
-  const steps = groups.map((group) => (Array.isArray(group) ? kernelStep(group, library) : group));
   return { steps, local, costPerRow };
 }
 
-function kernelStep(sinks: readonly SinkEffect[], library: KernelLibrary): KernelStep {
+/** Neighbouring sinks share a kernel, as far as its weight allows. */
+function fusedStages(effects: readonly Effect[], small: boolean): Stage[] {
+  const stages: Stage[] = [];
+  for (const effect of effects) {
+    const last = stages.at(-1);
+    if (effect.kind !== 'sink') stages.push(effect);
+    else if (Array.isArray(last) && (small || weightOfSinks([...last, effect]) <= MAX_KERNEL_WEIGHT)) last.push(effect);
+    else stages.push([effect]);
+  }
+  return stages;
+}
+
+function chainedStages(effects: readonly Effect[], unfuser: Unfuser): Stage[] {
+  return effects.flatMap((effect): Stage[] =>
+    effect.kind === 'sink' ? unfuser.split(effect).map((part) => [{ kind: 'sink', ...part }]) : [effect],
+  );
+}
+
+/** Undefined if the library lacks a kernel. */
+function stepsOf(stages: readonly Stage[], library: KernelLibrary): Program['steps'] | undefined {
+  const steps = stages.map((stage) => (Array.isArray(stage) ? kernelStep(stage, library) : stage));
+  return steps.every((step) => step !== undefined) ? steps : undefined;
+}
+
+function kernelStep(sinks: readonly SinkEffect[], library: KernelLibrary): KernelStep | undefined {
   const shape = shapeOf(sinks);
+  if (!library.has(shape)) return undefined;
   return {
     kind: 'kernel',
     kernel: library.find(shape),

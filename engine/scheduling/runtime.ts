@@ -12,7 +12,7 @@ export interface RuntimeOptions {
   readonly registry: Registry;
   /** Starts threads over the arena's memory. Without it, everything runs on the calling thread. */
   readonly startThreads?: (memory: WebAssembly.Memory) => ThreadPool;
-  /** The module that `compileOperatorKernels` wrote, for a platform that cannot compile. Nothing is fused then. */
+  /** The module that `compileOperatorKernels` wrote, for a platform that cannot compile. */
   readonly operatorKernels?: WebAssembly.Module;
   readonly tuning?: Partial<Tuning>;
 }
@@ -42,7 +42,7 @@ export class Runtime implements ThreadState {
     this.arena = Arena.create(options.memoryBytes);
     this.registry = options.registry;
     this.library = new KernelLibrary(options.operatorKernels);
-    this.kernels = new KernelInstances(this.arena);
+    this.kernels = new KernelInstances(this.arena, options.operatorKernels);
     this.pool = options.startThreads?.(this.arena.memory);
     this.turns = new Turns(this.seats);
     this.tuning = { ...DEFAULT_TUNING, ...options.tuning };

@@ -1,13 +1,13 @@
 import { waitUntil } from 'cloudflare:workers';
 import type { Hono } from 'hono';
 import { createApp } from '../../api/app.ts';
-import { Catalog, createRegistry, Runtime } from '../../engine/index.ts';
-import { parseList, parseMillis, parseSize, readLimits, variableFor } from '../settings.ts';
+import { BodkinError, Catalog, createRegistry, Runtime, useSqlParser } from '../../engine/index.ts';
+import { parseList, parseMillis, readLimits, variableFor } from '../settings.ts';
+import { CachedR2Store } from './cached-r2-store.ts';
 import operatorKernels from './kernels.wasm';
-import { type R2Bucket, R2Store } from './r2-store.ts';
-
-/** An isolate has 128 MB, which also holds the code and the bytes on their way in and out. */
-const DEFAULT_MEMORY = '64MB';
+import { budgetOf } from './memory.ts';
+import type { R2Bucket } from './r2-store.ts';
+import sqlParser from './sql-parser.wasm';
 
 interface Environment {
   readonly STORE: R2Bucket;
@@ -15,11 +15,16 @@ interface Environment {
 }
 
 function start(environment: Environment): Hono {
-  const { STORE, BODKIN_SECRET, BODKIN_ALLOW_SOURCE, BODKIN_MEMORY, BODKIN_RETAIN } = environment;
-  const memoryBytes = parseSize(BODKIN_MEMORY || DEFAULT_MEMORY, 'BODKIN_MEMORY');
+  const { STORE, BODKIN_SECRET, BODKIN_ALLOW_SOURCE, BODKIN_RETAIN } = environment;
+  const { memoryBytes, cacheShare, hasSql } = budgetOf(environment);
+  useSqlParser(() => {
+    if (hasSql) return sqlParser;
+    throw new BodkinError('unsupported', 'This Worker takes no SQL, since BODKIN_SQL is off. Send a JSON plan.');
+  });
   const catalog = new Catalog({
     runtime: new Runtime({ memoryBytes, registry: createRegistry(), operatorKernels }),
-    store: new R2Store(STORE),
+    store: new CachedR2Store(STORE, { caches, waitUntil, onError: console.error }),
+    cacheShare,
     allowedSources: parseList(BODKIN_ALLOW_SOURCE),
     retainMillis: BODKIN_RETAIN ? parseMillis(BODKIN_RETAIN, 'BODKIN_RETAIN') : undefined,
     limits: readLimits((flag, parse) => {

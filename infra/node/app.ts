@@ -49,9 +49,9 @@ export function createApp(options: ServiceOptions = {}): BodkinApp {
 }
 
 export function openCatalog(options: ServiceOptions): Catalog {
-  const { store = '.bodkin', data, threads = availableParallelism(), onError = console.error } = options;
+  const { store, data, threads = availableParallelism(), onError = console.error } = options;
   const opened = {
-    store: typeof store === 'string' ? openStore(store) : store,
+    store: typeof store === 'object' ? store : openStore(store),
     files: data ? filesIn(data) : undefined,
   };
   const runtime = new Runtime({
@@ -62,7 +62,7 @@ export function openCatalog(options: ServiceOptions): Catalog {
   return new Catalog({ ...options, ...opened, runtime, onError, openSpoolFile: () => new TemporaryFile() });
 }
 
-function openStore(location: string): Store {
+export function openStore(location = '.bodkin'): Store {
   if (location === 'memory:') return new MemoryStore();
   return /^\w+:\/\//.test(location) ? new S3Store(location, process.env) : new FolderStore(location);
 }

@@ -6,18 +6,19 @@ import { SqlText } from './text.ts';
 
 type Parser = typeof import('libpg-query');
 
-let compiled: WebAssembly.Module | undefined;
+let compiled: (() => WebAssembly.Module) | undefined;
 let loaded: Parser | undefined;
 
-/** Gives the parser's Wasm to a platform that can neither read nor compile it during a request. */
-export function useSqlParser(wasm: WebAssembly.Module): void {
+/** Gives the parser's Wasm to a platform that can neither read nor compile it during a request. `wasm` may refuse. */
+export function useSqlParser(wasm: () => WebAssembly.Module): void {
   compiled = wasm;
 }
 
-/** The parser takes 32 MB, so a process that is sent no SQL never loads it. */
+/** The parser takes 40 MB, so a process that is sent no SQL never loads it. */
 async function load(): Promise<Parser> {
+  const wasm = compiled?.();
   const parser = await import('libpg-query');
-  await parser.loadModule({ wasm: compiled });
+  await parser.loadModule({ wasm });
   return parser;
 }
 
