@@ -9,12 +9,12 @@ const SIGN = 1 << 31;
 const DIGIT_BITS = 11;
 const counts = new Int32Array(1 << DIGIT_BITS);
 
-/** Sorts items in place, stably, a word at a time. Only items that are still tied have their next word read. */
-export function sortByWords(items: Int32Array, readWords: WordReader): void {
+/** Sorts items in place, stably, a word at a time. They are all tied before `firstDepth`. */
+export function sortByWords(items: Int32Array, readWords: WordReader, firstDepth = 0): void {
   const own = { items, words: new Int32Array(items.length) };
   const spareLength = items.length > INSERTION_LIMIT ? items.length : 0;
   const spare = { items: new Int32Array(spareLength), words: new Int32Array(spareLength) };
-  const pending = [0, items.length, 0];
+  const pending = [0, items.length, firstDepth];
   while (pending.length > 0) {
     const depth = pending.pop() as number;
     const to = pending.pop() as number;

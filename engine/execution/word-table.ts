@@ -1,104 +1,95 @@
+import type { Address } from '../columns/arena.ts';
+import { BLOCK_ROWS } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
+import type { ProbeKind } from '../kernels/hashing.ts';
+import type { TaskContext } from '../scheduling/task.ts';
 
-const FIRST_CAPACITY = 1024;
+const WORD_BYTES = Int32Array.BYTES_PER_ELEMENT;
 
-/** Numbers distinct keys from 1, in the order in which they come. A key is one int32 from each of some arrays. */
+/** A hash table in the arena, as `kernels/hashing.ts` lays it out. */
+export interface Entries {
+  readonly address: Address;
+  readonly bits: number;
+  readonly keys: number;
+}
+
+/** Rows to look up. A key is one int32 from each array of `words`. */
+interface Rows {
+  readonly words: readonly Address[];
+  readonly stride: number;
+  readonly numbers: Address;
+  readonly count: number;
+}
+
+/** Numbers distinct keys from 1. All arrays lie in the arena. */
 export class WordTable {
-  count = 0;
+  entries: Entries = { address: 0, bits: 0, keys: 0 };
+  readonly #context: TaskContext;
   readonly #scope: Scope;
-  /** Each entry is a key's number, or 0 if it is empty, and then the key. At most half are filled. */
-  #entries: Int32Array;
-  readonly #width: number;
 
-  constructor(words: number, scope: Scope) {
+  constructor(context: TaskContext, scope: Scope) {
+    this.#context = context;
     this.#scope = scope;
-    this.#width = 1 + words;
-    this.#entries = scope.array(Int32Array, FIRST_CAPACITY * this.#width).fill(0);
   }
 
-  /** Writes the number of each row's key to `numbers`, or 0 where `wanted` is 0. */
-  add(words: readonly Int32Array[], wanted: Int8Array | Int32Array, rows: number, numbers: Int32Array): void {
-    this.#reserve(this.count + rows);
-    hashRows(words, rows, numbers);
-    const entries = this.#entries;
-    const width = this.#width;
-    const shift = Math.clz32(entries.length / width) + 1;
-    for (let row = 0; row < rows; row++) {
-      if (wanted[row] === 0) {
-        numbers[row] = 0;
-        continue;
-      }
-      const at = findEntry(entries, width, (numbers[row] >>> shift) * width, words, row);
-      if (entries[at] === 0) {
-        entries[at] = ++this.count;
-        for (let word = 1; word < width; word++) entries[at + word] = words[word - 1][row];
-      }
-      numbers[row] = entries[at];
+  /** Replaces each of `numbers` that is not 0 by the number of the row's key, which is added if it is new. */
+  add(words: readonly Int32Array[], numbers: Int32Array): void {
+    for (let from = 0; from < numbers.length; from += BLOCK_ROWS) {
+      const rows = rowsOf(words, numbers, from, Math.min(numbers.length, from + BLOCK_ROWS));
+      this.#reserve(this.entries.keys + rows.count, words.length);
+      this.entries = { ...this.entries, keys: probe('add', this.entries, rows, this.#context) };
     }
   }
 
-  /** The table as other threads read it, with `findKeys`. It lasts until the next `add`. */
-  get entries(): Int32Array {
-    return this.#entries;
-  }
-
-  #reserve(keys: number): void {
-    const old = this.#entries;
-    const width = this.#width;
-    if (keys * 2 * width <= old.length) return;
-    const capacity = 2 ** Math.ceil(Math.log2(keys * 2));
-    const entries = this.#scope.array(Int32Array, capacity * width).fill(0);
-    const shift = Math.clz32(capacity) + 1;
-    for (let from = 0; from < old.length; from += width) {
-      if (old[from] === 0) continue;
-      let hash = 0;
-      for (let word = 1; word < width; word++) hash = mix(hash, old[from + word]);
-      let at = (hash >>> shift) * width;
-      while (entries[at] !== 0) at = at + width === entries.length ? 0 : at + width;
-      for (let word = 0; word < width; word++) entries[at + word] = old[from + word];
-    }
-    this.#scope.free(old.byteOffset);
-    this.#entries = entries;
+  /** At most half the entries are filled. */
+  #reserve(keys: number, words: number): void {
+    const old = this.entries;
+    const bits = Math.ceil(Math.log2(keys * 2));
+    if (bits <= old.bits) return;
+    const address = this.#scope.array(Int32Array, 2 ** bits * (words + 1)).fill(0).byteOffset;
+    this.entries = { address, bits, keys: old.keys };
+    if (!old.address) return;
+    const arrays = Array.from({ length: words }, (_, word) => old.address + (word + 1) * WORD_BYTES);
+    const rows = { words: arrays, stride: (words + 1) * WORD_BYTES, numbers: old.address, count: 2 ** old.bits };
+    probe('move', this.entries, rows, this.#context);
+    this.#scope.free(old.address);
   }
 }
 
 /** Replaces each of `numbers` that is not 0 by the number of the row's key, or by 0 if the table lacks it. */
-export function findKeys(entries: Int32Array, words: readonly Int32Array[], numbers: Int32Array): void {
-  const width = 1 + words.length;
-  const shift = Math.clz32(entries.length / width) + 1;
-  const hashes = new Int32Array(numbers.length);
-  hashRows(words, numbers.length, hashes);
-  for (let row = 0; row < numbers.length; row++) {
-    if (numbers[row] !== 0)
-      numbers[row] = entries[findEntry(entries, width, (hashes[row] >>> shift) * width, words, row)];
-  }
-}
-
-/** The top bits of the result depend on all of both arguments. */
-function mix(hash: number, word: number): number {
-  const product = Math.imul(hash ^ word, 0x9e37_79b1);
-  return Math.imul(product ^ (product >>> 16), 0x85eb_ca6b);
-}
-
-/** Hashing a whole block first lets the processor overlap the cache misses of the probes that follow. */
-function hashRows(words: readonly Int32Array[], rows: number, hashes: Int32Array): void {
-  for (const [n, array] of words.entries()) {
-    for (let row = 0; row < rows; row++) hashes[row] = mix(n === 0 ? 0 : hashes[row], array[row]);
-  }
-}
-
-/** The entry with a row's key, or the empty one where it belongs. */
-function findEntry(
-  entries: Int32Array,
-  width: number,
-  start: number,
+export function findKeys(
+  entries: Entries,
   words: readonly Int32Array[],
-  row: number,
+  numbers: Int32Array,
+  context: TaskContext,
+): void {
+  probe('find', entries, rowsOf(words, numbers, 0, numbers.length), context);
+}
+
+function rowsOf(words: readonly Int32Array[], numbers: Int32Array, from: number, to: number): Rows {
+  const addressOf = (array: Int32Array): Address => array.byteOffset + from * WORD_BYTES;
+  return { words: words.map(addressOf), stride: WORD_BYTES, numbers: addressOf(numbers), count: to - from };
+}
+
+function probe(
+  kind: ProbeKind,
+  { address, bits, keys }: Entries,
+  rows: Rows,
+  { kernels, scratch }: TaskContext,
 ): number {
-  for (let at = start; ; at = at + width === entries.length ? 0 : at + width) {
-    if (entries[at] === 0) return at;
-    let word = 1;
-    while (word < width && entries[at + word] === words[word - 1][row]) word++;
-    if (word === width) return at;
-  }
+  const { words, stride, numbers, count } = rows;
+  const arrays = scratch.array(Uint32Array, words.length);
+  arrays.set(words);
+  const after = kernels.probe(kind, words.length)(
+    address,
+    bits,
+    keys,
+    arrays.byteOffset,
+    words.length,
+    stride,
+    numbers,
+    count,
+  );
+  scratch.free(arrays.byteOffset);
+  return after;
 }

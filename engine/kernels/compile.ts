@@ -15,11 +15,14 @@ export type Kernel = (frame: number, rows: number) => number;
 const FRAME: Wat = ['local.get', '$frame'];
 const ROWS: Wat = ['local.get', '$rows'];
 
-/** A module that imports an arena as `arena.memory`, and exports a kernel under each name. */
-export function compileKernels(shapes: ReadonlyMap<string, Shape>): Uint8Array<ArrayBuffer> {
+/** A module that imports an arena as `arena.memory`, and exports a kernel under each name, and any `others`. */
+export function compileKernels(
+  shapes: ReadonlyMap<string, Shape>,
+  others: readonly Wat[] = [],
+): Uint8Array<ArrayBuffer> {
   const memory = ['import', '"arena"', '"memory"', ['memory', '1', String(MAX_PAGES), 'shared']];
   const kernels = Array.from(shapes, ([name, shape]) => kernelOf(name, shape));
-  return assemble(['module', memory, ...kernels]) as Uint8Array<ArrayBuffer>;
+  return assemble(['module', memory, ...kernels, ...others]) as Uint8Array<ArrayBuffer>;
 }
 
 /** The one loop generator. Each turn takes a stride of rows through every sink, and keeps all between in registers. */

@@ -37,6 +37,7 @@ export class PipelineLowering {
   readonly #definitions = new Map<ColumnId, Expr>();
   readonly #lowered = new Map<ColumnId, Lowered>();
   readonly #inputPlaces: ReadonlyMap<ColumnId, number>;
+  readonly #results = new Map<Lowered, Lowered>();
   readonly #inputs: Stored[] = [];
 
   /** With `index`, the program's rows are those of the block that it names. */
@@ -71,9 +72,16 @@ export class PipelineLowering {
     return this.#inputs[input];
   }
 
+  /** A formula's values for an operator to keep, with a dictionary if that is known before any row is. */
+  result(expr: Expr): Lowered {
+    const lowered = this.formulas.lower(expr);
+    if (!this.#results.has(lowered)) this.#results.set(lowered, this.builder.withDictionary(lowered, expr.type));
+    return this.#results.get(lowered) as Lowered;
+  }
+
   /** A formula's values in their narrowest form. NaN becomes null, unless a column is only widened, as a merge does. */
   stored(expr: Expr): Stored {
-    const stored = storedOf(this.builder.graph, expr.type, this.formulas.lower(expr));
+    const stored = storedOf(this.builder.graph, expr.type, this.result(expr));
     const formula = this.#resolved(expr);
     const input = formula.kind === 'cast' && formula.mode === 'exact' ? this.inputOf(formula.input) : undefined;
     const source = input === undefined ? undefined : this.storedInput(input);

@@ -109,3 +109,20 @@ describe('with little memory', () => {
     }
   });
 });
+
+test.each([1, 2, 3])('hashing tells apart keys of %i sparse columns while its table grows', (width) => {
+  const by = series(width, (n) => `k${n} = (i % ${[70_001, 7, 3][n]}) * ${n === 0 ? 30_011 : 1_000_000_007_000}`);
+  const counted = { from: { empty: 150_000 }, steps: [{ op: 'agg', by, columns: { n: 'count()' } }] };
+  const on = series(width, (n) => `k${n}`);
+  const steps = [
+    { op: 'view', columns: by },
+    { op: 'join', with: counted, on },
+    { op: 'agg', columns: { pairs: 'sum(n)' } },
+  ];
+  const sizes = new Map();
+  for (const key of series(150_000, (i) => [i % 70_001, i % 7, i % 3].slice(0, width).join()))
+    sizes.set(key, (sizes.get(key) ?? 0) + 1);
+  expect(query({ from: { empty: 150_000 }, steps }).rows).toEqual([
+    [[...sizes.values()].reduce((sum, n) => sum + n * n, 0)],
+  ]);
+});

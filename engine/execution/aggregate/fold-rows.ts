@@ -27,8 +27,7 @@ export const FOLD_ROWS: Task<FoldInput, Segment[]> = {
     for (const block of blocksOf(scan, context)) {
       const plan = plans[block.program];
       if (plan.addressing.kind === 'hashed') {
-        if (!tables.has(block.program))
-          tables.set(block.program, new HashedSlots(plan, plan.addressing, context.scratch));
+        if (!tables.has(block.program)) tables.set(block.program, new HashedSlots(plan, plan.addressing, context));
         tables.get(block.program)?.fold(block);
         continue;
       }
@@ -70,28 +69,27 @@ class HashedSlots {
   #address: Address = 0;
   #capacity = 0;
 
-  constructor(plan: SlotPlan, operands: Hashed, scope: Scope) {
+  constructor(plan: SlotPlan, operands: Hashed, context: TaskContext) {
     this.#plan = plan;
     this.#operands = operands;
-    this.#scope = scope;
-    this.#table = new WordTable(operands.words.length, scope);
+    this.#scope = context.scratch;
+    this.#table = new WordTable(context, context.scratch);
   }
 
   fold(block: Block): void {
     const { runner, rows } = block;
+    // The rest of the last stride is not selected, so it keeps slot 0.
+    const strideRows = Math.ceil(rows / STRIDE_ROWS) * STRIDE_ROWS;
     runner.run(block, () => {
       const words = this.#operands.words.map((word) => runner.array(Int32Array, word));
-      const slots = runner.array(Int32Array, this.#operands.slots);
-      // The rest of the last stride is not selected, so it gets slot 0.
-      const strideRows = Math.ceil(rows / STRIDE_ROWS) * STRIDE_ROWS;
-      this.#table.add(words, runner.array(Int8Array, this.#operands.selected), strideRows, slots);
-      this.#reserve(this.#table.count + 1);
+      this.#table.add(words, runner.array(Int32Array, this.#operands.slots).subarray(0, strideRows));
+      this.#reserve(this.#table.entries.keys + 1);
       runner.ports[SLOTS] = this.#address;
     });
   }
 
   finish(context: TaskContext): Segment {
-    return readSlots(this.#plan, this.#address, this.#table.count + 1, context);
+    return readSlots(this.#plan, this.#address, this.#table.entries.keys + 1, context);
   }
 
   #reserve(slots: number): void {

@@ -83,20 +83,21 @@ export function foldingOf(
 }
 
 /** Whether grouping must wait until a key, or the argument of `min` or `max`, has been computed and given a dictionary. */
-function needsDictionaries({ formulas }: PipelineLowering, { keys, measures }: Grouping): boolean {
+function needsDictionaries(lowering: PipelineLowering, { keys, measures }: Grouping): boolean {
   const extremes = measures.flatMap(({ accumulator, argument }) =>
     argument && /min|max/.test(accumulator) ? [argument] : [],
   );
-  return [...keys, ...extremes].some((formula) => !orderedOf(formulas, formulas.lower(formula)));
+  return [...keys, ...extremes].some((formula) => !orderedOf(lowering.formulas, lowering.result(formula)));
 }
 
 /**
  * Ends a program with the sinks that fold its selected rows into slots. Keys index the slots directly if that takes at
  * most `maxSlots`, and are hashed otherwise.
  */
-export function lowerGrouping({ builder, formulas }: PipelineLowering, grouping: Grouping, maxSlots: number): SlotPlan {
+export function lowerGrouping(lowering: PipelineLowering, grouping: Grouping, maxSlots: number): SlotPlan {
+  const { builder, formulas } = lowering;
   const { graph } = builder;
-  const orderedValue = (formula: Expr): Ordered => orderedOf(formulas, formulas.lower(formula)) as Ordered;
+  const orderedValue = (formula: Expr): Ordered => orderedOf(formulas, lowering.result(formula)) as Ordered;
   const keys = grouping.keys.map(orderedValue);
   const words = keyWords(
     graph,
@@ -104,7 +105,7 @@ export function lowerGrouping({ builder, formulas }: PipelineLowering, grouping:
   );
   const folds = new Folds(graph, keys.length === 0 ? formulas.selected : []);
   const counter = folds.count([]);
-  const measures = grouping.measures.map((measure) => lowerMeasure(formulas, folds, measure));
+  const measures = grouping.measures.map((measure) => lowerMeasure(lowering, folds, measure));
 
   const size = words.length > 1 ? Infinity : words.length === 0 ? 1 : (words[0].size ?? Infinity);
   const stateBytes = size * slotBytes(folds.list) * builder.runtime.seats;
@@ -174,14 +175,12 @@ function addSinks(
     });
   };
   if (directSize === undefined) {
-    const spilled = {
-      words: words.map(({ node }) => builder.spill(node)),
-      selected: builder.spill(graph.all(selected, 'i8')),
-    };
+    const spilled = words.map(({ node }) => builder.spill(node));
     const slots = builder.newArray();
+    builder.sink({ op: 'store', inputs: [graph.all(selected, 'i32')], operands: [slots] });
     builder.add({ kind: 'pause' });
     scatter(graph.node('load', 'i32', [], slots), [0]);
-    return { kind: 'hashed', ...spilled, slots };
+    return { kind: 'hashed', words: spilled, slots };
   }
 
   const slots = directSize + 1;
@@ -214,10 +213,11 @@ function presentCell(folds: Folds, valid: Masks): number | undefined {
   return valid.length > 0 ? folds.count(valid) : undefined;
 }
 
-function lowerMeasure(formulas: FormulaLowering, folds: Folds, measure: Measure): Output {
+function lowerMeasure(lowering: PipelineLowering, folds: Folds, measure: Measure): Output {
+  const { formulas } = lowering;
   const { accumulator, argument } = measure;
   const type = typeOfMeasure(measure);
-  const value = argument && formulas.lower(argument);
+  const value = argument && lowering.result(argument);
   if (accumulator === 'count' || !argument || !value) {
     const counted = value?.form === 'truth' ? both(value.valid, value.masks) : (value?.valid ?? []);
     return { kind: 'cells', type, cells: [folds.count(counted)] };

@@ -47,11 +47,10 @@ export interface Direct {
   readonly copies: number;
 }
 
-/** The program pauses after it has stored the first two operands, for `slots` to be filled with each row's slot. */
+/** The program stores the keys' words, and in `slots` a mask of the selected rows. It pauses for those to get a slot. */
 export interface Hashed {
   readonly kind: 'hashed';
   readonly words: readonly Operand[];
-  readonly selected: Operand;
   readonly slots: Operand;
 }
 

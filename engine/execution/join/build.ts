@@ -1,19 +1,21 @@
-import { BLOCK_ROWS, columnsOf, type Segment } from '../../columns/column.ts';
+import { columnsOf, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { itemTask, performEach, type Work } from '../../scheduling/task.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { ascending, orderRows } from '../sort/order-rows.ts';
-import { WordTable } from '../word-table.ts';
+import { type Entries, WordTable } from '../word-table.ts';
 import { type KeyArrays, type KeyCoding, writeKeys } from './keys.ts';
 
 /** The right side's rows by key. The arrays lie in the arena. */
 export interface RowIndex {
   /** For hashed keys, the entries of the table that numbers them. */
-  readonly entries: Int32Array | undefined;
+  readonly entries: Entries | undefined;
   /** The rows with key number `n` are `rows` from `starts[n]` up to `starts[n + 1]`. Number 0 has none. */
   readonly starts: Int32Array;
   readonly rows: Int32Array;
+  /** Each key's first row, or -1. */
+  readonly firsts: Int32Array;
   /** No key has two rows. */
   readonly unique: boolean;
 }
@@ -26,25 +28,16 @@ interface Indexing extends KeyArrays {
 
 export const INDEX_ROWS = itemTask<Indexing, RowIndex>(
   'indexRows',
-  ({ numbers, words, directSize, order }, { scope, scratch }) => {
-    const table = directSize === undefined ? new WordTable(words.length, scope) : undefined;
-    const block = scratch.array(Int32Array, BLOCK_ROWS);
-    for (let start = 0; table && start < numbers.length; start += BLOCK_ROWS) {
-      const wanted = numbers.subarray(start, start + BLOCK_ROWS);
-      table.add(
-        words.map((word) => word.subarray(start)),
-        wanted,
-        wanted.length,
-        block,
-      );
-      wanted.set(block.subarray(0, wanted.length));
-    }
-    const starts = scope.array(Int32Array, (table?.count ?? directSize ?? 0) + 2).fill(0);
+  ({ numbers, words, directSize, order }, context) => {
+    const { scope } = context;
+    const table = directSize === undefined ? new WordTable(context, scope) : undefined;
+    table?.add(words, numbers);
+    const starts = scope.array(Int32Array, (table?.entries.keys ?? directSize ?? 0) + 2).fill(0);
     const rows = scope.array(Int32Array, numbers.length);
     countKeys(numbers, starts);
     const unique = sumToEnds(starts) <= 1;
     dealRows(numbers, order, starts, rows);
-    return { entries: table?.entries, starts, rows, unique };
+    return { entries: table?.entries, starts, rows, firsts: firstRows(starts, rows, scope), unique };
   },
 );
 
@@ -68,6 +61,12 @@ function dealRows(numbers: Int32Array, order: Int32Array | undefined, ends: Int3
     const row = order ? order[place] : place;
     if (numbers[row] !== 0) rows[--ends[numbers[row]]] = row;
   }
+}
+
+function firstRows(starts: Int32Array, rows: Int32Array, scope: Scope): Int32Array {
+  const firsts = scope.array(Int32Array, starts.length - 1);
+  for (let key = 0; key < firsts.length; key++) firsts[key] = starts[key] < starts[key + 1] ? rows[starts[key]] : -1;
+  return firsts;
 }
 
 /** Roughly the nanoseconds that indexing takes for a row. */

@@ -47,6 +47,7 @@ export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
           index.entries,
           words.map((word) => word.subarray(start)),
           numbers,
+          context,
         );
       if (!single) {
         counts[chunk] = countPairs(numbers, index.starts, keepsUnmatched(how) ? 1 : 0);
@@ -81,11 +82,8 @@ function countMatched(rightRows: Int32Array): number {
   return rightRows.length - unmatched;
 }
 
-function matchFirst(numbers: Int32Array, { starts, rows }: RowIndex): void {
-  for (let row = 0; row < numbers.length; row++) {
-    const start = starts[numbers[row]];
-    numbers[row] = start < starts[numbers[row] + 1] ? rows[start] : -1;
-  }
+function matchFirst(numbers: Int32Array, { firsts }: RowIndex): void {
+  for (let row = 0; row < numbers.length; row++) numbers[row] = firsts[numbers[row]];
 }
 
 /** Among equal right values, the last row is taken. */

@@ -1,6 +1,6 @@
 import type { Address } from '../../columns/arena.ts';
 import type { Segment } from '../../columns/column.ts';
-import { sortByWords } from '../../columns/radix-sort.ts';
+import { sortByWords, type WordReader } from '../../columns/radix-sort.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { type Key, keyWords, type Ordered, orderedOf } from '../../lowering/key-words.ts';
 import type { SortKey } from '../../plan/node.ts';
@@ -9,7 +9,7 @@ import { perform, type Task, type Work } from '../../scheduling/task.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { columnsTyped, groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
 import { writeInt32s } from '../write.ts';
-import { partitionRows } from './partition.ts';
+import { type Buckets, partitionRows } from './partition.ts';
 
 /** How one column of a segment sorts. */
 export interface Direction extends Pick<SortKey, 'descending' | 'nullsFirst'> {
@@ -58,32 +58,34 @@ function* writeKeyWords(
   return { arrays, firstSize: words[0].size ?? 2 ** 32, grouping: grouping.length };
 }
 
-interface SortInput {
+interface SortInput extends Buckets {
   readonly words: KeyWords;
   readonly rows: number;
   readonly order: Address;
   readonly continues: Address;
-  /** Where each bucket starts in `order`, and where the last ends. */
-  readonly bounds: readonly number[];
 }
 
 export const SORT_BUCKETS: Task<SortInput, void> = {
   name: 'sortBuckets',
-  run({ words, rows, order, continues, bounds }, { arena, units }) {
+  run({ words, rows, order, continues, bounds, uniform }, { arena, units }) {
     const { arrays } = words;
     for (const bucket of units()) {
       const [start, end] = [bounds[bucket], bounds[bucket + 1]];
       const ties = continues ? arena.view(Uint8Array, continues, rows).subarray(start, end).fill(0) : undefined;
-      sortByWords(arena.view(Int32Array, order, rows).subarray(start, end), (depth, items, from, to, into) => {
-        if (ties && depth === words.grouping) for (let at = from + 1; at < to; at++) ties[at] = 1;
-        if (depth === arrays.length) return false;
-        const array = arrays[depth];
-        for (let at = from; at < to; at++) into[at] = array[items[at]];
-        return true;
-      });
+      const items = arena.view(Int32Array, order, rows).subarray(start, end);
+      const readWords: WordReader = (depth, _, from, to, into) => {
+        if (depth === words.grouping) ties?.fill(1, from + 1, to);
+        if (depth < arrays.length) gatherWords(arrays[depth], items, from, to, into);
+        return depth < arrays.length;
+      };
+      sortByWords(items, readWords, uniform[bucket] ? 1 : 0);
     }
   },
 };
+
+function gatherWords(array: Int32Array, items: Int32Array, from: number, to: number, into: Int32Array): void {
+  for (let at = from; at < to; at++) into[at] = array[items[at]];
+}
 
 export interface RowOrder {
   /** Row numbers, in the arena. */
@@ -108,9 +110,9 @@ export function* orderRows(
   const words = yield* writeKeyWords(segment, directions, groupKeys, execution, working);
   const order = scope.array(Int32Array, rows);
   const continues = groupKeys > 0 ? scope.allocate(rows) : 0;
-  const bounds = yield* partitionRows(words, order, execution, working);
+  const { bounds, uniform } = yield* partitionRows(words, order, execution, working);
   const units = bounds.findIndex((bound) => bound >= Math.min(limit, rows));
-  const input = { words, rows, order: order.byteOffset, continues, bounds };
+  const input = { words, rows, order: order.byteOffset, continues, bounds, uniform };
   yield* perform({ task: SORT_BUCKETS, input, units, cost: bounds[units] * words.arrays.length * SORT_COST, scope });
   working.release();
   return { order: order.subarray(0, Math.min(limit, rows)), continues };

@@ -47,17 +47,24 @@ export const DEAL_ROWS: Task<Chunks & { bucketOfBin: Int32Array; starts: number[
   },
 };
 
-/** Fills `order` with the row numbers, bucket by bucket. Gives where each bucket starts, and where the last ends. */
+export interface Buckets {
+  /** Where each starts in the order, and where the last ends. */
+  readonly bounds: readonly number[];
+  /** True for one whose rows are known to have the same first word. */
+  readonly uniform: readonly boolean[];
+}
+
+/** Fills `order` with the row numbers, bucket by bucket. */
 export function* partitionRows(
   { arrays, firstSize }: { arrays: readonly Int32Array[]; firstSize: number },
   order: Int32Array,
   execution: Execution,
   scope: Scope,
-): Work<number[]> {
+): Work<Buckets> {
   const rows = order.length;
   if (rows <= BUCKET_ROWS) {
     for (let row = 0; row < rows; row++) order[row] = row;
-    return [0, rows];
+    return { bounds: [0, rows], uniform: [] };
   }
   const units = execution.runtime.seats * CHUNKS_PER_THREAD;
   const shift = Math.max(0, Math.ceil(Math.log2(firstSize)) - BIN_BITS);
@@ -68,9 +75,9 @@ export function* partitionRows(
   yield* perform({ ...job, task: COUNT_BINS, input: { ...chunks, counts: counts.byteOffset } });
 
   const bucketOfBin = scope.array(Int32Array, bins);
-  const { bounds, starts } = planBuckets(counts, units, bucketOfBin, Math.max(BUCKET_ROWS, rows / MAX_BUCKETS));
+  const { bounds, starts, oneBin } = planBuckets(counts, units, bucketOfBin, Math.max(BUCKET_ROWS, rows / MAX_BUCKETS));
   yield* perform({ ...job, task: DEAL_ROWS, input: { ...chunks, bucketOfBin, starts, order: order.byteOffset } });
-  return bounds;
+  return { bounds, uniform: shift === 0 ? oneBin : [] };
 }
 
 /** Joins neighbouring bins into buckets of about `bucketRows`, and sets aside each chunk's place in each. */
@@ -79,14 +86,16 @@ function planBuckets(
   chunks: number,
   bucketOfBin: Int32Array,
   bucketRows: number,
-): { bounds: number[]; starts: number[][] } {
+): { bounds: number[]; starts: number[][]; oneBin: boolean[] } {
   const bins = bucketOfBin.length;
   const bounds = [0];
   const starts = Array.from({ length: chunks }, (): number[] => []);
   const sizes = new Int32Array(chunks);
+  const oneBin: boolean[] = [];
   let filled = 0;
   for (let bin = 0; bin < bins; bin++) {
     bucketOfBin[bin] = bounds.length - 1;
+    const before = filled;
     for (let chunk = 0; chunk < chunks; chunk++) {
       sizes[chunk] += counts[chunk * bins + bin];
       filled += counts[chunk * bins + bin];
@@ -98,8 +107,9 @@ function planBuckets(
       end += sizes[chunk];
     }
     bounds.push(end);
+    oneBin.push(before === 0);
     sizes.fill(0);
     filled = 0;
   }
-  return { bounds, starts };
+  return { bounds, starts, oneBin };
 }
