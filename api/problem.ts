@@ -39,8 +39,13 @@ export function isServerFault(error: unknown): boolean {
   return !(error instanceof BodkinError) || error instanceof StoreError || error.code === 'internal';
 }
 
-/** An error that is not Bodkin's own shows nothing of itself. */
 export function problemResponse(error: unknown): Response {
+  const { body, headers } = describeProblem(error);
+  return new Response(JSON.stringify(body), { status: body.status, headers });
+}
+
+/** An error that is not Bodkin's own shows nothing of itself. */
+export function describeProblem(error: unknown): { body: z.infer<typeof problem>; headers: Record<string, string> } {
   const fault = error instanceof BodkinError ? error : new BodkinError('internal', 'The server failed. See its log.');
   const { code, message, place } = fault;
   const status = statusOf(fault);
@@ -52,7 +57,7 @@ export function problemResponse(error: unknown): Response {
     ...(status === 503 && { 'retry-after': '1' }),
     ...(fault instanceof HttpError && fault.headers),
   };
-  return new Response(JSON.stringify(body), { status, headers });
+  return { body, headers };
 }
 
 function statusOf(error: BodkinError): number {

@@ -1,9 +1,9 @@
 import type { z } from 'zod';
-import { type Execution, type ResultFormat, writeResult } from '../engine/index.ts';
+import { type Execution, type ResultFormat, type Session, writeResult } from '../engine/index.ts';
 import type { resultOptions } from '../openapi/schemas.ts';
-import { Answer, type Rows, withSecondTry } from './answer.ts';
+import { Answer, type Rows } from './answer.ts';
+import { type Chunked, respondInSession } from './chunked-response.ts';
 import { type Page, pageOf } from './cursor.ts';
-import { longBody } from './long-body.ts';
 import { chooseFormat, contentTypeFor } from './negotiation.ts';
 import type { Question } from './question.ts';
 import type { Call } from './router.ts';
@@ -13,7 +13,7 @@ export type ResultCall = Omit<Call, 'query'> & { readonly query: z.output<typeof
 /** Runs a question and answers with its rows. A fault before the first byte is thrown; a later one aborts the body. */
 export async function respondWithRows(call: ResultCall, question: Question): Promise<Response> {
   const page = await pageOf(call.query, question.identity + call.caller.key);
-  return withSecondTry(call, () => attempt(call, question, page));
+  return respondInSession(call, (session) => produce(call, question, page, session));
 }
 
 export function encodeRows(
@@ -27,42 +27,31 @@ export function encodeRows(
   return writeResult(format, rows, { numbersAsStrings: numbers === 'string', trailer }, execution);
 }
 
-async function attempt(call: ResultCall, question: Question, page: Page | undefined): Promise<Response> {
+async function produce(
+  call: ResultCall,
+  question: Question,
+  page: Page | undefined,
+  session: Session,
+): Promise<Chunked | Response> {
   const { request, query } = call;
   const format = chooseFormat(call.context, query.format);
   const headers: Record<string, string> = { vary: 'Accept', 'cache-control': 'private, no-cache' };
-  const session = call.catalog.begin(request.signal);
-  let isStreaming = false;
-  try {
-    const answer = await Answer.open(question, page, call, session);
-    // It is weak, since the same rows may come with other `stats`.
-    const tag = answer.digest && `"${answer.digest}-${format.name}${query.numbers === 'string' ? '-text' : ''}"`;
-    if (tag && request.headers.get('if-none-match')?.includes(tag)) {
-      return new Response(null, { status: 304, headers: { ...headers, etag: `W/${tag}` } });
-    }
-    const rows = await answer.rows({ fresh: /no-cache|no-store/i.test(request.headers.get('cache-control') ?? '') });
-    if (!rows) return new Response(null, { status: 204 });
-    headers['content-type'] = contentTypeFor(format);
-    if (tag && rows.changesAt === Infinity) headers.etag = `W/${tag}`;
-    if (rows.next) headers.link = linkTo(request, rows.next);
-
-    const chunks = encodeRows(rows, format.name, query, session.execution);
-    const first = await chunks.next();
-    const second = await chunks.next();
-    if (second.done) {
-      headers['content-length'] = `${first.value?.length ?? 0}`;
-      return new Response(first.value ?? '', { headers });
-    }
-    if (request.method === 'HEAD') {
-      await chunks.return(undefined);
-      return new Response(null, { headers });
-    }
-    const body = await longBody([first.value, second.value], chunks, session, call);
-    isStreaming = true;
-    return new Response(body, { headers });
-  } finally {
-    if (!isStreaming) await session.close();
+  const answer = await Answer.open(question, page, call, session);
+  // It is weak, since the same rows may come with other `stats`.
+  const tag = answer.digest && `"${answer.digest}-${format.name}${query.numbers === 'string' ? '-text' : ''}"`;
+  if (tag && request.headers.get('if-none-match')?.includes(tag)) {
+    return new Response(null, { status: 304, headers: { ...headers, etag: `W/${tag}` } });
   }
+  const rows = await answer.rows({ fresh: wantsFresh(request) });
+  if (!rows) return new Response(null, { status: 204 });
+  headers['content-type'] = contentTypeFor(format);
+  if (tag && rows.changesAt === Infinity) headers.etag = `W/${tag}`;
+  if (rows.next) headers.link = linkTo(request, rows.next);
+  return { chunks: encodeRows(rows, format.name, query, session.execution), headers };
+}
+
+export function wantsFresh(request: Request): boolean {
+  return /no-cache|no-store/i.test(request.headers.get('cache-control') ?? '');
 }
 
 /** With no scheme or host, which a proxy may have changed. */

@@ -8,6 +8,7 @@ import { compressed, type Gzip } from './compression.ts';
 import { AllowedOrigins } from './cors.ts';
 import { endingAt } from './ending.ts';
 import { Metrics } from './metrics.ts';
+import { odataErrorResponse } from './odata/protocol.ts';
 import { HttpError, isServerFault, problemResponse } from './problem.ts';
 import { readHeaders, readQuery } from './validation.ts';
 
@@ -143,7 +144,8 @@ export class Router {
         report(error);
         const fault = req.raw.signal.aborted ? new HttpError(499, 'invalid_request', 'The caller left.') : error;
         code = fault instanceof BodkinError ? fault.code : 'internal';
-        response = problemResponse(fault);
+        const isOData = /^\/odata(\/|$)/.test(route === 'other' ? req.path : route);
+        response = isOData ? odataErrorResponse(fault) : problemResponse(fault);
       }
       const { headers, status } = response;
       const millis = Math.round((performance.now() - start) * 100) / 100;

@@ -3,6 +3,7 @@ import type { Execution } from '../scheduling/execution.ts';
 import type { Field } from '../types/data-type.ts';
 import { arrowWriter } from './arrow/writer.ts';
 import { joinBytes } from './bytes.ts';
+import { type ODataEnvelope, odataWriter } from './output/odata-writer.ts';
 import type { ResultWriter } from './output/result-writer.ts';
 import { slicesOf } from './output/slices.ts';
 import { textWriter } from './output/text-writer.ts';
@@ -32,6 +33,8 @@ export interface WriteOptions {
   readonly numbersAsStrings?: boolean;
   /** What follows `rowCount` in a JSON result. It is asked for after the last row. */
   readonly trailer?: () => object;
+  /** Makes a JSON result an OData collection. */
+  readonly odata?: ODataEnvelope;
 }
 
 /** Parts smaller than this are joined before they go out. */
@@ -76,5 +79,7 @@ export async function* writeResult(
 function writerOf(format: ResultFormat, fields: readonly Field[], options: WriteOptions): ResultWriter<unknown> {
   if (format === 'parquet') return parquetWriter(fields);
   if (format === 'arrow' || format === 'feather') return arrowWriter(fields, format === 'feather');
-  return textWriter(fields, { format, numbersAsStrings: options.numbersAsStrings ?? false }, options.trailer);
+  const { numbersAsStrings = false, odata, trailer } = options;
+  if (odata) return odataWriter(fields, odata, numbersAsStrings);
+  return textWriter(fields, { format, numbersAsStrings }, trailer);
 }

@@ -36,6 +36,7 @@ import { pickedLength, presentCodes, textValues } from './plain-values.ts';
 export interface Dialect {
   readonly format: 'json' | 'ndjson' | 'csv';
   readonly numbersAsStrings: boolean;
+  readonly isOData?: boolean;
 }
 
 /** Writes one column's values as `jsonFormatter` or `textFormatter` would, but straight to bytes. */
@@ -61,8 +62,7 @@ const LAST_DAY = BigInt(daysFromCivil(9999, 12, 29));
 export function cellsOf(arena: Arena, type: DataType, column: Column, rows: number, dialect: Dialect): Cells {
   const { encoding, dictionary } = column;
   const isJson = dialect.format !== 'csv';
-  const format = (): ((value: Value) => string) =>
-    isJson ? jsonFormatter(type, dialect.numbersAsStrings) : textFormatter(type);
+  const format = (): ((value: Value) => string) => (isJson ? jsonCellFormatter(type, dialect) : textFormatter(type));
   if (dictionary) return dictionaryCells(arena, type, column, dictionary, rows, isJson, format);
 
   const numbers = (write: Cells['write'], quoted = false): Cells => ({ bytes: rows * MAX_NUMBER_BYTES, quoted, write });
@@ -97,6 +97,14 @@ export function cellsOf(arena: Arena, type: DataType, column: Column, rows: numb
   }
   const texts = formatted(rows, valueReader(arena, type, column, rows), format());
   return tableCells(escapeEntries(texts, verbatim), undefined);
+}
+
+/** OData spells infinity its own way, and takes base64's alphabet for URLs. */
+function jsonCellFormatter(type: DataType, { numbersAsStrings, isOData }: Dialect): (value: Value) => string {
+  const format = jsonFormatter(type, numbersAsStrings);
+  if (isOData && type.kind === 'float') return (value) => format(value).replace('Infinity', 'INF');
+  if (isOData && type.kind === 'binary') return (value) => format(value).replaceAll('+', '-').replaceAll('/', '_');
+  return format;
 }
 
 function within({ low, high }: WholeEncoding, least: bigint, greatest: bigint): boolean {
