@@ -66,9 +66,9 @@ export class RowFilter {
     const table = { fields, segments };
     const from = { kind: 'given', name: '', table, place: {} } as const;
     const { node } = bindQuery({ from, steps: [this.#step] }, binding, () => table) as Relation;
-    if (binding.clockReads > 0 || !isRowByRow(node)) {
-      const message =
-        'A row filter may read only its own row and pinned params: not the clock, positions or other rows.';
+    // It must pass the same rows each time that it runs.
+    if (binding.clockReads > 0 || binding.callsHost || !isRowByRow(node)) {
+      const message = 'A row filter may use only its own row, pinned params and built-in functions, and not the clock.';
       throw new BodkinError('invalid_formula', message);
     }
     const root = optimize(withOutput(node, []), runtime, (name, type) => binding.column(name, type));

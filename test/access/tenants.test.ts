@@ -1,6 +1,7 @@
 // One server has two tenants' rows, and another has acme's alone. If acme gets the same bytes from both, whatever it
 // asks, then nothing that it is told depends on the other tenant.
 import { beforeAll, describe, expect, test } from 'vitest';
+import { Scope } from '../../engine/columns/scope.ts';
 import { MemoryStore } from '../../engine/index.ts';
 import type { Client } from '../service/support/client.ts';
 import { startFileServer } from '../service/support/file-server.ts';
@@ -74,7 +75,7 @@ async function ask(path: string, body?: object) {
 
 const PLANS = {
   groups: onOrders(agg(['n = count()', 'low = min(ts)', 'high = max(big)', 'mean = avg(price)'], ['region', 'tenant'])),
-  positions: onOrders(update('at = i', 'size = id_.size()', 'next = code_[i + 1]', 'all = sum(big_)'), head),
+  positions: onOrders(update('at = i', 'size = id_.size()', 'after = code_[i + 1]', 'all = sum(big_)'), head),
   'a filter on positions': onOrders(filter('i % 20000 == 0')),
   'the last rows': onOrders({ op: 'tail', n: 3 }),
   'skipped blocks': onOrders(filter('id > 30000 && id < 56010')),
@@ -135,6 +136,63 @@ test.each([
 ])('%s is the same', async (path) => {
   const { status, text } = await ask(path);
   expect(status, text).toBe(200);
+});
+
+test.each([
+  'SELECT region, count(*), max(big), min(ts) FROM Orders GROUP BY region ORDER BY region',
+  'SELECT id, row_number() OVER (ORDER BY id DESC) FROM orders LIMIT 5',
+  'SELECT count(*) FROM orders WHERE code::int = 7 AND big + 1 > 0',
+  'SELECT count(*) FROM orders a JOIN orders b ON a.id = b.code::int JOIN regions r ON r.region = a.region',
+  'SELECT manager, (SELECT max(price) FROM orders o WHERE o.region = r.region) FROM regions r',
+  'WITH orders AS (SELECT tenant FROM orders) SELECT * FROM orders UNION SELECT tenant FROM public.orders',
+  'SELECT * FROM totals',
+  'SELECT * FROM information_schema.columns',
+])('SQL tells nothing of other rows: %s', async (sql) => {
+  const { status, text } = await ask('/v1/sql', { sql });
+  expect(status, text).toBe(200);
+  expect(JSON.parse(text).rows).toEqual((await alone.call('POST', '/v1/sql', JSON.stringify({ sql }))).json.rows);
+  expect((await ask('/v1/sql/explain', { sql })).status).toBe(200);
+});
+
+test.each([
+  '',
+  '$metadata',
+  'orders?$top=5&$skip=70000&$count=true',
+  'orders/$count',
+  'orders?$filter=big add 1 gt 6&$orderby=price desc&$top=3',
+  'orders?$apply=groupby((region),aggregate(big with max as most,$count as n))',
+  'orders(2)',
+  'totals',
+])('OData tells nothing of other rows: /odata/%s', async (path) => {
+  const { status, text } = await ask(`/odata/${path}`);
+  expect(status, text).toBe(200);
+  expect(text).toBe((await alone.get(`/odata/${path}`)).text);
+});
+
+test('a token for one view learns no other name, by any route', async () => {
+  const user = holding(shared, tenant('acme', 'orders', ['read:mine']));
+  const sql = (text: string) => `/v1/sql?q=${encodeURIComponent(text)}`;
+  const listings = [
+    '/v1/tables',
+    '/v1/views',
+    '/v1/views/mine',
+    '/openapi.json',
+    '/odata/',
+    '/odata/$metadata',
+    sql('SELECT * FROM information_schema.tables'),
+  ];
+  for (const path of listings) {
+    expect(await user.get(path)).toMatchObject({ status: 200, text: expect.not.stringMatching(/regions|numbered/) });
+  }
+  for (const path of [
+    '/odata/regions',
+    '/odata/region',
+    '/odata/regions/$count',
+    sql('SELECT * FROM REGIONS'),
+    sql('SELECT * FROM region'),
+  ]) {
+    expect(await user.get(path)).toMatchObject({ status: 403, text: expect.not.stringContaining('Did you mean') });
+  }
 });
 
 test('views stay right as both tenants append', async () => {
@@ -233,7 +291,36 @@ test('every type comes through a filter unchanged, also once the cache is emptie
     server.catalog.cache.clear();
     expect(server.arena.usedBytes).toBe(0);
   }
+  expect(await holding(server, { scopes: ['read:t'], filters: { t: 'true' } }).rows('t')).toHaveLength(9020);
   for (const condition of ['false', 'id < 0']) {
     expect(await holding(server, { scopes: ['read:t'], filters: { t: condition } }).rows('t')).toEqual([]);
   }
 });
+
+test.each(['arrow', 'feather', 'parquet'])(
+  'what was in memory before shows in no padding or null of %s',
+  async (format) => {
+    const values = {
+      id: [1, 3],
+      text: ['a', null],
+      small: [0.5, null],
+      wide: ['1e30', null],
+      yes: [true, null],
+      items: [[1], null],
+    };
+    const right = { values, types: { wide: 'decimal(38,2)', small: 'float32' } };
+    const plan = {
+      from: { empty: 13 },
+      steps: [update('id = i', 'odd = i % 2 == 1 ? i : null'), { op: 'join', with: right, on: ['id'], how: 'left' }],
+    };
+    const files = [];
+    for (const leftOver of [0, 0x53]) {
+      const server = replica(new MemoryStore());
+      const scope = new Scope(server.arena);
+      scope.array(Uint8Array, 2 ** 24).fill(leftOver);
+      scope.release();
+      files.push(await server.export(plan, format));
+    }
+    expect(files[0]).toEqual(files[1]);
+  },
+);
