@@ -17,6 +17,7 @@ export interface Bound {
   readonly prepared: Prepared | undefined;
   /** What a cursor needs to read the same tables again. */
   readonly tables: Page['tables'];
+  readonly readsViews: boolean;
 }
 
 /** Opens a question's tables and views, and binds it. */
@@ -27,7 +28,8 @@ export async function bindQuestion(
   session: Session,
 ): Promise<Bound> {
   const sources = await openSources(question, page, asker, session);
-  return { prepared: await bindSources(question, sources, page, asker, session), tables: pinsOf(sources) };
+  const prepared = await bindSources(question, sources, page, asker, session);
+  return { prepared, tables: pinsOf(sources), readsViews: sources.opened.some(({ view }) => view) };
 }
 
 /** Binds to the rows that the caller may see. A page is asked for with one row more, which tells if any remain. */

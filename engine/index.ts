@@ -64,5 +64,5 @@ export type { DataType } from './types/data-type.ts';
 export { type Field, typeName, type Value } from './types/data-type.ts';
 export { textParser } from './types/parse-value.ts';
 export { definitionOf, queryOf, RESERVED_PARAMS, type ViewDefinition, viewOf, viewSchema } from './views/definition.ts';
-export { paramsFor, sampleParams, textParam } from './views/params.ts';
+export { paramsFor, SAMPLE_TEXTS, sampleParams, textParam } from './views/params.ts';
 export type { CachedPlan } from './views/plan-cache.ts';

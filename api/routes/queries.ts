@@ -18,11 +18,13 @@ export function routeQueries(router: Router): void {
 
 export async function respondWithPlan(call: Call, question: Question): Promise<Response> {
   const { catalog, context, request } = call;
-  const { prepared } = await catalog.within(request.signal, (session) =>
+  const { prepared, readsViews } = await catalog.within(request.signal, (session) =>
     bindQuestion(question, undefined, call, session),
   );
   if (!prepared) return context.body(null, 204);
-  return context.json({ columns: describeColumns(prepared.fields), plan: explainPlan(prepared.plan) });
+  const isHidden = readsViews && !call.caller.isAdmin;
+  const plan = isHidden ? 'Only an admin may see the plan of a query that reads a view.' : explainPlan(prepared.plan);
+  return context.json({ columns: describeColumns(prepared.fields), plan });
 }
 
 function questionOf(call: Call, text: TextOptions): Promise<Question> {

@@ -3,6 +3,7 @@ import {
   type Field,
   type Manifest,
   queryOf,
+  SAMPLE_TEXTS,
   sampleParams,
   type ViewDefinition,
   viewOf,
@@ -14,26 +15,26 @@ type CheckCall = Pick<Call, 'caller' | 'catalog' | 'request'>;
 
 /** Binds a view to its tables as they are now, and gives its columns. No row of it is computed. */
 export async function checkView(call: CheckCall, name: string, view: ViewDefinition): Promise<readonly Field[]> {
-  const bind = async (nulls: boolean): Promise<readonly Field[]> => {
-    const params = sampleParams(view, { nulls });
+  const bind = async (text: string): Promise<readonly Field[]> => {
+    const params = sampleParams(view, text);
     const question = { query: await queryOf(view, params), identity: '', view: { name, params } };
     const { prepared } = await call.catalog.within(call.request.signal, (session) =>
       bindQuestion(question, undefined, call, session),
     );
     return prepared?.fields ?? [];
   };
-  try {
-    return await bind(false);
-  } catch (error) {
-    // A value that was made up may be what failed, as when text is compared with a time.
-    const madeUp = [...view.params].filter(([, param]) => !param.example && !param.default).map(([each]) => each);
-    if (!isFaultOfView(error) || madeUp.length === 0) throw error;
-    return bind(true).catch(() => {
-      if (error.code !== 'invalid_value') throw error;
-      const advice = `If that value stood in for a param (${madeUp.join(', ')}), give the param an "example".`;
-      throw new BodkinError(error.code, `${error.message} ${advice}`, error.place);
-    });
+  const madeUp = [...view.params].filter(([, param]) => !param.example && !param.default).map(([each]) => each);
+  let fault: BodkinError | undefined;
+  for (const text of SAMPLE_TEXTS) {
+    try {
+      return await bind(text);
+    } catch (error) {
+      if (!isFaultOfView(error) || error.code !== 'invalid_value' || madeUp.length === 0) throw error;
+      fault ??= error;
+    }
   }
+  const advice = `If that value stood in for a param (${madeUp.join(', ')}), give the param an "example".`;
+  throw new BodkinError('invalid_value', `${fault?.message} ${advice}`, fault?.place);
 }
 
 /** A view's columns now; or, if its tables no longer suit it, those that it had when it was saved. */

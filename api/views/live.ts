@@ -7,7 +7,7 @@ import type { Question } from '../question.ts';
 import { encodeRows, type ResultCall } from '../result.ts';
 
 /** How often a subscriber looks at what this process knows, and so the least time between two of its results. */
-const LOOK_MILLIS = 50;
+const LOOK_MILLIS = 100;
 /** How often the store is asked about other replicas' writes, and a file whether it changed. */
 const STORE_MILLIS = 500;
 const FILE_MILLIS = 2000;
@@ -17,7 +17,8 @@ const MAX_EVENT_BYTES = 16 * 2 ** 20;
 
 /** One result, and what would make it out of date. */
 interface Refresh {
-  readonly json: string;
+  /** Emptied once it is sent, since a subscriber may stay for days. */
+  json: string;
   /** Of the rows, without the `stats`. */
   readonly digest: string;
   readonly watched: readonly Pick<Opened, 'name' | 'commit'>[];
@@ -64,7 +65,7 @@ async function* eventsOf(
   isOver: () => boolean,
 ): AsyncGenerator<string> {
   let last = first;
-  yield event('result', last.json);
+  yield resultOf(last);
   for (let sentAt = Date.now(); ; ) {
     await new Promise((resume) => setTimeout(resume, LOOK_MILLIS));
     if (isOver()) return;
@@ -78,8 +79,9 @@ async function* eventsOf(
       return yield event('error', await problemResponse(error).text());
     }
     // A write that leaves the rows as they were, such as another tenant's, must not show.
+    if (last.digest === sent) last.json = '';
     if (last.digest === sent && Date.now() - sentAt < HEARTBEAT_MILLIS) continue;
-    yield last.digest === sent ? ':\n\n' : event('result', last.json);
+    yield last.digest === sent ? ':\n\n' : resultOf(last);
     sentAt = Date.now();
   }
 }
@@ -115,6 +117,12 @@ function refresh(call: ResultCall, question: Question): Promise<Refresh> {
       };
     }),
   );
+}
+
+function resultOf(refreshed: Refresh): string {
+  const { json } = refreshed;
+  refreshed.json = '';
+  return event('result', json);
 }
 
 function event(name: string, data: string): string {

@@ -19,6 +19,10 @@ export class Server {
     this.#flags = ['--host', '127.0.0.1', '--port', '0', '--threads', String(threads), '--store', store];
   }
 
+  get origin(): string {
+    return this.#origin;
+  }
+
   async start(): Promise<void> {
     const child = spawn(process.execPath, [COMMAND, 'serve', ...this.#flags], {
       env: {},

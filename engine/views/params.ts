@@ -4,7 +4,7 @@ import { parseJson } from '../frontends/plan/json.ts';
 import { readParams } from '../frontends/plan/values.ts';
 import type { Param } from '../frontends/query.ts';
 import { type Literal, literal } from '../plan/expression.ts';
-import { type DataType, NULL, STRING, typeName, type Value } from '../types/data-type.ts';
+import { type DataType, STRING, typeName, type Value } from '../types/data-type.ts';
 import { textFormatter } from '../types/format-value.ts';
 import { textParser } from '../types/parse-value.ts';
 
@@ -22,7 +22,6 @@ const MILLIS: DataType = { kind: 'timestamp', unit: 'ms', zone: 'UTC' };
 /** Text that a value of each kind can be read from. Any other kind takes "1". */
 const SAMPLES: Partial<Record<DataType['kind'], string>> = {
   bool: 'true',
-  string: 'UTC',
   binary: '',
   decimal: '0',
   date: '2000-01-01',
@@ -30,6 +29,9 @@ const SAMPLES: Partial<Record<DataType['kind'], string>> = {
   time: '00:00:00',
   duration: 'PT1H',
 };
+
+/** A formula may read text as a zone, a time or a duration, and then binds only if it is one. */
+export const SAMPLE_TEXTS = ['UTC', '2000-01-01', 'PT1H'];
 
 export function isParamType(type: DataType): boolean {
   return !['list', 'struct', 'null'].includes((type.kind === 'list' ? type.item : type).kind);
@@ -52,11 +54,11 @@ export function paramsFor(view: Declarer, given: Params | undefined, pinned: Par
   return params;
 }
 
-/** Values to bind a view with when no caller gives any. With `nulls`, those that would be made up are null. */
-export function sampleParams(view: Declarer, { nulls = false } = {}): Map<string, Param> {
+/** Values to bind a view with when no caller gives any. `text` stands in for a string. */
+export function sampleParams(view: Declarer, text = SAMPLE_TEXTS[0]): Map<string, Param> {
   const sampleOf = (name: string, type: DataType): Param => {
-    const text = SAMPLES[(type.kind === 'list' ? type.item : type).kind] ?? '1';
-    return typedParam(name, type, { value: nulls ? literal(NULL, null) : literal(STRING, text) });
+    const { kind } = type.kind === 'list' ? type.item : type;
+    return typedParam(name, type, { value: literal(STRING, kind === 'string' ? text : (SAMPLES[kind] ?? '1')) });
   };
   return new Map(
     Array.from(view.params, ([name, param]) => [name, param.example ?? param.default ?? sampleOf(name, param.type)]),

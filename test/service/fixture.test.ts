@@ -44,3 +44,8 @@ test('keeps its versions, drops and idempotency keys, and takes more rows', asyn
   expect(await server.column('events', 'n')).toEqual([0, 1, 2, 3]);
   expect((await server.put('dropped', 'n\n1')).json.version).toBe(3);
 });
+
+test('runs its views', async () => {
+  expect(await server.column('early', 'n')).toEqual([0, 2]);
+  expect((await server.get('/v1/views/early_count/rows?least=1')).json.rows).toEqual([{ n: 1 }]);
+});

@@ -1,0 +1,79 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Socket } from 'node:net';
+import { fileURLToPath } from 'node:url';
+import type { Plan } from 'bodkin';
+import type { Benchmark, EngineName, Entrant, Row, Suite } from '../benchmark.ts';
+import { burst } from '../engines/burst.ts';
+import { orders } from '../tables.ts';
+
+const PEER = fileURLToPath(new URL('../engines/duckdb-server.ts', import.meta.url));
+const REQUESTS = 1000;
+
+const FILTER = { op: 'filter', where: 'price > least' } as const;
+
+const QUERIES: readonly { name: string; steps: Plan['steps']; sql: string }[] = [
+  {
+    name: 'Filtered sum',
+    steps: [FILTER, { op: 'agg', columns: { total: 'sum(price * qty)' } }],
+    sql: 'SELECT sum(price * qty) AS total FROM orders WHERE price > $1',
+  },
+  {
+    name: 'Totals by region',
+    steps: [FILTER, { op: 'agg', by: ['region'], columns: { total: 'sum(price * qty)', mean: 'avg(qty)' } }],
+    sql: `SELECT region, sum(price * qty) AS total, avg(qty) AS mean
+      FROM orders WHERE price > $1 GROUP BY region ORDER BY region`,
+  },
+  {
+    name: 'Top 10 rows',
+    steps: [FILTER, { op: 'sort', by: ['-price', 'customer'] }, { op: 'head', n: 10 }],
+    sql: 'FROM orders WHERE price > $1 ORDER BY price DESC, customer LIMIT 10',
+  },
+];
+
+/** The time for 1,000 uncached queries on a small table, 16 at once, with each engine behind the same HTTP server. */
+export const requests: Suite = {
+  defaultRows: 10_000,
+  async prepare(engines, rows) {
+    await engines.addTable('orders', orders(rows));
+    const [{ threads }] = await engines.duckdb.rows("SELECT current_setting('threads') AS threads");
+    const peer = await startPeer(String(threads), `CREATE TABLE orders AS ${orders(rows)}`);
+    const compare = ({ name, steps, sql }: (typeof QUERIES)[number], varies: boolean): Benchmark => ({
+      name: `${name}, ${varies ? 'each with a new param' : 'repeated'}`,
+      entrants: [
+        entrant('Bodkin', `${engines.server.origin}/v1/query`, varies, (least) => ({
+          from: 'orders',
+          steps,
+          params: { least },
+        })),
+        entrant('DuckDB', peer, varies, (least) => ({ sql, params: [least] })),
+      ],
+    });
+    return [false, true].flatMap((varies) => QUERIES.map((query) => compare(query, varies)));
+  },
+};
+
+function entrant(engine: EngineName, url: string, varies: boolean, bodyOf: (least: number) => object): Entrant {
+  let count = 0;
+  const nextBodies = (): string[] =>
+    Array.from({ length: REQUESTS }, () => JSON.stringify(bodyOf((10_001 + (varies ? count++ % 60_000 : 0)) / 100)));
+  let bodies = nextBodies();
+  const release = async (): Promise<void> => {
+    bodies = nextBodies();
+  };
+  const run: Entrant['run'] = async () => {
+    const text = await burst(url, bodies);
+    return { answer: async (): Promise<Row[]> => JSON.parse(text).rows, release };
+  };
+  return { engine, run };
+}
+
+async function startPeer(threads: string, setUp: string): Promise<string> {
+  const child = spawn(process.execPath, ['--import', 'tsx', PEER, threads, setUp], {
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
+  const failed = once(child, 'exit').then(() => Promise.reject(new Error('DuckDB ended before it listened.')));
+  const [line] = await Promise.race([once(child.stdout, 'data'), failed]);
+  for (const handle of [child, child.stdin as Socket, child.stdout as Socket]) handle.unref();
+  return String(line).trim();
+}
