@@ -5,7 +5,9 @@ import { type Document, withViews } from '../openapi/views.ts';
 import { Caller } from './caller.ts';
 import { jsonResponse } from './json-response.ts';
 import { type AppOptions, Router } from './router.ts';
+import { routeOData } from './routes/odata.ts';
 import { routeQueries } from './routes/queries.ts';
+import { routeSql } from './routes/sql.ts';
 import { routeTableReads } from './routes/table-reads.ts';
 import { routeTableWrites } from './routes/table-writes.ts';
 import { routeTokens } from './routes/tokens.ts';
@@ -18,9 +20,11 @@ export function createApp(options: AppOptions): Hono {
   const router = new Router(options);
   let document: Document | undefined;
   routeQueries(router);
+  routeSql(router);
   routeTableReads(router);
   routeTableWrites(router);
   routeViews(router);
+  routeOData(router);
   routeTokens(router);
   router.handle(OPERATIONS.health, () => jsonResponse({ status: 'ok' }));
   router.handle(OPERATIONS.metrics, ({ caller, catalog, context }) =>

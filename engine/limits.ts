@@ -17,7 +17,6 @@ export const LIMITS = {
   buckets: { most: 5_000_000, what: 'buckets in fillGaps' },
   sqlLength: { most: 262_144, what: 'characters of SQL' },
   sqlDepth: { most: 400, what: 'levels of nesting in SQL, where a subquery counts as six' },
-  odataLength: { most: 65_536, what: 'characters in an OData option' },
   joinedTables: { most: 100, what: 'tables in one FROM' },
 } as const;
 

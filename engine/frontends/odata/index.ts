@@ -1,6 +1,5 @@
 import { suggestion } from '../../binder/nearest.ts';
 import { BodkinError } from '../../errors.ts';
-import { checkLimit } from '../../limits.ts';
 import type { Ordering, Query, Step, TableRef } from '../query.ts';
 import { readApply, readCompute, readFilter, readProperty } from './apply.ts';
 import { entitiesOf } from './entities.ts';
@@ -63,12 +62,10 @@ function isAlias(name: string): boolean {
 }
 
 function checkOptions(options: ReadonlyMap<string, string>, allowed: readonly string[]): void {
-  for (const [name, text] of options) {
-    const place = { pointer: name };
-    checkLimit('odataLength', text.length, place);
+  for (const name of options.keys()) {
     if (isAlias(name) || allowed.includes(name)) continue;
     const advice = allowed === OF_ONE_ENTITY ? ' for one entity.' : `.${suggestion(name, allowed)}`;
-    throw new BodkinError('invalid_request', `The option "${name}" is not supported${advice}`, place);
+    throw new BodkinError('invalid_request', `The option "${name}" is not supported${advice}`, { pointer: name });
   }
 }
 
