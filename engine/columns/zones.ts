@@ -16,7 +16,7 @@ export function surveyZones(scope: Scope, stored: Float64Array, validity: Uint8A
   const zones = scope.array(Float64Array, blockCount(stored.length) * ZONE_LENGTH);
   let [low, high, missing] = [Infinity, -Infinity, 0];
   for (let start = 0, zone = 0; start < stored.length; start += BLOCK_ROWS, zone += ZONE_LENGTH) {
-    surveyBlock(stored, validity, start, Math.min(stored.length, start + BLOCK_ROWS), zones, zone);
+    zones.set(surveyBlock(stored.subarray(start, start + BLOCK_ROWS), validity?.subarray(start)), zone);
     low = Math.min(low, zones[zone]);
     high = Math.max(high, zones[zone + 1]);
     missing += zones[zone + 2];
@@ -24,27 +24,21 @@ export function surveyZones(scope: Scope, stored: Float64Array, validity: Uint8A
   return { zones: zones.byteOffset, low, high, missing };
 }
 
-function surveyBlock(
-  stored: Float64Array,
-  validity: Uint8Array | undefined,
-  from: number,
-  to: number,
-  zones: Float64Array,
-  zone: number,
-): void {
+function surveyBlock(stored: Float64Array, validity: Uint8Array | undefined): [number, number, number] {
   let low = Infinity;
   let high = -Infinity;
-  let missing = 0;
-  for (let row = from; row < to; row++) {
+  let present = 0;
+  for (let row = 0; row < stored.length; row++) {
+    if (validity !== undefined && validity[row] === 0) continue;
     const number = stored[row];
-    if ((validity !== undefined && validity[row] === 0) || Number.isNaN(number)) {
-      missing++;
-      continue;
+    // Nearly every number lies between those before it. A NaN fails every test.
+    if (number >= low && number <= high) {
+      present++;
+    } else if (!Number.isNaN(number)) {
+      present++;
+      low = Math.min(low, number);
+      high = Math.max(high, number);
     }
-    if (number < low) low = number;
-    if (number > high) high = number;
   }
-  zones[zone] = low;
-  zones[zone + 1] = high;
-  zones[zone + 2] = missing;
+  return [low, high, stored.length - present];
 }

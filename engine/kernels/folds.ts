@@ -18,6 +18,9 @@ import {
 
 // The sinks that aggregate: `reduce` into one cell, and `scatter` into the cells of each row's slot.
 
+/** No running sum overflows within one call over this many rows. */
+export const MAX_KERNEL_ROWS = 65_536;
+
 /** The value that leaves another as it is. */
 export function identityOf(fold: Fold, lane: Lane): number | bigint {
   if (fold === 'sum') return 0;
@@ -60,7 +63,6 @@ function running(body: Body, fold: Fold, lane: Lane): Running {
   };
 }
 
-/** A sum that no block can overflow. */
 function runningSum(body: Body, lane: Lane): Running {
   if (lane === cellLaneOf(lane)) return running(body, 'sum', lane);
   const sum = running(body, 'sum', 'i32');

@@ -1,5 +1,7 @@
+import { BLOCK_ROWS } from '../columns/column.ts';
 import type { Lane } from '../columns/lane.ts';
 import type { ErrorCode, Place } from '../errors.ts';
+import { MAX_KERNEL_ROWS } from '../kernels/folds.ts';
 import type { Node } from '../kernels/graph.ts';
 import type { KernelHandle, KernelLibrary } from '../kernels/library.ts';
 import type { Operand } from '../kernels/operand.ts';
@@ -17,6 +19,8 @@ export interface Program {
   readonly local: boolean;
   /** Roughly the nanoseconds that a row takes. */
   readonly costPerRow: number;
+  /** The most rows that it takes at once. */
+  readonly maxRows: number;
 }
 
 export interface KernelStep {
@@ -104,7 +108,9 @@ export function assembleProgram(effects: readonly Effect[], { library, fuse, arr
 
   const calls = effects.filter((effect) => effect.kind === 'call');
   const costPerRow = calls.reduce((cost, call) => cost + (call.domain === undefined ? 50 : 5), 0.2 + weight / 100);
-  return { steps, local, costPerRow };
+  // Only scratch arrays hold a program to one block, and those pass results between steps.
+  const maxRows = fused?.length === 1 ? MAX_KERNEL_ROWS : BLOCK_ROWS;
+  return { steps, local, costPerRow, maxRows };
 }
 
 /** Neighbouring sinks share a kernel, as far as its weight allows. */

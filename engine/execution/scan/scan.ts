@@ -55,7 +55,7 @@ export class ScanBuilder {
   addPiece({ segment: { columns }, position }: Pick<Piece, 'segment' | 'position'>, spans: readonly Span[]): void {
     const program = this.#programs.length - 1;
     let rowsBefore = 0;
-    for (const { start, rows, list } of spans) {
+    for (const { start, rows, list } of joined(spans, this.#programs[program].maxRows)) {
       this.#blocks.push(this.#pieces.length, start, rows, list, rowsBefore);
       rowsBefore += rows;
     }
@@ -84,6 +84,18 @@ export class ScanBuilder {
     const local = this.#programs.some((program) => program.local);
     return { task, input: { ...details, scan }, units: this.units, cost: this.#cost + extraCost, scope, local };
   }
+}
+
+/** Neighbouring whole blocks as one span, which spares the work around each call. */
+function joined(spans: readonly Span[], maxRows: number): Span[] {
+  const longer: Span[] = [];
+  for (const span of spans) {
+    const last = longer.at(-1);
+    const follows = last && !span.list && span.start === last.start + last.rows && last.rows + span.rows <= maxRows;
+    if (follows) longer[longer.length - 1] = { start: last.start, rows: last.rows + span.rows, list: 0 };
+    else longer.push(span);
+  }
+  return longer;
 }
 
 /** The blocks that fall to this run. Those of one program come together. */
