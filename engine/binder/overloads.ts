@@ -96,7 +96,7 @@ export function describeMisfit(definition: FunctionDefinition, args: readonly Ex
 
 function operatorHint(symbol: string, args: readonly Expr[]): string {
   const hasNumber = args.some((arg) => isNumeric(arg.type));
-  if (hasNumber && args.some((arg) => arg.type.kind === 'timestamp')) {
+  if (hasNumber && args.some((arg) => arg.type.kind === 'timestamp' || arg.type.kind === 'date')) {
     return " Use a duration, such as 5 * MINUTE or 'PT5M', or a timestamp in quotes.";
   }
   if (symbol === '? :') return ' It needs a condition that is true or false, and two values of one type.';

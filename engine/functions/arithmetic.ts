@@ -136,7 +136,7 @@ function onTimes(operation: typeof SUM, kind: 'timestamp' | 'duration', moved: 0
       if (args[moved].type.kind === 'string' && args[1 - moved].type.kind !== 'duration') return undefined;
       const start = temporal(args[moved], kind === 'timestamp' ? TIMESTAMP : DURATION);
       const step = temporal(args[1 - moved], DURATION);
-      if (!start || !step || (kind === 'timestamp' && args[moved].type.kind === 'string')) return undefined;
+      if (!start || !step || (kind === 'timestamp' && isDurationText(args[moved]))) return undefined;
       const types = [start, step].map((type) => ({ ...type, unit: finerUnit(start.unit, step.unit) }));
       return moved === 0 ? types : types.reverse();
     },

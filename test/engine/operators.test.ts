@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { createRegistry } from '../../engine/functions/builtins.ts';
 import { Runtime } from '../../engine/scheduling/runtime.ts';
-import { faultOf, query, testRuntime } from '../support/query.ts';
+import { evaluate, faultOf, query, testRuntime } from '../support/query.ts';
 import { series, tableOf } from './tables.ts';
 
 function windowed(from, formula, orderBy = ['t']) {
@@ -78,6 +78,12 @@ test('a choice between a wide and a narrow decimal keeps their nulls', () => {
     [1e30, 1],
     [null, 1],
   ]);
+});
+
+test('text beside a duration is a timestamp or a duration, as it is written', () => {
+  expect(evaluate('start + DAY', { start: '2024-02-28' })).toBe('2024-02-29T00:00:00.000000Z');
+  expect(evaluate("'2024-03-01T00:00Z' - HOUR")).toBe('2024-02-29T23:00:00.000000Z');
+  expect(evaluate("'30m' + HOUR")).toBe('PT1H30M');
 });
 
 describe('with little memory', () => {
