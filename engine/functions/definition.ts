@@ -120,18 +120,26 @@ export interface Frame {
 /** Fills `results`, from `frame.from` up to `frame.to`. */
 export type FrameFunction<Results> = (frame: Frame, results: Results) => void;
 
-export type WindowOverload = Typed & {
+interface WindowSignature extends Typed {
   readonly kind: 'window';
   readonly readsOrder?: true;
-} /** Writes floats, or whole numbers below 2^53 for a counted result. NaN is null. */ & (
-    | { readonly numbers: (call: Call) => FrameFunction<Float64Array> }
-    /** Writes, for each row, the row whose first argument is its result; or -1 for null. */
-    | { readonly picks: (call: Call) => FrameFunction<Int32Array> }
-    /** `numbers` is used in its place where the first argument `addsExactly`. */
-    | {
-        readonly values: (call: Call) => FrameFunction<Value[]>;
-        readonly numbers: (call: Call) => FrameFunction<Float64Array>;
-      }
-  );
+}
+
+interface GivesNumbers {
+  /** Writes floats, or whole numbers below 2^53 for a counted result. NaN is null. */
+  readonly numbers: (call: Call) => FrameFunction<Float64Array>;
+}
+
+interface GivesValues extends GivesNumbers {
+  /** Takes the place of `numbers` unless the first argument `addsExactly`. */
+  readonly values: (call: Call) => FrameFunction<Value[]>;
+}
+
+interface PicksRows {
+  /** Writes, for each row, the row whose first argument is its result; or -1 for null. */
+  readonly picks: (call: Call) => FrameFunction<Int32Array>;
+}
+
+export type WindowOverload = WindowSignature & (GivesNumbers | GivesValues | PicksRows);
 
 export type Overload = ScalarOverload | RewriteOverload | AggregateOverload | WindowOverload;
