@@ -26,7 +26,7 @@ export function limitsOf(given: Partial<LoadLimits>, { arena, seats }: Runtime):
 }
 
 /** A query turns heavy once its jobs have taken this long, or are expected to cost this much. */
-const HEAVY_MILLIS = 50;
+const HEAVY_MILLIS = 200;
 const HEAVY_COST = 100_000_000;
 /** Light queries do not queue, but only so many of all kinds may be open. */
 const MAX_OPEN = 1024;
@@ -134,15 +134,18 @@ export class Allowance {
     this.#millis += unseen;
   }
 
-  /** Throws if the query is over its budget. Gives something to wait for if it has to queue. */
-  check(scannedRows: number, signal: AbortSignal | undefined): Promise<void> | undefined {
+  /** Throws if the query is over its budget. */
+  check(scannedRows: number): void {
     const { millis, scannedRows: most } = this.budget;
     if (scannedRows > most) throw overBudget(`scans more than ${most} rows`, '--max-scan-rows');
-    if (this.#entering) return this.#entering;
-    if (this.#millis + Date.now() - this.#since > millis) {
+    if (!this.#entering && this.#millis + Date.now() - this.#since > millis) {
       throw overBudget(`takes more than ${millis / 1000} s`, '--query-time');
     }
-    if (this.isHeavy && !this.#hasPlace) this.#entering = this.#enter(signal);
+  }
+
+  /** Gives something to wait for, if the query has to queue before its next slice. */
+  place(signal: AbortSignal | undefined): Promise<void> | undefined {
+    if (this.isHeavy && !this.#hasPlace) this.#entering ??= this.#enter(signal);
     return this.#entering;
   }
 

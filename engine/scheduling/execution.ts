@@ -84,8 +84,7 @@ export class Execution {
             answer = await this.#runInSlices(awaited);
             [busySince, busyCost] = [Date.now(), 0];
           }
-          const queued = this.#check();
-          if (queued) await queued;
+          this.#check();
         } catch (error) {
           step = work.throw(error);
           continue;
@@ -108,9 +107,9 @@ export class Execution {
     this.scope.release();
   }
 
-  #check(): Promise<void> | undefined {
+  #check(): void {
     this.#signal?.throwIfAborted();
-    return this.allowance?.check(this.stats.rowsScanned, this.#signal);
+    this.allowance?.check(this.stats.rowsScanned);
   }
 
   #assign(job: Job, board: Uint32Array, seat: number, sliceMillis: number, sliceUnits = Infinity): Assignment {
@@ -136,7 +135,8 @@ export class Execution {
     const work = async (seat: number): Promise<void> => {
       try {
         while (unfinished()) {
-          const queued = this.#check();
+          this.#check();
+          const queued = this.allowance?.place(this.#signal);
           if (queued) await queued;
           outputs.push(pool ? await this.#sliceOn(pool, job, board, seat) : this.#sliceHere(job, board));
           if (!pool && unfinished()) await pause();
