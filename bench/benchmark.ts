@@ -21,6 +21,8 @@ export interface Entrant {
 export interface Benchmark {
   readonly name: string;
   readonly entrants: readonly Entrant[];
+  /** For milliseconds that are not the median of an entrant's runs. */
+  ownFigures?(): Promise<Partial<Record<EngineName, number>>>;
 }
 
 export interface Suite {

@@ -16,8 +16,8 @@ export interface Measurement {
   readonly faults: readonly string[];
 }
 
-export async function measure({ name, entrants }: Benchmark): Promise<Measurement> {
-  const medianMillis: Measurement['medianMillis'] = {};
+export async function measure({ name, entrants, ownFigures }: Benchmark): Promise<Measurement> {
+  const medianMillis: Measurement['medianMillis'] = (await ownFigures?.()) ?? {};
   const answers: [EngineName, readonly Row[]][] = [];
   const faults: string[] = [];
   for (const entrant of entrants) {
