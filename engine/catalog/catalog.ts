@@ -35,7 +35,7 @@ export interface CatalogOptions {
   readonly retainMillis?: number;
   /** 16 GiB by default. It also bounds what a compressed body expands to. */
   readonly maxUploadBytes?: number;
-  /** The most of the arena that caches take, 0.6 by default. A query that finds no room empties them. */
+  /** The most of the arena that caches take, 0.6 by default. They give way to a query that finds no room. */
   readonly cacheShare?: number;
   /** For queries. Uploads take turns by the memory that they need. */
   readonly limits?: Partial<LoadLimits>;

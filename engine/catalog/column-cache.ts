@@ -66,6 +66,7 @@ export class ColumnCache {
     this.kept = new SegmentCache(arena, () => this.#trim());
     this.results = new SegmentCache(arena, () => this.#trim());
     this.leaveFree(0);
+    arena.reclaim = () => this.#giveWay();
   }
 
   get usedBytes(): number {
@@ -143,9 +144,19 @@ export class ColumnCache {
   #trim(): void {
     for (const oldest of this.#oldestFirst) {
       if (this.usedBytes <= this.#budget) break;
-      this.#remove(oldest);
-      this.#noteAbsent(oldest.group, oldest.slot, oldest.usedAt);
+      this.#evict(oldest);
     }
+  }
+
+  /** The newest go first, since the scan that is short of memory is done with those, and may yet need the others. */
+  *#giveWay(): Iterator<void> {
+    for (const newest of [...this.#oldestFirst].reverse()) yield this.#evict(newest);
+    yield this.clear();
+  }
+
+  #evict(entry: Entry): void {
+    this.#remove(entry);
+    this.#noteAbsent(entry.group, entry.slot, entry.usedAt);
   }
 
   #noteAbsent(group: string, slot: number, usedAt: number): void {

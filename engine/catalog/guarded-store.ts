@@ -22,11 +22,13 @@ export function backOff(attempt: number): Promise<void> {
  * repeated too, its false may mean that the caller's own first try went through.
  */
 export class GuardedStore implements Store {
+  readonly release: Store['release'];
   readonly #store: Store;
   #isConditional = false;
 
   constructor(store: Store) {
     this.#store = store;
+    this.release = store.release;
   }
 
   get(key: string, range?: ByteRange): Promise<Uint8Array | undefined> {

@@ -21,6 +21,8 @@ export interface ListOptions {
 export interface Store {
   /** Undefined if there is no such object. A range starts within the object, and is cut at its end. */
   get(key: string, range?: ByteRange): Promise<Uint8Array | undefined>;
+  /** Hears that what `get` gave is no longer needed, maybe once for each of several parts, and may free all of it. */
+  readonly release?: (bytes: Uint8Array) => void;
   /** Writes the whole object durably and gives true, or changes nothing and gives false if the key is taken. */
   create(key: string, bytes: Uint8Array): Promise<boolean>;
   /** In order of key. The prefix ends in a slash. */

@@ -1,4 +1,4 @@
-import { type Address, ArenaFullError } from '../columns/arena.ts';
+import type { Address } from '../columns/arena.ts';
 import { type Column, columnOf, type Dictionary, type Encoding } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
 import type { SegmentSource } from '../columns/table-source.ts';
@@ -6,13 +6,16 @@ import { BodkinError } from '../errors.ts';
 import type { ColumnCache } from './column-cache.ts';
 import { damaged, restoreEncoding, type StoredSegment } from './manifest.ts';
 import { cut, isSound, partRange, ROW_PARTS, rowBytes, rowsWithin } from './segment-image.ts';
-import type { ByteRange } from './store.ts';
+import type { ByteRange, Store } from './store.ts';
 
 /** Neighbouring ranges are fetched as one, up to this length. */
 const MAX_READ_BYTES = 4 * 2 ** 20;
 
 /** Reads from a segment's object; undefined if that is gone. */
-export type RangeReader = (range: ByteRange) => Promise<Uint8Array | undefined>;
+export interface RangeReader {
+  (range: ByteRange): Promise<Uint8Array | undefined>;
+  readonly release?: Store['release'];
+}
 
 /** A stored segment as queries read it. One that a larger machine wrote comes in several slices of about `maxBytes`. */
 export function slicesOf(
@@ -80,6 +83,7 @@ class StoredSlice implements SegmentSource {
       const parts = wanted[at]?.ranges.map((range) => range && fetched.get(range)) ?? [];
       return cached[at] ?? this.#place(index, parts, wanted[at]?.dictionary, scope);
     });
+    for (const bytes of fetched.values()) this.#read.release?.(bytes);
     return { columns, bytesLoaded: ranges.reduce((bytes, [, length]) => bytes + length, 0) };
   }
 
@@ -129,14 +133,7 @@ class StoredSlice implements SegmentSource {
 
   #copy(bytes: Uint8Array | undefined, scope: Scope): Address {
     if (!bytes) return 0;
-    let target: Uint8Array;
-    try {
-      target = scope.array(Uint8Array, bytes.length);
-    } catch (error) {
-      if (!(error instanceof ArenaFullError)) throw error;
-      this.#cache.clear();
-      target = scope.array(Uint8Array, bytes.length);
-    }
+    const target = scope.array(Uint8Array, bytes.length);
     target.set(bytes);
     return target.byteOffset;
   }

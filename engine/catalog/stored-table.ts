@@ -6,6 +6,7 @@ import { ExternalTable } from './external-table.ts';
 import type { GuardedStore } from './guarded-store.ts';
 import type { Manifest, Registration, StoredSegment } from './manifest.ts';
 import { RemoteFile } from './remote-file.ts';
+import type { ByteRange } from './store.ts';
 import { type RangeReader, slicesOf } from './stored-segment.ts';
 import { VersionLog } from './version-log.ts';
 
@@ -46,7 +47,9 @@ export class StoredTable {
     const { store, cache, segmentBytes } = this.storage;
     const read: RangeReader = bytes
       ? async ([offset, length]) => bytes.subarray(offset, offset + length)
-      : (range) => store.get(this.log.keys.segments + segment.id, range);
+      : Object.assign((range: ByteRange) => store.get(this.log.keys.segments + segment.id, range), {
+          release: store.release,
+        });
     // Readers aim at `segmentBytes` only roughly, and what this machine wrote should stay whole.
     return slicesOf(segment, read, cache, 2 * segmentBytes);
   }

@@ -54,6 +54,8 @@ export class ArenaFullError extends BodkinError {
  */
 export class Arena {
   readonly memory: WebAssembly.Memory;
+  /** Frees a little more at each step, when this thread finds no room. */
+  reclaim: () => Iterator<void> = () => [].values();
   #buffer: ArrayBufferLike;
   #words: Int32Array;
 
@@ -94,11 +96,18 @@ export class Arena {
 
   /** Memory of any content, with one reference. `owner` lists it, for `releaseOwned`. */
   allocate(bytes: number, owner: Address): Address {
-    return this.#locked(() => {
-      const unit = this.#take(bytes, this.#get(unitOf(owner), ACCOUNT));
-      this.#link(unitOf(owner), unit);
-      return addressOf(unit);
-    });
+    for (let reclaiming: Iterator<void> | undefined; ; ) {
+      try {
+        return this.#locked(() => {
+          const unit = this.#take(bytes, this.#get(unitOf(owner), ACCOUNT));
+          this.#link(unitOf(owner), unit);
+          return addressOf(unit);
+        });
+      } catch (error) {
+        reclaiming ??= this.reclaim();
+        if (!(error instanceof ArenaFullError) || reclaiming.next().done) throw error;
+      }
+    }
   }
 
   /** With a budget, no more than that is alive at once of what was allocated for this owner and those within it. */

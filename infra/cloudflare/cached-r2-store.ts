@@ -8,7 +8,6 @@ const KEEP_SECONDS = 24 * 3600;
 
 export interface CacheOptions {
   readonly caches: { open(name: string): Promise<Pick<Cache, 'match' | 'put'>> };
-  readonly waitUntil: (work: Promise<unknown>) => void;
   readonly onError: (error: unknown) => void;
 }
 
@@ -21,9 +20,14 @@ export class CachedR2Store extends R2Store {
     this.#options = options;
   }
 
+  /** A scan would otherwise leave some 60 MB of buffers to the garbage collector, which an isolate has no room for. */
+  readonly release = ({ buffer }: Uint8Array): void => {
+    if (buffer.byteLength > 0) (buffer as ArrayBuffer).transfer(0);
+  };
+
   override async get(key: string, range?: ByteRange): Promise<Uint8Array | undefined> {
     if (!range || !isSegmentKey(key)) return super.get(key, range);
-    const { caches, waitUntil, onError } = this.#options;
+    const { caches, onError } = this.#options;
     const address = `https://${CACHE_NAME}.invalid/${key}/${range.join('-')}`;
     const cache = await caches.open(CACHE_NAME);
     const cached = await cache
@@ -35,7 +39,8 @@ export class CachedR2Store extends R2Store {
     const bytes = await super.get(key, range);
     if (!bytes) return undefined;
     const headers = { 'cache-control': `max-age=${KEEP_SECONDS}` };
-    waitUntil(cache.put(address, new Response(bytes as Uint8Array<ArrayBuffer>, { headers })).catch(onError));
+    // Waiting keeps a scan from running ahead of the copies that are on their way to the cache.
+    await cache.put(address, new Response(bytes as Uint8Array<ArrayBuffer>, { headers })).catch(onError);
     return bytes;
   }
 }

@@ -1,12 +1,12 @@
 import { BodkinError } from '../../engine/index.ts';
 import { parseSize } from '../settings.ts';
 
-// An isolate has 128 MB. The code and the bytes on their way in and out take up to 40, and the SQL parser 40 more.
-const MEMORY_WITH_SQL = '48MB';
-const MEMORY_WITHOUT_SQL = '88MB';
+// An isolate has 128 MB. The code and the bytes on their way in and out take up to 44, and the SQL parser 40 more.
+const MEMORY_WITH_SQL = '44MB';
+const MEMORY_WITHOUT_SQL = '84MB';
 
 /** What running queries keep for themselves: a wave of columns, and their groups. */
-const WORKING_BYTES = 18 * 2 ** 20;
+const WORKING_BYTES = 15 * 2 ** 20;
 
 export interface MemoryBudget {
   readonly hasSql: boolean;

@@ -11,3 +11,8 @@ declare module 'cloudflare:workers' {
 declare class FixedLengthStream extends TransformStream<Uint8Array, Uint8Array> {
   constructor(length: number);
 }
+
+interface ArrayBuffer {
+  /** Moves the bytes to a new buffer of this length, and leaves this one empty. Node 20 does not have it. */
+  transfer(length: number): ArrayBuffer;
+}

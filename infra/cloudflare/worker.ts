@@ -23,7 +23,7 @@ function start(environment: Environment): Hono {
   });
   const catalog = new Catalog({
     runtime: new Runtime({ memoryBytes, registry: createRegistry(), operatorKernels }),
-    store: new CachedR2Store(STORE, { caches, waitUntil, onError: console.error }),
+    store: new CachedR2Store(STORE, { caches, onError: console.error }),
     cacheShare,
     allowedSources: parseList(BODKIN_ALLOW_SOURCE),
     retainMillis: BODKIN_RETAIN ? parseMillis(BODKIN_RETAIN, 'BODKIN_RETAIN') : undefined,

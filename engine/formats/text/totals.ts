@@ -2,7 +2,9 @@ import { quoted } from '../../types/quoted.ts';
 import { type Cells, EMPTY, type Grid, textOf } from './cells.ts';
 import { NumberSpelling } from './number-spelling.ts';
 
-const LABEL = /^((grand )?totals?|sum|summe|gesamt|totale|totaal|合計|合计|итого):?$/i;
+// A bundler escapes these letters in a string but not in a pattern, where they would double the script's memory.
+const TOTAL_WORDS = '(grand )?totals?|sum|summe|gesamt|totale|totaal|合計|合计|итого';
+const LABEL = new RegExp(`^(${TOTAL_WORDS}):?$`, 'i');
 const TOLERANCE = 1e-3;
 
 const number = new NumberSpelling();
