@@ -5,7 +5,7 @@ import { isLoopback } from '../../../api/auth.ts';
 import { BodkinError } from '../../../engine/index.ts';
 import { LIMIT_SETTINGS, parseCount, parseMillis, parseSize, readLimits } from '../../settings.ts';
 import { createApp, type ServiceOptions } from '../app.ts';
-import type { Command } from '../flags.ts';
+import type { Command, Given } from '../flags.ts';
 import { JsonLog } from '../log.ts';
 import { drain, listen } from '../server.ts';
 import { storeOptions } from './options.ts';
@@ -42,15 +42,7 @@ export const serve: Command = {
     const draining = new AbortController();
     setMaxListeners(0, draining.signal);
     const app = createApp({
-      ...storeOptions(given),
-      data: given.text('data'),
-      allowedSources: given.list('allow-source'),
-      maxUploadBytes: given.parsed('max-upload', parseSize),
-      functions: await given.parsed('functions', importFunctions),
-      allowedOrigins: given.list('allow-origin'),
-      limits: readLimits((flag, parse) => given.parsed(flag, parse)),
-      onError: log.error,
-      onRequest: given.parsed('log', logsRequests) === false ? undefined : log.info,
+      ...(await serviceOptions(given, log)),
       draining: draining.signal,
     });
     const server = await listen(app, host, port);
@@ -64,6 +56,21 @@ export const serve: Command = {
     console.log(`Bodkin is listening on http://${address}`);
   },
 };
+
+/** What the flags of `serve`, or their variables, say of the app. */
+export async function serviceOptions(given: Given, log: Pick<JsonLog, 'info' | 'error'>): Promise<ServiceOptions> {
+  return {
+    ...storeOptions(given),
+    data: given.text('data'),
+    allowedSources: given.list('allow-source'),
+    maxUploadBytes: given.parsed('max-upload', parseSize),
+    functions: await given.parsed('functions', importFunctions),
+    allowedOrigins: given.list('allow-origin'),
+    limits: readLimits((flag, parse) => given.parsed(flag, parse)),
+    onError: log.error,
+    onRequest: given.parsed('log', logsRequests) === false ? undefined : log.info,
+  };
+}
 
 function logsRequests(text: string, setting: string): boolean {
   if (text === 'requests' || text === 'errors') return text === 'requests';
