@@ -13,6 +13,8 @@ export class Engines {
   readonly polars: Polars;
   readonly library: Library;
   readonly server: Server;
+  /** Stops whatever else a suite started. */
+  readonly lastActions: (() => Promise<unknown>)[] = [];
 
   constructor(folder: string, duckdb: DuckDb, polars: Polars, library: Library, server: Server) {
     this.folder = folder;
@@ -41,11 +43,12 @@ export async function withEngines<Result>(
   const [duckdb, polars, library] = [await DuckDb.open(threads), await Polars.open(threads), new Library(threads)];
   const folder = await mkdtemp(join(tmpdir(), 'bodkin-bench-'));
   const server = new Server(threads, join(folder, 'store'));
+  const engines = new Engines(folder, duckdb, polars, library, server);
   try {
     await server.start();
-    return await use(new Engines(folder, duckdb, polars, library, server));
+    return await use(engines);
   } finally {
-    await Promise.all([server.stop(), library.close()]);
+    await Promise.all([server.stop(), library.close(), ...engines.lastActions.map((action) => action())]);
     duckdb.close();
     await rm(folder, { recursive: true });
   }

@@ -1,7 +1,6 @@
 import type { Suite } from '../benchmark.ts';
 import { orders } from '../tables.ts';
-
-const NET = 'price * qty * (1 - discount)';
+import { BY_REGION, FILTERED_SUM, NET, ONE_REGION, TOP_CUSTOMERS } from './headline-queries.ts';
 
 export const headline: Suite = {
   defaultRows: 10_000_000,
@@ -17,16 +16,10 @@ export const headline: Suite = {
 
     return [
       {
-        name: '1. Filtered sum',
+        name: FILTERED_SUM.name,
         entrants: [
-          server.query({
-            from: 'orders',
-            steps: [
-              { op: 'filter', where: 'price > 100 && qty < 5' },
-              { op: 'agg', columns: { net: `sum(${NET})` } },
-            ],
-          }),
-          duckdb.query(`SELECT sum(${NET}) AS net FROM orders WHERE price > 100 AND qty < 5`),
+          server.query({ from: 'orders', steps: FILTERED_SUM.steps }),
+          duckdb.query(FILTERED_SUM.sql),
           ...polars.query(() =>
             frame()
               .filter(col('price').gt(100).and(col('qty').lt(5)))
@@ -35,17 +28,10 @@ export const headline: Suite = {
         ],
       },
       {
-        name: '2. Four totals for one region',
+        name: ONE_REGION.name,
         entrants: [
-          server.query({
-            from: 'orders',
-            steps: [
-              { op: 'filter', where: "region == 'EU'" },
-              { op: 'agg', columns: { n: 'count()', meanPrice: 'avg(price)', maxQty: 'max(qty)', net: `sum(${NET})` } },
-            ],
-          }),
-          duckdb.query(`SELECT count(*) AS n, avg(price) AS meanPrice, max(qty) AS maxQty, sum(${NET}) AS net
-            FROM orders WHERE region = 'EU'`),
+          server.query({ from: 'orders', steps: ONE_REGION.steps }),
+          duckdb.query(ONE_REGION.sql),
           ...polars.query(() =>
             frame()
               .filter(col('region').eq(lit('EU')))
@@ -54,32 +40,18 @@ export const headline: Suite = {
         ],
       },
       {
-        name: '3. Three totals by region',
+        name: BY_REGION.name,
         entrants: [
-          server.query({
-            from: 'orders',
-            steps: [
-              { op: 'agg', by: ['region'], columns: { net: `sum(${NET})`, n: 'count()', meanPrice: 'avg(price)' } },
-            ],
-          }),
-          duckdb.query(`SELECT region, sum(${NET}) AS net, count(*) AS n, avg(price) AS meanPrice
-            FROM orders GROUP BY region ORDER BY region`),
+          server.query({ from: 'orders', steps: BY_REGION.steps }),
+          duckdb.query(BY_REGION.sql),
           ...polars.query(() => frame().groupBy('region').agg(sumNet, count, meanPrice).sort('region')),
         ],
       },
       {
-        name: '4. Top 10 customers',
+        name: TOP_CUSTOMERS.name,
         entrants: [
-          server.query({
-            from: 'orders',
-            steps: [
-              { op: 'agg', by: ['customer'], columns: { net: `sum(${NET})`, n: 'count()' } },
-              { op: 'sort', by: ['-net'] },
-              { op: 'head', n: 10 },
-            ],
-          }),
-          duckdb.query(`SELECT customer, sum(${NET}) AS net, count(*) AS n
-            FROM orders GROUP BY customer ORDER BY net DESC LIMIT 10`),
+          server.query({ from: 'orders', steps: TOP_CUSTOMERS.steps }),
+          duckdb.query(TOP_CUSTOMERS.sql),
           ...polars.query(() => frame().groupBy('customer').agg(sumNet, count).sort('net', true).head(10)),
         ],
       },
