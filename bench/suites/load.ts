@@ -5,6 +5,7 @@ import { orders } from '../tables.ts';
 
 /** More than run at once, so that some always wait. */
 const HEAVY_CALLERS = 8;
+const WARM_UP_RUNS = 300;
 const PROBES = 1000;
 const PROBE_MILLIS = 8000;
 
@@ -33,7 +34,10 @@ export const load: Suite = {
     const underLoad = (name: string, probe: () => Promise<unknown>): Benchmark => ({
       name: `${name}, p99 under load`,
       entrants: [],
-      ownFigures: async () => ({ Bodkin: await saturated(server, () => percentile99(probe)) }),
+      async ownFigures() {
+        for (let run = 0; run < WARM_UP_RUNS; run++) await probe();
+        return { Bodkin: await saturated(server, () => percentile99(probe)) };
+      },
     });
     return [
       underLoad('/healthz', () => server.send('GET', '/healthz')),
@@ -56,7 +60,6 @@ async function saturated(server: Server, measure: () => Promise<number>): Promis
 
 /** Probes start on a schedule, and do not wait for each other: a stall then counts for every one that it delays. */
 async function percentile99(probe: () => Promise<unknown>): Promise<number> {
-  await probe();
   const timed = async (_: unknown, turn: number): Promise<number> => {
     await new Promise((resume) => setTimeout(resume, (turn * PROBE_MILLIS) / PROBES));
     const start = performance.now();
