@@ -14,7 +14,7 @@ import type { Question } from '../question.ts';
 import { wantsFresh } from '../result.ts';
 import type { Call } from '../router.ts';
 import { nextLinkOf, serviceRootOf } from './links.ts';
-import { type JsonStyle, jsonStyleOf, ODATA_HEADERS, optionsInUrl, pageSizeOf } from './protocol.ts';
+import { type JsonStyle, jsonStyleOf, ODATA_HEADERS, odataResponse, optionsInUrl, pageSizeOf } from './protocol.ts';
 import { type ODataQuestion, questionOf } from './question.ts';
 
 /** Answers with a page of an entity set, or with one entity. */
@@ -37,8 +37,7 @@ export async function respondWithCount(call: Call): Promise<Response> {
   const { key, count } = await questionOf(call, optionsInUrl(new URL(call.request.url)));
   if (key) throw new BodkinError('not_found', 'Only an entity set has a $count.');
   return respondInSession(call, async (session) => {
-    const headers = { ...ODATA_HEADERS, 'content-type': 'text/plain' };
-    return new Response(String(await countOf(count, undefined, call, session)), { headers });
+    return odataResponse(String(await countOf(count, undefined, call, session)), 'text/plain');
   });
 }
 
@@ -67,7 +66,8 @@ async function respondWithPage(
     };
     const after = { '@odata.nextLink': rows.next && nextLinkOf(call.request, rows.next) };
     const applied = size.isPreferred && { 'preference-applied': `odata.maxpagesize=${size.rows}` };
-    return { chunks: encode(rows, { before, after }, style, session), headers: { ...headersFor(style), ...applied } };
+    const headers = { ...ODATA_HEADERS, 'content-type': style.contentType, ...applied };
+    return { chunks: encode(rows, { before, after }, style, session), headers };
   });
 }
 
@@ -77,18 +77,19 @@ function respondWithEntity(call: Call, question: ODataQuestion, style: JsonStyle
     const members = (await valueText(rows, style, session)).slice('{'.length);
     if (members === '') throw new BodkinError('not_found', `"${question.table}" has no row ${question.key?.value}.`);
     const context = JSON.stringify(contextOf(call, question, rows, style)).slice(0, -'}'.length);
-    return new Response(`${context}${style.hasContext ? ',' : ''}${members}`, { headers: headersFor(style) });
+    return odataResponse(`${context}${style.hasContext ? ',' : ''}${members}`, style.contentType);
   });
 }
 
 async function countOf(question: Question, page: Page | undefined, call: Call, session: Session): Promise<number> {
   const rows = await rowsOf(await Answer.open(question, page, call, session), call);
-  return JSON.parse(await valueText(rows, { numbersAsStrings: false }, session)).count;
+  const text = await valueText(rows, { numbersAsStrings: false }, session);
+  return text === '' ? 0 : JSON.parse(text).count;
 }
 
-/** There are always rows, since an entity has at least its key. */
+/** A view that merges nothing has no result at all. */
 async function rowsOf(answer: Answer, { request }: Call): Promise<Rows> {
-  return (await answer.rows({ fresh: wantsFresh(request) })) as Rows;
+  return (await answer.rows({ fresh: wantsFresh(request) })) ?? { fields: [], batches: [], changesAt: Infinity };
 }
 
 function encode(
@@ -112,8 +113,4 @@ function contextOf({ request }: Call, question: ODataQuestion, { fields }: Rows,
   const listed = question.isProjected ? `(${fields.map(({ name }) => name).join()})` : '';
   const fragment = `${entitySetName(question.table)}${listed}${question.key ? '/$entity' : ''}`;
   return { '@odata.context': `${serviceRootOf(request, 1)}$metadata#${fragment}` };
-}
-
-function headersFor({ contentType }: JsonStyle): Record<string, string> {
-  return { ...ODATA_HEADERS, 'content-type': contentType, vary: 'Accept, Prefer' };
 }

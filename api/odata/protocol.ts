@@ -1,4 +1,5 @@
 import { BodkinError } from '../../engine/index.ts';
+import { textResponse } from '../json-response.ts';
 import { describeProblem, HttpError } from '../problem.ts';
 
 /** What every OData response has. */
@@ -43,6 +44,10 @@ export function optionsInUrl(url: URL): Map<string, string> {
     options.set(name, text);
   }
   return options;
+}
+
+export function odataResponse(text: string, contentType: string): Response {
+  return textResponse(text, { ...ODATA_HEADERS, 'content-type': contentType });
 }
 
 /** A fault in OData's shape. Tools show only the message, so that says where the fault lies. */

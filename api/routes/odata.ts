@@ -4,7 +4,7 @@ import { respondWithCount, respondWithEntities } from '../odata/entities.ts';
 import { readableSets } from '../odata/entity-sets.ts';
 import { serviceRootOf } from '../odata/links.ts';
 import { metadataOf } from '../odata/metadata.ts';
-import { jsonStyleOf, ODATA_HEADERS, optionsInUrl } from '../odata/protocol.ts';
+import { jsonStyleOf, odataResponse, optionsInUrl } from '../odata/protocol.ts';
 import { HttpError } from '../problem.ts';
 import type { Call, Router } from '../router.ts';
 
@@ -27,16 +27,14 @@ async function respondWithService(call: Call): Promise<Response> {
   const { hasContext, contentType } = jsonStyleOf(call.request, formatAlone(call));
   const value = (await readableSets(call)).map(({ name, title }) => ({ name, kind: 'EntitySet', url: name, title }));
   const context = hasContext ? `${serviceRootOf(call.request, 0)}$metadata` : undefined;
-  const headers = { ...ODATA_HEADERS, 'content-type': contentType };
-  return new Response(JSON.stringify({ '@odata.context': context, value }), { headers });
+  return odataResponse(JSON.stringify({ '@odata.context': context, value }), contentType);
 }
 
 async function respondWithMetadata(call: Call): Promise<Response> {
   if (!/^(application\/)?xml$/i.test(formatAlone(call) ?? 'xml')) {
     throw new HttpError(406, 'unsupported', 'The metadata comes only as XML.');
   }
-  const headers = { ...ODATA_HEADERS, 'content-type': 'application/xml' };
-  return new Response(metadataOf(await readableSets(call)), { headers });
+  return odataResponse(metadataOf(await readableSets(call)), 'application/xml');
 }
 
 /** The `$format` of a request that takes no other option. */

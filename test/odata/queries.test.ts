@@ -167,6 +167,7 @@ test.each<[string, number, RegExp]>([
   ['orders?$filter=geo.length(note) eq 1', 400, /"geo.length" is not supported/],
   [`orders?$filter=${'('.repeat(5000)}`, 422, /levels of nesting/],
   [`orders?$filter=qty${' add 1'.repeat(5000)} eq 1`, 422, /levels of nesting/],
+  [`orders?$filter=true${' ne (qty eq price)'.repeat(60)}`, 422, /at most/],
   ['orders?$select=*,nope', 400, /"nope"/],
   ['orders?$apply=topcount(2,qty)', 400, /Expected filter, compute, groupby or aggregate/],
   ['orders(1)?$filter=true', 400, /for one entity/],

@@ -78,6 +78,12 @@ describe('the model', () => {
     expect((await read(api, 'prices')).json.error.message).toContain('area');
     expect((await read(api, 'prices', { area: 'EU', top: '1' })).status).toBe(400);
   });
+
+  test('has no rows for a view that merges nothing', async () => {
+    const api = await withOrders();
+    expect((await saveView(api, 'none', { plan: { from: [null] } })).status).toBe(200);
+    expect((await read(api, 'none', { $count: 'true' })).json).toMatchObject({ '@odata.count': 0, value: [] });
+  });
 });
 
 describe('a token', () => {
