@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { runSeeds } from './run-seeds.ts';
+import { oppositeModes, runSeeds } from './run-seeds.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -19,6 +19,11 @@ function* seedsWithProgress(from: number, count: number): Iterable<number> {
 
 const seeds =
   positionals.length > 0 ? positionals.map(Number) : seedsWithProgress(Number(values.from), Number(values.plans));
-const tally = await runSeeds(seeds, Number(values.reports), (report) => console.log(`${report}\n`));
+const tally = await runSeeds(
+  seeds,
+  Number(values.reports),
+  (report) => console.log(`${report}\n`),
+  positionals.length > 0 ? undefined : oppositeModes,
+);
 console.log(tally);
 process.exitCode = tally.disagreements > 0 ? 1 : 0;
