@@ -30,6 +30,7 @@ export const load: Suite = {
     await engines.addTable('orders', orders(rows));
     await engines.addTable('small', orders(10_000));
     await engines.addTable('medium', orders(1_000_000));
+    for (const heavy of HEAVY) await server.query({ from: 'orders', steps: heavy }).run();
     const steps: Plan['steps'] = [{ op: 'agg', by: ['region'], columns: { revenue: 'sum(price * qty)' } }];
     const underLoad = (name: string, probe: () => Promise<unknown>): Benchmark => ({
       name: `${name}, p99 under load`,
