@@ -7,9 +7,16 @@ import { reportOf } from './report.ts';
 import { formats } from './suites/formats.ts';
 import { functions } from './suites/functions.ts';
 import { headline } from './suites/headline.ts';
+import { load } from './suites/load.ts';
+import { requests } from './suites/requests.ts';
 import { steps } from './suites/steps.ts';
+import { tpch } from './suites/tpch.ts';
+import { views } from './suites/views.ts';
+import { workers } from './suites/workers.ts';
 
-const SUITES = new Map<string, Suite>(Object.entries({ headline, steps, functions, formats }));
+const SUITES = new Map<string, Suite>(
+  Object.entries({ headline, steps, functions, formats, tpch, views, requests, load, workers }),
+);
 const USAGE = `Usage: npm run bench -- [${[...SUITES.keys()].join('|')} ...] [--rows N] [--threads N] [--only PATTERN]`;
 
 const { values: options, positionals } = parseArgs({

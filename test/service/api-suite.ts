@@ -6,6 +6,9 @@ import { gzipSync } from 'node:zlib';
 import { tableFromIPC } from 'apache-arrow';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import * as schemas from '../../openapi/schemas.ts';
+import { describeAccess, PAGE_ORIGIN } from '../access/api-suite.ts';
+import { describeViews } from '../views/api-suite.ts';
+import { describeSql } from './sql-suite.ts';
 import { Client, generated, SECRET } from './support/client.ts';
 import { startFileServer } from './support/file-server.ts';
 import type { Running } from './support/servers.ts';
@@ -21,11 +24,21 @@ export function describeApi(start: (variables: Record<string, string>) => Promis
 
   beforeAll(async () => {
     origin = await startFileServer();
-    server = await start({ BODKIN_SECRET: SECRET, BODKIN_ALLOW_SOURCE: `${origin.url}/public` });
+    server = await start({
+      BODKIN_SECRET: SECRET,
+      BODKIN_ALLOW_SOURCE: `${origin.url}/public`,
+      BODKIN_ALLOW_ORIGIN: PAGE_ORIGIN,
+    });
     api = new Client(server.url);
     await api.put('orders', ORDERS);
   });
   afterAll(() => Promise.all([server?.stop(), origin.stop()]));
+
+  describe('SQL', () => describeSql(() => api));
+
+  describe('views', () => describeViews(() => api));
+
+  describeAccess(() => server.url);
 
   describe('the service', () => {
     test('describes itself without a token', async () => {
