@@ -24,11 +24,14 @@ export function dictionaryReader(arena: Arena, type: DataType, dictionary: Dicti
 
 const PAGE_BITS = 6;
 const LONGEST_PAGE = 8192;
+/** A few scattered reads of a large dictionary would otherwise decode most of it. */
+const READS_BEFORE_PAGE = 3;
 
 /** A call of the decoder costs far more than a short text does, so runs of ASCII entries are decoded together. */
 function textReader(entries: Entries, decode: Codec['decode']): ValueReader {
   const { offsets, bytes } = entries;
   const pages = new Array<string | null | undefined>((offsets.length >> PAGE_BITS) + 1);
+  const reads = new Uint8Array(pages.length);
   const decodePage = (first: number): string | null => {
     const span = bytes.subarray(offsets[first], offsets[Math.min(first + (1 << PAGE_BITS), offsets.length - 1)]);
     const text = span.length <= LONGEST_PAGE ? (decode(span) as string) : null;
@@ -37,7 +40,7 @@ function textReader(entries: Entries, decode: Codec['decode']): ValueReader {
   return (code) => {
     const page = code >> PAGE_BITS;
     const start = offsets[page << PAGE_BITS];
-    if (pages[page] === undefined) pages[page] = decodePage(page << PAGE_BITS);
+    if (pages[page] === undefined && ++reads[page] > READS_BEFORE_PAGE) pages[page] = decodePage(page << PAGE_BITS);
     return pages[page]?.slice(offsets[code] - start, offsets[code + 1] - start) ?? decode(entryAt(entries, code));
   };
 }

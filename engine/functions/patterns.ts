@@ -37,7 +37,12 @@ function matching<Compiled>(
       compileBounded(constantOf<string>(args[1]) ?? '');
       return returns;
     },
-    prepare: () => {
+    prepare: ({ args }) => {
+      const written = constantOf<string>(args[1]);
+      if (written !== undefined) {
+        const compiled = compileBounded(written);
+        return (text: string, _: string, last: never) => run(text, compiled, last);
+      }
       const kept = new Recent<string, Compiled>(PATTERNS_KEPT);
       return (text: string, pattern: string, last: never) =>
         run(

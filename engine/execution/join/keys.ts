@@ -49,6 +49,9 @@ export const TRANSLATE_CODES = itemTask<{ from: Dictionary; to: Dictionary }, Ad
 /** An array for so many keys a row costs less than hashing them; or this many, for a small table. */
 const KEYS_PER_ROW = 8;
 const FEW_KEYS = 65_536;
+/** A filter leaves a table's keys sparse. An array for them still pays, where it takes little of the arena. */
+const SPARSE_KEYS_PER_ROW = 128;
+const BYTES_PER_SPARSE_KEY = 128;
 /** Roughly the nanoseconds that finding one entry takes. */
 const ENTRY_COST = 50;
 
@@ -120,10 +123,14 @@ export function* writeKeys(
       bounded.map((value) => ({ value, descending: false, nullsFirst: false })),
     );
     const size = words.length > 1 ? Infinity : words.length === 0 ? 1 : (words[0].size ?? Infinity);
+    const sparseKeys = Math.min(
+      SPARSE_KEYS_PER_ROW * group.rows,
+      execution.runtime.arena.capacityBytes / BYTES_PER_SPARSE_KEY,
+    );
     coding ??= {
       dictionaries,
       ranges,
-      directSize: size <= Math.max(FEW_KEYS, KEYS_PER_ROW * group.rows) ? size : undefined,
+      directSize: size <= Math.max(FEW_KEYS, KEYS_PER_ROW * group.rows, sparseKeys) ? size : undefined,
     };
 
     const one = graph.constant('i32', 1);
