@@ -17,6 +17,7 @@ export const LIMITS = {
   buckets: { most: 5_000_000, what: 'buckets in fillGaps' },
   sqlLength: { most: 262_144, what: 'characters of SQL' },
   sqlDepth: { most: 400, what: 'levels of nesting in SQL, where a subquery counts as six' },
+  groupingSets: { most: 256, what: 'grouping sets in one GROUP BY' },
   joinedTables: { most: 100, what: 'tables in one FROM' },
 } as const;
 

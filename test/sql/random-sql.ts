@@ -182,7 +182,9 @@ export function randomSql(seed: number) {
       pick(dice.pick(own).sql, `coalesce(${dice.pick(own).sql}, ${value(type, columns, 1, false)})`);
     const call = oneOf(
       () => `${type === 'bool' ? pick('bool_and', 'bool_or') : pick('min', 'max')}(${argument()})`,
-      ...(['int', 'decimal', 'float'].includes(type) ? [() => `sum(${argument()})`] : []),
+      ...(['int', 'decimal', 'float'].includes(type)
+        ? [() => `sum(${windowed ? '' : pick('', '', 'DISTINCT ')}${argument()})`]
+        : []),
       ...(type === 'int'
         ? [() => 'count(*)', () => `count(${windowed ? '' : pick('', 'DISTINCT ')}${dice.pick(columns).sql})`]
         : []),
@@ -238,7 +240,10 @@ export function randomSql(seed: number) {
       const keys = shape === 'total' ? [] : some(1, 2, () => dice.pick(columns));
       const results = [...keys, ...[...types, 'int' as const].map((type) => ({ type, sql: aggregate(type, columns) }))];
       items = types.map((type, n) => (n === 0 && shape === 'total' ? results[0].sql : value(type, results, 1, false)));
-      clauses += keys.length > 0 ? ` GROUP BY ${keys.map((key) => key.sql)}` : '';
+      clauses +=
+        keys.length > 0
+          ? ` GROUP BY ${outer.length === 0 ? pick('', '', 'ROLLUP', 'CUBE') : ''}(${keys.map((key) => key.sql)})`
+          : '';
       clauses += maybe(
         0.25,
         () => ` HAVING ${pick(value('bool', results, 1, false), `count(*) > 1 OR ${value('bool', keys, 2)}`)}`,

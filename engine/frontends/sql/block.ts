@@ -26,6 +26,8 @@ export interface Select extends Common {
   readonly where: readonly Term[];
   /** Absent if rows are not grouped, and empty if they all make one group. */
   readonly groupBy?: readonly Term[];
+  /** The sets of those keys to group by in turn, if there are several. */
+  readonly groupingSets?: readonly (readonly Term[])[];
   readonly having: readonly Term[];
   readonly distinct: boolean;
   readonly distinctOn: readonly Term[];

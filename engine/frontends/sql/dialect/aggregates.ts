@@ -12,6 +12,9 @@ export interface Aggregate {
   readonly place: Place;
 }
 
+/** Names the test that a row is the first in its group with its arguments' values. Grouping writes it out. */
+export const IS_FIRST = 'is first';
+
 /** The registry counts the true values of a condition, where SQL counts those present. */
 const countable: Rewrite = ([x], { call }) => (x.type.kind === 'bool' ? call('not', call('isNull', x)) : x);
 

@@ -1,5 +1,8 @@
 import { literal } from '../../../plan/expression.ts';
 import { FLOAT64 } from '../../../types/data-type.ts';
+import { floatLiteral } from '../../numbers.ts';
+import type { Rewrite } from '../../query.ts';
+import { refusal } from '../syntax.ts';
 import { call, constant, literalOf } from '../term.ts';
 import { type Entry, fractional, renamed, type Translation, taking, typed } from './definition.ts';
 import { calculated } from './operators.ts';
@@ -8,14 +11,21 @@ import { TIME_FUNCTIONS } from './time.ts';
 
 const float = (value: number) => constant(literal(FLOAT64, value));
 
+/** With digits, it takes one step back toward zero wherever rounding moved away from it. */
+const truncated: Rewrite = ([x, digits], { call }) => {
+  const isNegative = call('less', x, literalOf(0));
+  if (!digits) return call('ifElse', isNegative, call('ceil', x), call('floor', x));
+  if (digits.kind !== 'literal' || typeof digits.value !== 'bigint')
+    throw refusal('trunc with digits that are not a constant');
+  const [rounded, step] = [call('round', x, digits), floatLiteral(`1e${-digits.value}`)];
+  const back = call('ifElse', isNegative, call('add', rounded, step), call('subtract', rounded, step));
+  return call('ifElse', call('greater', call('abs', rounded), call('abs', x)), call('round', back, digits), rounded);
+};
+
 const MATH: readonly Entry[] = [
   ...['floor', 'ceil', 'ceiling', 'sign'].map((name) => fractional(renamed(name, [1], name))),
   fractional(renamed('round', [1, 2], 'round')),
-  fractional(
-    typed('trunc', [1], ([x], { call }) =>
-      call('ifElse', call('less', x, literalOf(0)), call('ceil', x), call('floor', x)),
-    ),
-  ),
+  fractional(typed('trunc', [1, 2], truncated)),
   fractional(renamed('div', [2], 'quotient')),
   taking('abs', [1], (args, place) => ({ ...call('abs', args, place), fractional: args[0].fractional })),
   taking('mod', [2], ([a, b], place) => calculated('%', a, b, place)),

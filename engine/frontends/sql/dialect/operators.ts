@@ -5,7 +5,7 @@ import { DATE, INT64, isNumeric, typeName } from '../../../types/data-type.ts';
 import { numberLiteral } from '../../numbers.ts';
 import type { Rewrite } from '../../query.ts';
 import { mistake, refusal } from '../syntax.ts';
-import { call, constant, literalOf, rewritten, type Term } from '../term.ts';
+import { call, constant, literalOf, rewritten, type Term, termOf } from '../term.ts';
 import { DAY, isMonths, LOCAL_TIMESTAMP, MICROS_PER_DAY, scaledMonths } from './intervals.ts';
 
 const COMPARISONS = new Map([
@@ -35,6 +35,9 @@ const ARITHMETIC = new Map([
   ['^', 'pow'],
 ]);
 
+/** A rewrite passes its arguments on the stack. */
+const LONGEST_ADAPTED = 10_000;
+
 const NUMBER = /^-?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 
 export function isComparison(symbol: string): boolean {
@@ -57,6 +60,17 @@ export function compared(symbol: string, left: Term, right: Term, place: Place):
     return first && second ? rewriter.call(name, first, second) : rewriter.call(name, x, y);
   };
   return rewritten(name, rewrite, [left, right], place, symbol);
+}
+
+/** `x IN (…)`. A list of numbers in quotes, as tools write them, takes the type of `x`. */
+export function among(sought: Term, items: readonly Term[], place: Place): Term {
+  const isQuoted = (item: Term): boolean =>
+    item.kind === 'constant' && typeof item.value.value === 'string' && NUMBER.test(item.value.value);
+  if (items.length === 0 || items.length > LONGEST_ADAPTED || !items.every(isQuoted))
+    return termOf({ kind: 'in' }, [sought, ...items], place);
+  const rewrite: Rewrite = ([x, ...rest], rewriter) =>
+    rewriter.call('isIn', x, ...rest.map((item) => adapted(item, x, rewriter)));
+  return rewritten('in', rewrite, [sought, ...items], place, 'IN');
 }
 
 function dateIn(expr: Expr): Expr | undefined {

@@ -5,7 +5,7 @@ import { refusal } from '../syntax.ts';
 import { call, column, constant, type Term, TermMap } from '../term.ts';
 import { Extension } from './extension.ts';
 import { planFrom } from './from.ts';
-import { planGrouping } from './grouping.ts';
+import { Grouping } from './grouping.ts';
 import type { Planner, Repeat } from './planner.ts';
 import type { Definition, Rows } from './rows.ts';
 import { planSet } from './sets.ts';
@@ -36,7 +36,7 @@ function planSelect(select: Select, { domain, keys = [] }: Repeat, planner: Plan
   const repeatedBy = [...(domain?.columns ?? []), ...keys.map(([name]) => name)];
   const input = planFrom(select.from, select.where, planner, domain).define(keys);
   const grouped = select.groupBy
-    ? planGrouping(select, input, repeatedBy, domain, planner)
+    ? new Grouping(select, input, repeatedBy, domain, planner)
     : { rows: input, over: (term: Term) => term };
   const passed = new Extension(grouped.rows, planner).filter(select.having.map(grouped.over));
 

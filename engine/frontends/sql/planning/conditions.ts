@@ -78,7 +78,9 @@ function shareOfOne(term: Term): number {
   if (isCall(term, 'or')) return 1 - term.args.reduce((share, arg) => share * (1 - shareOfOne(arg)), 1);
   if (isCall(term, 'not')) return 1 - shareOfOne(term.args[0]);
   if (isCall(term, 'notEqual')) return 0.9;
-  return term.kind === 'in' || ['equal', 'like', 'ilike', 'isNull'].some((name) => isCall(term, name)) ? 0.1 : 0.4;
+  return term.kind === 'in' || ['in', 'equal', 'like', 'ilike', 'isNull'].some((name) => isCall(term, name))
+    ? 0.1
+    : 0.4;
 }
 
 /** A guess at the share of all pairs of rows whose keys are equal. The side with fewer values is taken to have each once. */

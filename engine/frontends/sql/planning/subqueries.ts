@@ -69,7 +69,13 @@ export class Subqueries {
 
   /** The usual scalar subquery, a formula over aggregates. It is computed after the join, where a group may be missing. */
   #ofAggregates(block: Block): Term | undefined {
-    if (block.kind !== 'select' || block.groupBy?.length !== 0 || block.having.length > 0 || !isPlain(block))
+    if (
+      block.kind !== 'select' ||
+      block.groupBy?.length !== 0 ||
+      block.groupingSets ||
+      block.having.length > 0 ||
+      !isPlain(block)
+    )
       return undefined;
     const [{ term }] = block.outputs;
     const parts = [...partsOf([term])].filter((part) => part.kind === 'aggregate');

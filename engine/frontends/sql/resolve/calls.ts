@@ -3,7 +3,7 @@ import { unknownName } from '../../../binder/nearest.ts';
 import { readsGroup, takesCount } from '../../../binder/overloads.ts';
 import type { Place } from '../../../errors.ts';
 import type { SortTerm } from '../block.ts';
-import { AGGREGATES, type Aggregate, aggregateOf, filtered, orderedSet } from '../dialect/aggregates.ts';
+import { AGGREGATES, type Aggregate, aggregateOf, filtered, IS_FIRST, orderedSet } from '../dialect/aggregates.ts';
 import { FUNCTIONS } from '../dialect/functions.ts';
 import { type Frame, overFrame, WINDOW_FUNCTIONS } from '../dialect/windows.ts';
 import { builtInName, mistake, refusal } from '../syntax.ts';
@@ -21,6 +21,10 @@ const FRAME = {
   endPrecedes: 0x1000,
   excludes: 0x38000,
 } as const;
+
+/** Well-known functions of PostgreSQL, for which the nearest name would be no help. */
+const ABSENT =
+  /^(\w+_agg|jsonb?_\w+|pg_\w+|percentile_disc|mode|unnest|generate_series|random|age|md5|initcap|to_date)$/;
 
 /** A call of one of PostgreSQL's functions, or else of the registry's entry of that name. */
 export function resolveCall(node: FuncCall, place: Place, expressions: Expressions): Term {
@@ -70,6 +74,7 @@ function kindOf(
   const { registry } = context.given.inspector;
   const definition = registry.find(name);
   if (!definition) {
+    if (ABSENT.test(name)) throw refusal(`The function ${name}`, place);
     const known = [...FUNCTIONS.keys(), ...AGGREGATES.keys(), ...WINDOW_FUNCTIONS.keys(), ...registry.names];
     throw unknownName('function', name, known, place);
   }
@@ -89,10 +94,11 @@ function resolveAggregate(
   if (node.agg_within_group || name === 'percentile_cont')
     aggregate = orderedSet(aggregate, node.agg_within_group ? order : []);
   else if (order.length > 0) throw refusal('ORDER BY inside an aggregate', order[0].term.place);
-  if (node.agg_distinct && name === 'count') aggregate = { ...aggregate, name: 'countDistinct' };
-  else if (node.agg_distinct && name !== 'min' && name !== 'max')
-    throw refusal(`${name} with DISTINCT`, place, 'Use a subquery with SELECT DISTINCT.');
-  return node.agg_filter ? filtered(aggregate, expressions.resolve(node.agg_filter)) : aggregate;
+  if (node.agg_filter) aggregate = filtered(aggregate, expressions.resolve(node.agg_filter));
+  if (!node.agg_distinct || name === 'min' || name === 'max') return aggregate;
+  if (name === 'count') return { ...aggregate, name: 'countDistinct' };
+  if (node.over || given.length === 0) throw refusal(`${name} with DISTINCT here`, place);
+  return filtered(aggregate, call(IS_FIRST, aggregate.args, place));
 }
 
 /** SQL gives such an aggregate to the outer query. */

@@ -16,6 +16,7 @@ import type { Param } from '../../query.ts';
 import type { Block, SortTerm } from '../block.ts';
 import type { Context } from '../context.ts';
 import { castTo } from '../dialect/casts.ts';
+import { checkCount } from '../dialect/definition.ts';
 import { compared, comparisonOf, OPPOSITES } from '../dialect/operators.ts';
 import { clockValue } from '../dialect/time.ts';
 import { bodiesOf, bodyOf, builtInName, locationOf, mistake, namesOf, refusal } from '../syntax.ts';
@@ -108,7 +109,7 @@ export class Expressions {
     if ('SubLink' in node && node.SubLink.subLinkType === 'EXPR_SUBLINK')
       return this.#block(node.SubLink).outputs[0].name;
     const isWord =
-      ['CaseExpr', 'CoalesceExpr', 'MinMaxExpr', 'SQLValueFunction'].some((kind) => kind in node) ||
+      ['CaseExpr', 'CoalesceExpr', 'MinMaxExpr', 'GroupingFunc', 'SQLValueFunction'].some((kind) => kind in node) ||
       bodyOf(node, 'A_Expr')?.kind === 'AEXPR_NULLIF' ||
       bodyOf(node, 'SubLink')?.subLinkType === 'EXISTS_SUBLINK';
     return isWord ? this.context.given.text.partAt(locationOf(node), 0).toLowerCase() : '?column?';
@@ -152,6 +153,11 @@ export class Expressions {
         ? call('isNull', [value])
         : call('ifElse', [sought, constant(true), constant(false)]);
       return type.includes('NOT') ? call('not', [test]) : test;
+    }
+    if ('GroupingFunc' in node) {
+      const keys = (node.GroupingFunc.args ?? []).map(this.resolve);
+      checkCount('GROUPING', keys, 1, 31, place);
+      return call('grouping', keys, place);
     }
     if ('CoalesceExpr' in node) return choice('coalesce', (node.CoalesceExpr.args ?? []).map(this.resolve), place);
     if ('MinMaxExpr' in node) {

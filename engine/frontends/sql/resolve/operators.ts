@@ -1,9 +1,9 @@
 import type { A_Expr, Node } from 'libpg-query';
 import type { Place } from '../../../errors.ts';
-import { calculated, compared, isComparison, negated } from '../dialect/operators.ts';
+import { among, calculated, compared, isComparison, negated } from '../dialect/operators.ts';
 import { concatenated, searched } from '../dialect/text.ts';
 import { bodyOf, builtInName, refusal } from '../syntax.ts';
-import { call, chained, constant, type Term, termOf } from '../term.ts';
+import { call, chained, constant, type Term } from '../term.ts';
 import type { Expressions } from './expressions.ts';
 
 export function resolveOperator(expr: A_Expr, place: Place, expressions: Expressions): Term {
@@ -22,7 +22,7 @@ export function resolveOperator(expr: A_Expr, place: Place, expressions: Express
   if (kind === 'AEXPR_IN' && 'RowExpr' in lexpr)
     return not(symbol === '<>', rowAmong(lexpr, items, place, expressions));
   const left = resolve(lexpr);
-  if (kind === 'AEXPR_IN') return not(symbol === '<>', termOf({ kind: 'in' }, [left, ...items.map(resolve)], place));
+  if (kind === 'AEXPR_IN') return not(symbol === '<>', among(left, items.map(resolve), place));
   if (kind?.includes('BETWEEN')) {
     const bounds = items.map(resolve);
     const between = ([low, high]: readonly Term[]): Term =>
@@ -35,8 +35,7 @@ export function resolveOperator(expr: A_Expr, place: Place, expressions: Express
   if (kind === 'AEXPR_OP_ANY' || kind === 'AEXPR_OP_ALL') {
     const isAll = kind === 'AEXPR_OP_ALL';
     const list = listOf(rexpr as Node, expressions);
-    if (symbol === (isAll ? '<>' : '='))
-      return not(isAll, termOf({ kind: 'in' }, [left, ...(list ?? [resolve(rexpr as Node)])], place));
+    if (symbol === (isAll ? '<>' : '=')) return not(isAll, among(left, list ?? [resolve(rexpr as Node)], place));
     if (!list) throw refusal(`${symbol} with ANY or ALL of a list column`, place);
     return chained(isAll ? 'and' : 'or', [constant(isAll), ...list.map((item) => binary(symbol, left, item, place))]);
   }

@@ -15,6 +15,7 @@ import { bodiesOf, bodyOf, locationOf, mistake, refusal } from '../syntax.ts';
 import { column, holds, operandsOf, type Term, TermMap } from '../term.ts';
 import { Expressions } from './expressions.ts';
 import { FromResolver, type Named, namedBlock, scopeOf } from './from.ts';
+import { groupingSetsOf } from './grouping-sets.ts';
 import { findOutput, Lookup, type Scope, type Visible } from './scope.ts';
 
 /** Resolving and planning a subquery take about as much stack as this many levels of an expression. */
@@ -69,11 +70,10 @@ function resolveClauses(
     context.spend('terms', term.size, term.place);
     return term;
   };
-  const groupBy = select.groupClause?.flatMap(groupKeysOf).map((node) => {
-    if ('GroupingSet' in node)
-      throw refusal('ROLLUP, CUBE or GROUPING SETS', context.placeOf(locationOf(node)), 'Use UNION ALL.');
-    return expressions.refuseMany(listed(node, true), 'GROUP BY');
-  });
+  if (select.groupDistinct) throw refusal('GROUP BY DISTINCT', context.given.text.placeOfWord('GROUP'));
+  const sets =
+    select.groupClause &&
+    groupingSetsOf(select.groupClause, (node) => expressions.refuseMany(listed(node, true), 'GROUP BY'));
   const having = select.havingClause ? operandsOf('and', expressions.resolve(select.havingClause)) : [];
   if (holds(having, 'window')) throw mistake('HAVING cannot hold a window function.', having[0].place);
   if (select.limitOption === 'LIMIT_OPTION_WITH_TIES') {
@@ -96,18 +96,13 @@ function resolveClauses(
   };
   if (block.distinct) refuseHiddenOrder(block);
   const isGrouped = having.length > 0 || holds(resultTermsOf(block), 'aggregate');
-  return withFree({ ...block, groupBy: groupBy ?? (isGrouped ? [] : undefined) });
+  const groupBy = sets ? [...new Set(sets.flat())] : isGrouped ? [] : undefined;
+  return withFree({ ...block, groupBy, groupingSets: sets && sets.length > 1 ? sets : undefined });
 }
 
 function targetsOf({ name, val }: ResTarget, expressions: Expressions): readonly Visible[] {
   const node = val as Node;
   return expressions.star(node) ?? [{ term: expressions.resolve(node), name: name ?? expressions.nameOf(node) }];
-}
-
-/** `GROUP BY (a, b)` is `GROUP BY a, b`, and `GROUP BY ()` has no keys. */
-function groupKeysOf(node: Node): Node[] {
-  if (bodyOf(node, 'GroupingSet')?.kind === 'GROUPING_SET_EMPTY') return [];
-  return bodyOf(node, 'RowExpr')?.args ?? [node];
 }
 
 /** The result column that a position or a bare name stands for. In GROUP BY, a name is first an input's. */
