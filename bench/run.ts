@@ -8,6 +8,7 @@ import { formats } from './suites/formats.ts';
 import { functions } from './suites/functions.ts';
 import { headline } from './suites/headline.ts';
 import { load } from './suites/load.ts';
+import { odata } from './suites/odata.ts';
 import { requests } from './suites/requests.ts';
 import { steps } from './suites/steps.ts';
 import { tpch } from './suites/tpch.ts';
@@ -15,7 +16,7 @@ import { views } from './suites/views.ts';
 import { workers } from './suites/workers.ts';
 
 const SUITES = new Map<string, Suite>(
-  Object.entries({ headline, steps, functions, formats, tpch, views, requests, load, workers }),
+  Object.entries({ headline, steps, functions, formats, tpch, odata, views, requests, load, workers }),
 );
 const USAGE = `Usage: npm run bench -- [${[...SUITES.keys()].join('|')} ...] [--rows N] [--threads N] [--only PATTERN]`;
 

@@ -7,6 +7,7 @@ import { tableFromIPC } from 'apache-arrow';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import * as schemas from '../../openapi/schemas.ts';
 import { describeAccess, PAGE_ORIGIN } from '../access/api-suite.ts';
+import { describeOData } from '../odata/api-suite.ts';
 import { describeViews } from '../views/api-suite.ts';
 import { describeSql } from './sql-suite.ts';
 import { Client, generated, SECRET } from './support/client.ts';
@@ -39,6 +40,8 @@ export function describeApi(start: (variables: Record<string, string>) => Promis
   describe('views', () => describeViews(() => api));
 
   describeAccess(() => server.url);
+
+  describeOData(() => server.url);
 
   describe('the service', () => {
     test('describes itself without a token', async () => {
