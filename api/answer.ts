@@ -101,12 +101,13 @@ export class Answer {
   async #prepare(): Promise<Prepared | undefined> {
     const { sources, digest } = this;
     const { catalog, caller } = this.#asker;
-    const prepared = await bindSources(this.#question, sources, this.#page, this.#asker, this.#session);
+    const prepared =
+      (digest && catalog.plans.planAfterAppends(this.#key, sources.opened)) ||
+      (await bindSources(this.#question, sources, this.#page, this.#asker, this.#session));
     // A filtered table can be read only by the request that opened it.
     const isFiltered = sources.opened.some(({ name }) => caller.filters.has(name));
     if (prepared && digest && sources.revision !== undefined && isRepeatable(prepared) && !isFiltered) {
-      const tables = sources.opened.map(({ table }) => table);
-      catalog.plans.addPlan(this.#key, { revision: sources.revision, digest, prepared }, tables);
+      catalog.plans.addPlan(this.#key, { revision: sources.revision, digest, prepared, inputs: sources.opened });
     }
     return prepared;
   }

@@ -83,3 +83,15 @@ test('the result cache stays within its share, skips large results, and gives al
   await api.export(generated(200_000, 'x = sqrt(i)'), 'arrow');
   expect(api.arena.usedBytes).toBe(0);
 });
+
+test('a cached plan follows each of its tables through appends, pinned versions and a change of columns', async () => {
+  const plan = { from: [{ table: 't', version: 1 }, 't', 'v'], steps: [{ op: 'agg', columns: { s: 'sum(n)' } }] };
+  const sums = [];
+  for (const n of [10, 100, 1000]) {
+    sums.push((await api.query(plan)).json.rows[0].s, (await api.rows('v')).length);
+    await api.append('t', `n\n${n}`);
+  }
+  expect(sums).toEqual([18, 3, 38, 4, 238, 5]);
+  await api.put('t', 'm,n\na,0.5');
+  expect(await api.rows('v')).toEqual([{ m: 'a', n: 0.5 }]);
+});

@@ -1,4 +1,4 @@
-import type { Segment } from '../../columns/column.ts';
+import { rowsIn, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
@@ -6,6 +6,7 @@ import { accumulate, mergePartials } from '../aggregate/accumulate.ts';
 import type { Grouping } from '../aggregate/plan.ts';
 import { type Branch, inputRows, type Relation, sliceRelation } from '../relation.ts';
 import { fingerprintOf, isKeepable } from './fingerprint.ts';
+import { FEW_CELLS, mergeFew } from './merge-few.ts';
 
 /**
  * As `accumulate`, but each table's partial result is cached, with the number of rows that it covers. A later query
@@ -21,7 +22,7 @@ export function* accumulateKept(
   const others = input.filter((branch) => !isKeepable(branch));
   const partials = others.length > 0 ? [yield* accumulate(others, grouping, execution, working)] : [];
   for (const branch of input.filter(isKeepable)) partials.push(yield* partialOf(branch, grouping, execution, working));
-  const result = yield* mergePartials(partials, grouping, execution, scope);
+  const result = yield* merge(partials, grouping, execution, scope);
   working.release();
   return result;
 }
@@ -40,7 +41,13 @@ function* partialOf(branch: Branch, grouping: Grouping, execution: Execution, sc
   execution.stats.rowsReused = (execution.stats.rowsReused ?? 0) + done;
   if (entry && done === rows) return entry.segments[0];
   const fresh = yield* accumulate(sliceRelation([branch], done, rows), grouping, execution, scope);
-  const partial = yield* mergePartials([...(entry?.segments ?? []), fresh], grouping, execution, scope);
+  const partial = yield* merge([...(entry?.segments ?? []), fresh], grouping, execution, scope);
   execution.kept?.add(key, { inputRows: rows, segments: [partial] });
   return partial;
+}
+
+function* merge(partials: readonly Segment[], grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
+  const cells = rowsIn(partials) * (grouping.keys.length + grouping.measures.length);
+  if (partials.length > 1 && cells <= FEW_CELLS) return mergeFew(partials, grouping, scope);
+  return yield* mergePartials(partials, grouping, execution, scope);
 }
