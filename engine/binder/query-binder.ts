@@ -1,6 +1,6 @@
 import type { TableSource } from '../columns/table-source.ts';
 import { BodkinError, inView } from '../errors.ts';
-import type { Environment, Query, Source, Step, TableRef } from '../frontends/query.ts';
+import type { Environment, Query, Shape, Source, Step, TableRef } from '../frontends/query.ts';
 import { checkLimit } from '../limits.ts';
 import { depthOf } from '../optimizer/tree.ts';
 import type { Binding } from './binding.ts';
@@ -32,6 +32,7 @@ export function bindQuery(query: Query, binding: Binding, resolve: TableResolver
 class QueryBinder {
   readonly #binding: Binding;
   readonly #resolve: TableResolver;
+  readonly #shapes = new Map<Source, Shape>();
   readonly #checked = new Set<Environment['functions']>();
   /** The view that is being bound, and how often the clock had been read before it. */
   #inside: { readonly view: Source & { kind: 'view' }; readonly clockReads: number } | undefined;
@@ -159,13 +160,20 @@ class QueryBinder {
       case 'dependent': {
         const query = source.read(source.sources, {
           registry: this.#binding.runtime.registry,
-          shapeOf: (part) => shapeOf(this.#source(part, depth + 1)),
+          shapeOf: (part) => this.#shapeOf(part, depth + 1),
         });
         return this.query(query, depth + 1);
       }
       default:
         return this.query(source.kind === 'query' ? source.query : { from: source, steps: [] }, depth + 1);
     }
+  }
+
+  /** Remembered, since a source is bound again to be read, which would double the work at each level of views. */
+  #shapeOf(source: Source, depth: number): Shape {
+    const shape = this.#shapes.get(source) ?? shapeOf(this.#source(source, depth));
+    this.#shapes.set(source, shape);
+    return shape;
   }
 
   #checkFunctions(environment: Environment | undefined): void {
