@@ -8,24 +8,27 @@ import { Recent } from './recent.ts';
 export class KernelInstances {
   readonly #imports: WebAssembly.Imports;
   readonly #exports = new Recent<number, WebAssembly.Exports>(KERNELS_KEPT);
-  #probes: WebAssembly.Module | undefined;
+  readonly #operators: WebAssembly.Module | undefined;
+  #probes: WebAssembly.Exports | undefined;
 
   /** `operators` is the module that was compiled ahead of time, if there is one. */
   constructor(arena: Arena, operators?: WebAssembly.Module) {
     this.#imports = { arena: { memory: arena.memory } };
-    this.#probes = operators;
-  }
-
-  probe(kind: ProbeKind, words: number): Probe {
-    this.#probes ??= new WebAssembly.Module(compileKernels(new Map(), probeFunctions()));
-    return this.#exportsOf(0, this.#probes)[probeName(kind, words)] as Probe;
+    this.#operators = operators;
   }
 
   get({ moduleId, module, name }: KernelHandle): Kernel {
-    return this.#exportsOf(moduleId, module)[name] as Kernel;
+    return this.#exports.get(moduleId, () => this.#instantiate(module))[name] as Kernel;
   }
 
-  #exportsOf(moduleId: number, module: WebAssembly.Module): WebAssembly.Exports {
-    return this.#exports.get(moduleId, () => new WebAssembly.Instance(module, this.#imports).exports);
+  probe(kind: ProbeKind, words: number): Probe {
+    this.#probes ??= this.#instantiate(
+      this.#operators ?? new WebAssembly.Module(compileKernels(new Map(), probeFunctions())),
+    );
+    return this.#probes[probeName(kind, words)] as Probe;
+  }
+
+  #instantiate(module: WebAssembly.Module): WebAssembly.Exports {
+    return new WebAssembly.Instance(module, this.#imports).exports;
   }
 }
