@@ -66,6 +66,13 @@ export function describeSql(client: () => Client) {
     ]);
   });
 
+  test('reads a view that computes over what another computed', async () => {
+    const save = (name: string, sql: string) => client().call('PUT', `/v1/views/${name}`, JSON.stringify({ sql }));
+    await save('sql_lower', 'SELECT price + 1 AS more, shop FROM SqlSales');
+    await save('sql_upper', 'SELECT more * 2 AS most, shop FROM sql_lower');
+    expect((await get('SELECT * FROM sql_upper')).json.rows[1]).toEqual({ most: 6, Shop: 'south' });
+  });
+
   test("keeps to a token's tables, rows and params", async () => {
     const grant = { scopes: ['read:SqlSales'], params: { shop: 'south' }, filters: { SqlSales: 'Shop == $shop' } };
     const { token } = (await client().call('POST', '/v1/tokens', JSON.stringify(grant))).json;

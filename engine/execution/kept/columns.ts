@@ -142,9 +142,11 @@ function beside(branch: Branch, node: KeepNode, segments: readonly Segment[]): B
 /** A source of the kept columns and then the part's. Indexes of the kept ones come first. */
 function widened(kept: Segment, { source, from, rows }: Part): SegmentSource {
   const count = kept.columns.length;
-  const inSource = (indexes: readonly number[]): number[] => indexes.slice(count).map((index) => index - count);
-  const joined = (columns: readonly Column[]): Column[] => [
-    ...kept.columns,
+  const inSource = (indexes: readonly number[]): number[] =>
+    indexes.filter((index) => index >= count).map((index) => index - count);
+  // Columns that are kept over these in turn may read only some of them.
+  const joined = (indexes: readonly number[], columns: readonly Column[]): Column[] => [
+    ...indexes.filter((index) => index < count).map((index) => kept.columns[index]),
     ...sliceSegment({ rows: source.rows, columns }, from, from + rows).columns,
   ];
   return {
@@ -153,11 +155,11 @@ function widened(kept: Segment, { source, from, rows }: Part): SegmentSource {
     byteLength: (indexes) => source.byteLength(inSource(indexes)),
     resident(indexes, scope) {
       const columns = source.resident(inSource(indexes), scope);
-      return columns && joined(columns);
+      return columns && joined(indexes, columns);
     },
     async load(indexes, scope) {
       const { columns, bytesLoaded } = await source.load(inSource(indexes), scope);
-      return { columns: joined(columns), bytesLoaded };
+      return { columns: joined(indexes, columns), bytesLoaded };
     },
   };
 }
