@@ -15,8 +15,6 @@ import { type Asker, visibleRows } from './visible-rows.ts';
 export interface Bound {
   /** Undefined for a merge of nothing but nulls. */
   readonly prepared: Prepared | undefined;
-  /** What a cursor needs to read the same tables again. */
-  readonly tables: Page['tables'];
   readonly readsViews: boolean;
 }
 
@@ -29,7 +27,7 @@ export async function bindQuestion(
 ): Promise<Bound> {
   const sources = await openSources(question, page, asker, session);
   const prepared = await bindSources(question, sources, page, asker, session);
-  return { prepared, tables: pinsOf(sources), readsViews: sources.opened.some(({ view }) => view) };
+  return { prepared, readsViews: sources.opened.some(({ view }) => view) };
 }
 
 /** Binds to the rows that the caller may see. A page is asked for with one row more, which tells if any remain. */
@@ -42,7 +40,7 @@ export async function bindSources(
 ): Promise<Prepared | undefined> {
   const tables = new Map<Opened, TableSource>();
   for (const each of opened) {
-    if (each.view) continue;
+    // A view passes through too, which refuses a token whose filtered table has since become one.
     tables.set(each, (each.isGiven ? each : await visibleRows(asker, each.name, each, session)).table);
   }
   const resolve = (ref: TableRef): TableSource | Source => {
@@ -52,6 +50,7 @@ export async function bindSources(
   return prepare(page ? paged(query, page) : query, asker.catalog.runtime, resolve, { now: page?.now });
 }
 
+/** What a cursor needs to read the same tables again. */
 export function pinsOf({ opened }: Sources): Page['tables'] {
   return opened.map(({ version, file }) => [version, file?.revision ?? '']);
 }

@@ -208,3 +208,13 @@ describe("a view's scope", () => {
     expect(replies.map(({ status }) => status)).toEqual([403, 403, 403, 403, 403]);
   });
 });
+
+test('a token whose filtered table has become a view reads nothing through it', async () => {
+  await api.put('u', 'n\n1\n2');
+  const token = await tokenFor(api, { scopes: ['read:*'], filters: { u: 'n == 1' } });
+  expect((await api.query({ from: 'u' }, '', token)).json.rowCount).toBe(1);
+  const other = replica(store);
+  await other.call('DELETE', '/v1/tables/u');
+  await addView(other, 'u', 't');
+  expect((await api.query({ from: 'u' }, '', token)).status).toBe(403);
+});

@@ -38,7 +38,7 @@ function* partialOf(branch: Branch, grouping: Grouping, execution: Execution, sc
   if (entry && entry.inputRows > rows) return yield* accumulate([branch], grouping, execution, scope);
 
   const done = entry?.inputRows ?? 0;
-  execution.stats.rowsReused = (execution.stats.rowsReused ?? 0) + done;
+  if (branch.counted) execution.stats.rowsReused = (execution.stats.rowsReused ?? 0) + done;
   if (entry && done === rows) return entry.segments[0];
   const fresh = yield* accumulate(sliceRelation([branch], done, rows), grouping, execution, scope);
   const partial = yield* merge([...(entry?.segments ?? []), fresh], grouping, execution, scope);
