@@ -90,7 +90,9 @@ export const textRules: Rules = {
     direct(INT64, 'length', 'length'),
     (pick) => {
       const a = pick.term('string');
-      return call({ kind: 'int', bits: 8, signed: true }, 'tryCast', [a, "'int8'"], `try_cast(${a.sql} AS TINYINT)`);
+      // DuckDB rounds text with a fraction, which is no integer to Bodkin or PostgreSQL.
+      const sql = `invoke(lambda v: CASE WHEN NOT contains(v, '.') THEN try_cast(v AS TINYINT) END, ${a.sql})`;
+      return call({ kind: 'int', bits: 8, signed: true }, 'tryCast', [a, "'int8'"], sql);
     },
     (pick) => {
       const [a, b] = [pick.term('string'), piece(pick)];
