@@ -84,7 +84,6 @@ export class Isolate {
       ...(await scriptOf(bundle, variables)),
       r2Persist: bucket,
       inspectorPort: 0,
-      unsafeInspectorProxy: true,
       unsafeDirectSockets: [{ host: '127.0.0.1', port: 0 }],
     });
     return new Isolate(runtime, (await runtime.unsafeGetDirectURL()).origin);
@@ -132,7 +131,7 @@ export class Isolate {
 
   async #inspect(): Promise<WebSocket> {
     const { host } = await this.#runtime.getInspectorURL();
-    const { webSocket } = await upgrade(`http://${host}/${BASE.name}`, { headers: { upgrade: 'websocket' } });
+    const { webSocket } = await upgrade(`http://${host}/core:user:${BASE.name}`, { headers: { upgrade: 'websocket' } });
     if (!webSocket) throw new Error("workerd's inspector did not answer.");
     webSocket.accept();
     return webSocket;
