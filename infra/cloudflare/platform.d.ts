@@ -16,3 +16,7 @@ interface ArrayBuffer {
   /** Moves the bytes to a new buffer of this length, and leaves this one empty. Node 20 does not have it. */
   transfer(length: number): ArrayBuffer;
 }
+
+declare module 'libpg-query/wasm/libpg-query.js' {
+  export default function start(options: object): Promise<unknown>;
+}
