@@ -46,7 +46,9 @@ export async function withSecondTry<Result>({ catalog }: Asker, attempt: () => P
 /** A question, with the versions of its tables settled. Nothing is planned or scanned until `rows` is called. */
 export class Answer {
   readonly sources: Sources;
-  /** The same for the same rows, on any replica, unless they depend on the clock. Undefined if a source has no version. */
+  /**
+   * The same for the same rows, on any replica, unless they depend on the clock. Undefined if a source has no version.
+   */
   readonly digest: string | undefined;
   readonly #question: Question;
   readonly #page: Page | undefined;

@@ -3,7 +3,9 @@ import { BodkinError } from '../engine/index.ts';
 
 const EXPOSED = 'ETag, Link, Retry-After, Server-Timing, X-Request-Id, Idempotent-Replayed, OData-Version';
 
-/** The origins whose pages may call the API. They send tokens, so cookies and remembered passwords are never allowed. */
+/**
+ * The origins whose pages may call the API. They send tokens, so cookies and remembered passwords are never allowed.
+ */
 export class AllowedOrigins {
   readonly #origins: ReadonlySet<string>;
 

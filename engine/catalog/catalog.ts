@@ -198,7 +198,9 @@ export class Catalog {
     return deleted;
   }
 
-  /** Sweeps in the background, unless some replica has lately. Writes call it, so clean-up needs no resident process. */
+  /**
+   * Sweeps in the background, unless some replica has lately. Writes call it, so clean-up needs no resident process.
+   */
   sweepIfDue(): void {
     const period = Math.min(15 * MINUTE, Math.max(1000, this.#retainMillis / 4));
     const periodStart = Math.floor(Date.now() / period) * period;

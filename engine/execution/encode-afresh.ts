@@ -20,7 +20,9 @@ export const ENCODE_AFRESH = itemTask<{ type: DataType; column: Column; rows: nu
   },
 );
 
-/** A copy whose dictionaries, bounds and zones tell of its own rows alone, and not of those that they were taken from. */
+/**
+ * A copy whose dictionaries, bounds and zones tell of its own rows alone, and not of those that they were taken from.
+ */
 export function* encodeAfresh(types: readonly DataType[], { rows, columns }: Segment, scope: Scope): Work<Segment> {
   const items = columns.map((column, index) => ({ type: types[index], column, rows }));
   const cost = rows * items.length * ENCODING_COST;

@@ -17,7 +17,9 @@ export function columnOfRows(rows: Int32Array, high: number): Segment['columns']
   return { ...columnOf({ encoding, data: rows.byteOffset, validity: 0, zones: 0 }), owners: [] };
 }
 
-/** The rows of `source` that `rows` names, in that order. It lies in the arena. If `padded`, -1 gives a row of nulls. */
+/**
+ * The rows of `source` that `rows` names, in that order. It lies in the arena. If `padded`, -1 gives a row of nulls.
+ */
 export function* gather(
   source: Segment,
   rows: Int32Array,

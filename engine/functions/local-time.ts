@@ -13,7 +13,9 @@ import { overflowIn } from './signatures.ts';
 
 const DAY = BigInt(SECONDS_PER_DAY);
 
-/** The offset at each count of seconds, from the change, if any, that `changeOn` gives for the day that starts there. */
+/**
+ * The offset at each count of seconds, from the change, if any, that `changeOn` gives for the day that starts there.
+ */
 function offsetBy(emitter: Emitter, seconds: Whole, zone: Zone, changeOn: (start: number) => Change): Whole {
   const { graph } = emitter;
   if (zone.fixed !== undefined) return wholeConstant(graph, BigInt(zone.fixed));

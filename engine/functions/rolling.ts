@@ -10,7 +10,9 @@ import { framesOf } from './frames.ts';
 /** Visits each row of a frame with its window, `from` up to `to`. Neither end ever moves back. */
 export type Windows = (frame: Frame, visit: (row: number, from: number, to: number) => void) => void;
 
-/** The windows of a call whose second argument, if it has one, is a number of rows or a duration; or that has a frame. */
+/**
+ * The windows of a call whose second argument, if it has one, is a number of rows or a duration; or that has a frame.
+ */
 export function windowsOf(call: Call): Windows {
   const [, extent, unit] = call.args;
   if (unit) return framesOf(call);
@@ -22,7 +24,9 @@ export function windowsOf(call: Call): Windows {
   };
 }
 
-/** The rows less than the duration before a row's time, and all at that time. A row with no time has an empty window. */
+/**
+ * The rows less than the duration before a row's time, and all at that time. A row with no time has an empty window.
+ */
 function overDuration(ticks: bigint, type: DataType): Windows {
   return ({ order, from, to }, visit) => {
     const isNear = nearnessOf(order[0], ticks, type);

@@ -24,7 +24,9 @@ export function maskLaneOf(lane: Lane): IntLane {
   return lane === 'f64' ? 'i64' : lane === 'f32' ? 'i32' : lane;
 }
 
-/** The width of the narrowest varying node that makes this one zero where it is zero. It looks only a few steps back. */
+/**
+ * The width of the narrowest varying node that makes this one zero where it is zero. It looks only a few steps back.
+ */
 function sourceBytes(node: Node, steps = 4): number {
   if (node.op === 'constant') return Infinity;
   const keepsZeros = node.op === 'widen' || node.op === 'multiply' || node.op === 'multiplyWidening';

@@ -5,9 +5,9 @@ import { Body, elementAddress, int32, load, store, type Wat } from './wat.ts';
 // first entry, so entries keep their order when a table grows.
 
 /**
- * Takes `rows` int32s at `numbers`, and gives each that is not 0 the number of its row's key. `arrays` lists the address
- * of each word's array, whose rows are `stride` bytes apart. The table has `2 ** bits` entries and `keys` keys, and the
- * count of keys afterwards is returned.
+ * Takes `rows` int32s at `numbers`, and gives each that is not 0 the number of its row's key. `arrays` lists the
+ * address of each word's array, whose rows are `stride` bytes apart. The table has `2 ** bits` entries and `keys` keys,
+ * and the count of keys afterwards is returned.
  */
 export type Probe = (
   table: number,

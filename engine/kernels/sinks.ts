@@ -101,7 +101,9 @@ export const SINKS: Readonly<Record<Sink['op'], SinkKind>> = {
         storeStride(loop, node, loop.body.define('i32', elementAddress(loop.operand(0), node.lane, loop.row))),
     }),
   },
-  /** Writes nothing past the last row, where another thread may be writing. Its second operand has room for a stride. */
+  /**
+   * Writes nothing past the last row, where another thread may be writing. Its second operand has room for a stride.
+   */
   storeExactly: {
     operands: 2,
     signatures: [...INT_LANES, 'f32' as const, 'f64' as const].map((lane) => [lane]),
@@ -122,8 +124,8 @@ export const SINKS: Readonly<Record<Sink['op'], SinkKind>> = {
   /** Folds every row of its input into the cell at its operand. */
   reduce: { operands: 1, signatures: [...INT_LANES, 'f64' as const].map((lane) => [lane]), folds: true, write: reduce },
   /**
-   * Folds each row's values into the consecutive cells of the slot that the first input names. Its operands are a slot's
-   * bytes, then the address of each copy of the slots. Rows take turns among the copies.
+   * Folds each row's values into the consecutive cells of the slot that the first input names. Its operands are a
+   * slot's bytes, then the address of each copy of the slots. Rows take turns among the copies.
    */
   scatter: {
     operands: 2,

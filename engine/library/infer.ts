@@ -21,7 +21,9 @@ export function typeOfTypedArray(values: unknown): DataType | undefined {
   return ArrayBuffer.isView(values) ? TYPED_ARRAYS.get((values as Uint8Array)[Symbol.toStringTag]) : undefined;
 }
 
-/** The type of a column, by the rule for a plan's inline values. NaN is missing, so it does not make integers floats. */
+/**
+ * The type of a column, by the rule for a plan's inline values. NaN is missing, so it does not make integers floats.
+ */
 export function typeOfColumn(values: ArrayLike<unknown>): DataType {
   const typed = typeOfTypedArray(values);
   if (typed) return typed;

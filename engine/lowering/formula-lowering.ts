@@ -27,8 +27,8 @@ interface Region {
 }
 
 /**
- * Lowers formulas into a program. Kernels compute every row, so what may fail or call TypeScript is confined by masks to
- * the rows that are really evaluated.
+ * Lowers formulas into a program. Kernels compute every row, so what may fail or call TypeScript is confined by masks
+ * to the rows that are really evaluated.
  */
 export class FormulaLowering implements Emitter {
   readonly graph: Graph;

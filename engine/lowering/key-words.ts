@@ -90,7 +90,10 @@ function wordsOf(graph: Graph, key: Key): Word[] {
   return halvesOf(graph, graph.shift('shiftLeft', rank, 64 - (size - 1n).toString(2).length));
 }
 
-/** A float's bits sort as it does once the sign is flipped, and the rest too if it is negative. NaNs leave both ends free. */
+/**
+ * A float's bits sort as it does once the sign is flipped, and the rest too if it is negative. NaNs leave both ends
+ * free.
+ */
 function floatRank(graph: Graph, { value, descending, nullsFirst }: Key, float: Node): Node {
   const bits = graph.node('reinterpret', 'i64', [float]);
   const flipped = graph.apply('or', graph.shift('shiftRight', bits, 63), graph.constant('i64', -(2n ** 63n)));

@@ -42,7 +42,9 @@ export interface Real extends Nullable {
 export interface Scaled {
   readonly whole: Whole;
   readonly scale: number;
-  /** The float is that quotient, rounded once. Otherwise it may differ in its last bits, which only a sum may ignore. */
+  /**
+   * The float is that quotient, rounded once. Otherwise it may differ in its last bits, which only a sum may ignore.
+   */
   readonly exact: boolean;
 }
 

@@ -53,7 +53,9 @@ export function realFromWhole(graph: Graph, whole: Whole, scale = 0): Real | und
   return magnitude < SCALED_LIMIT ? { ...real, scaled: { whole, scale, exact: true } } : real;
 }
 
-/** An exact product, as a float. It is taken in integer lanes where those hold it, since they take more rows at once. */
+/**
+ * An exact product, as a float. It is taken in integer lanes where those hold it, since they take more rows at once.
+ */
 function multipleOf(graph: Graph, whole: Whole, multiplier: number): Node {
   const [low, high] = [whole.low * BigInt(multiplier), whole.high * BigInt(multiplier)];
   const lane = widerLane('i16', laneFor(low, high));

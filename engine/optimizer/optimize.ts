@@ -7,7 +7,10 @@ import { pushFilters } from './push-filters.ts';
 import { pushLimits } from './push-limits.ts';
 import { type ColumnMaker, shareRepeats } from './share-repeats.ts';
 
-/** Applies the rules in a fixed order. The result has the same output and rows, and raises no error that the input would not. */
+/**
+ * Applies the rules in a fixed order. The result has the same output and rows, and raises no error that the input would
+ * not.
+ */
 export function optimize(root: PlanNode, runtime: Runtime, makeColumn: ColumnMaker): PlanNode {
   // Idle nodes go first, since they would stop filters and limits.
   const folded = foldConstants(mergeComputes(pruneColumns(root)), runtime);

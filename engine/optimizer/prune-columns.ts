@@ -2,7 +2,9 @@ import { type ColumnId, type ColumnRef, columnsRead, type Expr } from '../plan/e
 import type { Definition, PlanNode } from '../plan/node.ts';
 import { formulasOf, inputsOf, mapInputs, withOutput } from './tree.ts';
 
-/** Gives each node only the columns that are read above it, and drops the definitions and nodes that this leaves idle. */
+/**
+ * Gives each node only the columns that are read above it, and drops the definitions and nodes that this leaves idle.
+ */
 export function pruneColumns(node: PlanNode, output: readonly ColumnRef[] = node.output): PlanNode {
   if (node.kind === 'scan' || node.kind === 'values') return withOutput(node, output);
   if (node.kind === 'union') return mapInputs(withOutput(node, output), pruneColumns);

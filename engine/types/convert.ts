@@ -13,7 +13,9 @@ type Converter = (value: Value) => Value;
 /** Gives undefined for a value that the target cannot hold. */
 type Attempt<Input = never> = (value: Input) => Value | undefined;
 
-/** A cast of values that are not null; undefined if there is no such cast. NaN stays NaN in floats, and is else null. */
+/**
+ * A cast of values that are not null; undefined if there is no such cast. NaN stays NaN in floats, and is else null.
+ */
 export function converter(from: DataType, to: DataType, mode: Cast['mode']): Converter | undefined {
   if (from.kind === 'list' && to.kind === 'list') return listConverter(from, to, mode);
   if (from.kind === 'struct' && to.kind === 'struct') return structConverter(from, to, mode);

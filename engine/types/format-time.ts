@@ -95,7 +95,9 @@ function remembering(format: (n: number) => string): (n: number) => string {
   };
 }
 
-/** ISO 8601 in hours, minutes and seconds, such as `PT36H0.5S`. It has no days, which readers take for calendar days. */
+/**
+ * ISO 8601 in hours, minutes and seconds, such as `PT36H0.5S`. It has no days, which readers take for calendar days.
+ */
 export function durationFormatter(unit: TimeUnit): (ticks: bigint) => string {
   const perSecond = TICKS_PER_SECOND[unit];
   return (ticks) => {

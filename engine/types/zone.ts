@@ -2,7 +2,9 @@ import { BodkinError } from '../errors.ts';
 import { DAYS_PER_ERA, daysFromCivil, modulo, SECONDS_PER_DAY } from './calendar.ts';
 import { quoted } from './quoted.ts';
 
-/** The offset around one moment: `before` until `at`, and `after` from then on. They are equal where nothing changes. */
+/**
+ * The offset around one moment: `before` until `at`, and `after` from then on. They are equal where nothing changes.
+ */
 export interface Change {
   readonly at: number;
   readonly before: number;

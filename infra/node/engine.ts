@@ -8,7 +8,9 @@ export interface EngineOptions {
   readonly functions?: Readonly<Record<string, RegisteredFunction>>;
   /** The threads for `Async` calls, one a core by default. They start at the first call that needs them. */
   readonly threads?: number;
-  /** The most that tables and running calls may hold, in bytes or as `'512MB'`. Half the RAM by default, up to 4 GiB. */
+  /**
+   * The most that tables and running calls may hold, in bytes or as `'512MB'`. Half the RAM by default, up to 4 GiB.
+   */
   readonly memory?: number | string;
 }
 

@@ -82,7 +82,9 @@ export function foldingOf(
   });
 }
 
-/** Whether grouping must wait until a key, or the argument of `min` or `max`, has been computed and given a dictionary. */
+/**
+ * Whether grouping must wait until a key, or the argument of `min` or `max`, has been computed and given a dictionary.
+ */
 function needsDictionaries(lowering: PipelineLowering, { keys, measures }: Grouping): boolean {
   const extremes = measures.flatMap(({ accumulator, argument }) =>
     argument && /min|max/.test(accumulator) ? [argument] : [],
@@ -111,7 +113,8 @@ export function lowerGrouping(lowering: PipelineLowering, grouping: Grouping, ma
   const stateBytes = size * slotBytes(folds.list) * builder.runtime.seats;
   const direct = size <= maxSlots && (maxSlots === Infinity || stateBytes <= builder.arena.capacityBytes * STATE_SHARE);
   const isDigits = direct && !keys.some((key) => key.whole?.spacing);
-  // A key that its slot does not give back is kept as the maximum of its group's equal values, which needs no code of its own.
+  // A key that its slot does not give back is kept as the maximum of its group's equal values, which needs no code of
+  // its own.
   const keyOutputs = keys.map((key, n) => {
     const { type } = grouping.keys[n];
     return (isDigits && digitOutput(type, key, keys.slice(n + 1))) || extremeOutput(folds, 'max', type, key);

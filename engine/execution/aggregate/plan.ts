@@ -47,7 +47,9 @@ export interface Direct {
   readonly copies: number;
 }
 
-/** The program stores the keys' words, and in `slots` a mask of the selected rows. It pauses for those to get a slot. */
+/**
+ * The program stores the keys' words, and in `slots` a mask of the selected rows. It pauses for those to get a slot.
+ */
 export interface Hashed {
   readonly kind: 'hashed';
   readonly words: readonly Operand[];

@@ -14,7 +14,9 @@ export const CHUNK_ROWS = 65_536;
 export interface Matching {
   readonly how: JoinKind;
   readonly index: RowIndex;
-  /** The left rows' `KeyArrays`. The first pass leaves in `numbers` each row's key number, or its right row if `single`. */
+  /**
+   * The left rows' `KeyArrays`. The first pass leaves in `numbers` each row's key number, or its right row if `single`.
+   */
   readonly numbers: Int32Array;
   readonly words: readonly Int32Array[];
   /** A left row is paired with one right row at most, and -1 stands for none. */

@@ -97,7 +97,9 @@ export interface RowOrder {
 /** Roughly the nanoseconds that sorting takes for a row and a word. */
 const SORT_COST = 20;
 
-/** The stable order of a segment's rows by its first columns, or the first `limit` places of it. It has rows and keys. */
+/**
+ * The stable order of a segment's rows by its first columns, or the first `limit` places of it. It has rows and keys.
+ */
 export function* orderRows(
   segment: Segment,
   directions: readonly Direction[],

@@ -1,4 +1,6 @@
-/** Modules take these into constants of their own, which V8 folds into loops. An imported name is loaded at each use. */
+/**
+ * Modules take these into constants of their own, which V8 folds into loops. An imported name is loaded at each use.
+ */
 export const ASCII = {
   TAB: 0x09,
   LINE_FEED: 0x0a,

@@ -16,8 +16,8 @@ export const DAY_MICROS = SECONDS_PER_DAY * 1e6;
 const [FIRST_YEAR, LAST_YEAR] = [1700, 2200];
 
 /**
- * Nearly every cell is spelled as programs do it, like `-12.50` or `2024-03-01T09:30:00`. A column of those is read in one tight
- * loop, several times as fast as by `NumberSpelling` and `TimeSpelling`, which take the cells that are left.
+ * Nearly every cell is spelled as programs do it, like `-12.50` or `2024-03-01T09:30:00`. A column of those is read in
+ * one tight loop, several times as fast as by `NumberSpelling` and `TimeSpelling`, which take the cells that are left.
  */
 export interface PlainCells {
   /** A number, which prints as its digits again; or a date's microseconds since 1970. */

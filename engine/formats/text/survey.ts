@@ -12,7 +12,9 @@ import { CELL_BYTES, inOrder, jobsAtOnce, runOnce } from './pipeline.ts';
 import { type BlockSurvey, SURVEY_TASK, type SurveyedPiece } from './tasks.ts';
 
 const LEAST_BLOCK_BYTES = 8 * PIECE_BYTES;
-/** A block that is drafted is this much smaller than the memory for a segment, as its cells take more room than text. */
+/**
+ * A block that is drafted is this much smaller than the memory for a segment, as its cells take more room than text.
+ */
 const CELLS_TO_TEXT = 4;
 /** Drafts take at most this share of the arena. The rest of a larger file is built by the second pass. */
 const DRAFT_SHARE = 1 / 8;

@@ -17,7 +17,9 @@ export function concatenated(left: Term, right: Term, place: Place): Term {
   return rewritten('||', rewrite, [left, right], place, '||');
 }
 
-/** `~~` is LIKE and `~` a search by regular expression. A `!` before either negates it, and a `*` after ignores case. */
+/**
+ * `~~` is LIKE and `~` a search by regular expression. A `!` before either negates it, and a `*` after ignores case.
+ */
 export function searched(symbol: string, text: Term, pattern: Term, place: Place): Term {
   const anyCase = symbol.endsWith('*');
   const test = symbol.includes('~~')

@@ -83,7 +83,10 @@ function shareOfOne(term: Term): number {
     : 0.4;
 }
 
-/** A guess at the share of all pairs of rows whose keys are equal. The side with fewer values is taken to have each once. */
+/**
+ * A guess at the share of all pairs of rows whose keys are equal. The side with fewer values is taken to have each
+ * once.
+ */
 export function shareOfPairs(keys: readonly Key[], counts: readonly number[], { statistics }: Context): number {
   let [values, most] = [1, 1];
   for (const { left, right } of keys) {

@@ -67,7 +67,9 @@ export class Subqueries {
     ]);
   }
 
-  /** The usual scalar subquery, a formula over aggregates. It is computed after the join, where a group may be missing. */
+  /**
+   * The usual scalar subquery, a formula over aggregates. It is computed after the join, where a group may be missing.
+   */
   #ofAggregates(block: Block): Term | undefined {
     if (
       block.kind !== 'select' ||
