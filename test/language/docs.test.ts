@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { LIMITS } from '../../engine/limits.ts';
 import { evaluate, explain, query } from '../support/query.ts';
 
-const [plans, formulas] = ['plans', 'formulas'].map((page) =>
+const [plans, formulas, sql] = ['plans', 'formulas', 'sql'].map((page) =>
   readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8'),
 );
 const examples = Array.from((plans + formulas).matchAll(/```json\n(.*?)```/gs), ([, plan]) => plan);
@@ -21,7 +21,9 @@ test('every formula gives what the docs show', () => {
 });
 
 test('the docs state every limit', () => {
-  const stated = Array.from(plans.matchAll(/^\| ([\d,]+) +\|/gm), ([, most]) => Number(most.replaceAll(',', '')));
+  const stated = Array.from((plans + sql).matchAll(/^\| ([\d,]+) +\|/gm), ([, most]) =>
+    Number(most.replaceAll(',', '')),
+  );
   expect(stated.sort()).toEqual(
     Object.values(LIMITS)
       .map(({ most }) => most)

@@ -1,6 +1,6 @@
 import { columnsOf, ownersOf, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { BodkinError } from '../../errors.ts';
+import { checkLimit } from '../../limits.ts';
 import type { ColumnRef, Expr } from '../../plan/expression.ts';
 import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
@@ -13,9 +13,6 @@ import type { KeyColumns, RowIndex } from './build.ts';
 import { pairsMeeting } from './condition.ts';
 import { type KeyArrays, type KeyCoding, writeKeys } from './keys.ts';
 import { CHUNK_ROWS, keepsUnmatched, MATCH_ROWS, type Matching, type Nearest, PAIR_ROWS } from './match.ts';
-
-/** The most rows that a join may add to those of its left side. */
-const MAX_ADDED_ROWS = 1_000_000_000;
 
 /** Roughly the nanoseconds that either pass takes for a row. */
 const MATCH_COST = 5;
@@ -101,10 +98,7 @@ export class Probe {
       return rows - count;
     });
     this.#addedRows += Math.max(0, rows - segment.rows);
-    if (this.#addedRows > MAX_ADDED_ROWS) {
-      const message = `A join may add at most ${MAX_ADDED_ROWS.toLocaleString('en')} rows. Check its keys for repeats.`;
-      throw new BodkinError('limit_exceeded', message, place);
-    }
+    checkLimit('joinedRows', this.#addedRows, place);
 
     // Where every left row is kept once, its columns are shared rather than copied.
     let left = columnsOf(segment, this.#keyColumns.types.length);
