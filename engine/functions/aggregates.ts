@@ -3,6 +3,7 @@ import { BodkinError } from '../errors.ts';
 import { type Expr, literal } from '../plan/expression.ts';
 import { type DataType, decimal, FLOAT64, INT64, MAX_PRECISION, NULL } from '../types/data-type.ts';
 import { ACROSS } from './across.ts';
+import { asDecimal } from './coercion.ts';
 import type { FunctionDefinition, FunctionFamily, GroupFunction, Overload, Parameter, Rewriter } from './definition.ts';
 import { constantOf } from './signatures.ts';
 import { correlation, percentile, variance } from './statistics.ts';
@@ -40,6 +41,13 @@ export function sumType(type: DataType): DataType {
 /** A sum of integers that is not limited to int64, for results that are floats anyway. */
 function wideSum(x: Expr, rewriter: Rewriter): Expr {
   return rewriter.call('sum', x.type.kind === 'int' ? rewriter.cast(x, decimal(MAX_PRECISION, 0)) : x);
+}
+
+/** `x` in a type whose product with `w` cannot overflow: an exact one if there is such, since the mean is a float. */
+function asFactor(x: Expr, w: Expr, rewriter: Rewriter): Expr {
+  if (x.type.kind === 'float' || w.type.kind === 'float') return x;
+  const [own, other] = [asDecimal(x.type), asDecimal(w.type)];
+  return rewriter.cast(x, own.precision + other.precision <= MAX_PRECISION ? own : FLOAT64);
 }
 
 function mean([x]: readonly Expr[], rewriter: Rewriter): Expr {
@@ -212,10 +220,9 @@ export const AGGREGATES: FunctionFamily = {
       overloads: [
         derived([param('number'), param('number', 'w')], FLOAT64, ([x, w], rewriter) => {
           const counted = rewriter.call('ifElse', rewriter.call('isNull', x), literal(NULL, null), w);
-          const wide = x.type.kind === 'int' && w.type.kind === 'int' ? rewriter.cast(x, decimal(20, 0)) : x;
           return rewriter.call(
             'divide',
-            rewriter.call('sum', rewriter.call('multiply', wide, w)),
+            rewriter.call('sum', rewriter.call('multiply', asFactor(x, w, rewriter), w)),
             wideSum(counted, rewriter),
           );
         }),

@@ -86,6 +86,11 @@ test('text beside a duration is a timestamp or a duration, as it is written', ()
   expect(evaluate("'30m' + HOUR")).toBe('PT1H30M');
 });
 
+test('a weighted mean of the widest decimals does not overflow', () => {
+  const from = { values: { x: ['9e31', '3e31'], w: [5, 5] }, types: { x: 'decimal(38,6)' } };
+  expect(query({ from, steps: [{ op: 'agg', columns: { mean: 'wavg(x, w)' } }] }).rows[0][0] / 6e31).toBeCloseTo(1, 14);
+});
+
 describe('with little memory', () => {
   const small = () => new Runtime({ memoryBytes: 16 << 20, registry: createRegistry() });
   const numbers = (rows) => ({ from: { empty: rows }, steps: [{ op: 'view', columns: ['n = i', 'k = i % 10'] }] });

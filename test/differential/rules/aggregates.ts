@@ -117,7 +117,7 @@ export const aggregateRules: readonly AggregateRule[] = [
     const [a, b] = [tame(pick), pick.term('int')];
     const weight = term(INT64, `(${b.formula} % 5 + 5)`, `${b.sql} % 5 + 5`);
 
-    const mean = `sum(${asDouble(a)} * ${asDouble(weight)}) ${over} / sum(CASE WHEN ${a.sql} IS NOT NULL THEN ${asDouble(weight)} END) ${over}`;
+    const mean = `sum(invoke(lambda p, q: p * q, ${asDouble(a)}, ${asDouble(weight)})) ${over} / sum(CASE WHEN ${a.sql} IS NOT NULL THEN ${asDouble(weight)} END) ${over}`;
     return inexact(call(FLOAT64, 'wavg', [a, weight], mean), slackOf('max', a, over));
   },
   (pick, over) => {

@@ -10,7 +10,8 @@ function compared(pick: Picker, a: Term, b: Term): Term {
   const other = a.formula === b.formula ? pick.near(a) : b;
   const [left, right] = pick.dice.chance(0.8) ? [a, other] : [other, a];
   const operator = pick.dice.pick(OPERATORS);
-  return infix(BOOL, left, operator, right, unified([left, right]).sql.join(` ${operator} `));
+  // DuckDB would skip one side where the other is null, and so miss a fault in it.
+  return infix(BOOL, left, operator, right, `invoke(lambda p, q: p ${operator} q, ${unified([left, right]).sql})`);
 }
 
 const withLiteral: Rule = (pick) => {

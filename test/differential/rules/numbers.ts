@@ -119,7 +119,7 @@ const intRules: Rule[] = [
   },
   (pick) => {
     const [a, b] = [pick.term('int'), pick.term('int')];
-    return call(INT64, 'xor', [a, b], `xor(${fitted(INT64, a.sql)}::BIGINT, ${fitted(INT64, b.sql)}::BIGINT)`);
+    return call(INT64, 'xor', [a, b], fitted(INT64, `xor((${a.sql})::HUGEINT, (${b.sql})::HUGEINT)`));
   },
   (pick) => {
     const [list, index] = [pick.term('list'), pick.dice.int(0, 3)];
