@@ -1,7 +1,6 @@
 import type { Benchmark, EngineName, Entrant, Row } from './benchmark.ts';
 
-const WARM_UP_RUNS = 50;
-const TIMED_RUNS = 21;
+const TIMED_RUNS = 41;
 const FEWEST_TIMED_RUNS = 3;
 /** A slow entrant gets fewer runs, so that a suite ends in minutes. */
 const WARM_UP_MILLIS = 1000;
@@ -23,7 +22,7 @@ export async function measure({ name, entrants, ownFigures }: Benchmark): Promis
   for (const entrant of entrants) {
     try {
       answers.push([entrant.engine, await answerOf(entrant)]);
-      await timeRuns(entrant, 0, WARM_UP_RUNS, WARM_UP_MILLIS);
+      await timeRuns(entrant, 0, Infinity, WARM_UP_MILLIS);
       const times = await timeRuns(entrant, FEWEST_TIMED_RUNS, TIMED_RUNS, TIMED_MILLIS);
       const median = times.sort((a, b) => a - b)[times.length >> 1];
       medianMillis[entrant.engine] = Math.min(median, medianMillis[entrant.engine] ?? Infinity);

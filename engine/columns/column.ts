@@ -75,7 +75,9 @@ export function columnOf(parts: Omit<Column, 'owners'>): Column {
 }
 
 export function ownersOf(segments: readonly Segment[]): Address[] {
-  return segments.flatMap((segment) => segment.columns.flatMap((column) => column.owners));
+  const owners: Address[] = [];
+  for (const { columns } of segments) for (const column of columns) owners.push(...column.owners);
+  return owners;
 }
 
 /** The rows of a segment, with only some of its columns. */

@@ -10,7 +10,7 @@ import { perform, type Task, type Work } from '../scheduling/task.ts';
 import type { Piece } from './relation.ts';
 import type { Group } from './scan/layouts.ts';
 import { lowerOnce } from './scan/reuse.ts';
-import { blocksOf, type Scan, ScanBuilder, type Span } from './scan/scan.ts';
+import { blocksOf, resized, type Scan, ScanBuilder, type Span } from './scan/scan.ts';
 import { blocksToScan } from './scan/skipping.ts';
 
 const LIST = 0;
@@ -51,7 +51,7 @@ export function* selectRows(groups: readonly Group[], execution: Execution, scop
     });
     scan.addProgram(program);
     for (const piece of group.pieces) {
-      const spans = withLists(blocksToScan(piece, bounds, execution), scope);
+      const spans = withLists(resized(blocksToScan(piece, bounds, execution), program.maxRows), scope);
       scan.addPiece(piece, spans);
       selected.set(piece, spans);
       listed.push(piece);

@@ -65,9 +65,10 @@ export const WRITE_COLUMNS: Task<WriteInput, Interned[]> = {
   },
 };
 
-/** For a program that is written over listed spans: each row's place in its block. */
+/** For a program that is written over listed spans: each row's place in its span. */
 export function listedRow({ graph, live }: ProgramBuilder): Node {
-  return graph.resize(graph.keep([live], graph.node('load', 'i16', [], port(LIST))), 'i32');
+  const signed = graph.resize(graph.keep([live], graph.node('load', 'i16', [], port(LIST))), 'i32');
+  return graph.apply('and', signed, graph.constant('i32', 0xffff));
 }
 
 /** Every block of so many rows. */

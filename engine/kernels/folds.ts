@@ -18,7 +18,7 @@ import {
 
 // The sinks that aggregate: `reduce` into one cell, and `scatter` into the cells of each row's slot.
 
-/** No running sum overflows within one call over this many rows. */
+/** In one call over this many rows, no running sum overflows, and a uint16 names any row. */
 export const MAX_KERNEL_ROWS = 65_536;
 
 /** The value that leaves another as it is. */

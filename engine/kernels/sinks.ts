@@ -4,6 +4,7 @@ import type { Node } from './graph.ts';
 import { CELL_BYTES, type Loop, type Sink, type SinkWriter, strideOf, tree } from './sink.ts';
 import {
   elementAddress,
+  extractLane,
   int32,
   load,
   STRIDE_ROWS,
@@ -48,6 +49,9 @@ const listRows: SinkWriter = ({ inputs: [mask] }, loop) => {
   const { body } = loop;
   const [list, setBits, count] = times(3, loop.operand);
   const listed = body.define('i32', int32(0));
+  const [rowBits, everyByte] = ['0x8040201008040201', '0x0101010101010101'].map((bits) =>
+    body.define('i64', ['i64.const', bits]),
+  );
   const [firstRow, eight] = [0, 8].map((value) =>
     body.define(
       'v128',
@@ -56,9 +60,13 @@ const listRows: SinkWriter = ({ inputs: [mask] }, loop) => {
   );
   return {
     turn() {
-      const bits = body.define('i32', simd('i8', 'bitmask', loop.vectorOf(mask, 0)));
-      for (const first of [0, 8]) {
-        const byte = body.define('i32', ['i32.and', ['i32.shr_u', bits, int32(first)], int32(0xff)]);
+      for (const half of [0, 1]) {
+        // Each row keeps one bit of its byte, and the product adds the bytes up. Arm's bitmask takes twice as long.
+        const bits = ['i64.and', extractLane('i64', loop.vectorOf(mask, 0), half), rowBits];
+        const byte = body.define('i32', [
+          'i32.wrap_i64',
+          ['i64.shr_u', ['i64.mul', bits, everyByte], ['i64.const', 56]],
+        ]);
         const positions = load('v128', ['i32.add', setBits, ['i32.mul', byte, int32(VECTOR_BYTES)]]);
         body.emit(store('v128', elementAddress(list, 'i16', listed), simd('i16', 'add', positions, firstRow)));
         body.assign(listed, [

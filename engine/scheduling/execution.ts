@@ -1,7 +1,7 @@
 import { Scope } from '../columns/scope.ts';
 import type { Kept, SegmentCache } from '../columns/segment-cache.ts';
 import type { Allowance } from './admission.ts';
-import { type Assignment, boardLength, hurryOf, NEXT_UNIT, runAssignment, scratchOf } from './run-job.ts';
+import { ALL_SENT, type Assignment, boardLength, hurryOf, NEXT_UNIT, runAssignment, scratchOf } from './run-job.ts';
 import type { Runtime } from './runtime.ts';
 import type { Job, Work } from './task.ts';
 import { outputOf, type ThreadPool } from './thread-pool.ts';
@@ -147,7 +147,10 @@ export class Execution {
       }
     };
     this.allowance?.expect(job.cost);
-    const runs = await Promise.allSettled(Array.from({ length: seats }, (_, seat) => work(seat)));
+    const working = Array.from({ length: seats }, (_, seat) => work(seat));
+    Atomics.store(board, ALL_SENT, 1);
+    if (pool) Atomics.notify(new Int32Array(board.buffer, board.byteOffset), ALL_SENT);
+    const runs = await Promise.allSettled(working);
     this.scope.free(board.byteOffset);
     const failure = runs.find((run) => run.status === 'rejected');
     if (failure) throw failure.reason;

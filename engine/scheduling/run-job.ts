@@ -29,11 +29,13 @@ export interface Assignment<Input = unknown> {
 /** A slice that is hurried still gets this long. */
 const HURRIED_MILLIS = 5;
 
-// A board has the counter from which all runs draw their units, and two words for each seat.
+// A board has the counter from which all runs draw their units, a word that is set once all of them were sent, and two
+// words for each seat.
 export const NEXT_UNIT = 0;
-export const hurryOf = (seat: number): number => 1 + 2 * seat;
-export const scratchOf = (seat: number): number => 2 + 2 * seat;
-export const boardLength = (seats: number): number => 1 + 2 * seats;
+export const ALL_SENT = 1;
+export const hurryOf = (seat: number): number => 2 + 2 * seat;
+export const scratchOf = (seat: number): number => 3 + 2 * seat;
+export const boardLength = (seats: number): number => 2 + 2 * seats;
 
 export function runAssignment<Input, Output>(
   task: Task<Input, Output>,

@@ -1,6 +1,6 @@
 import { ArenaFullError } from '../columns/arena.ts';
 import { BodkinError, type ErrorCode, type Place } from '../errors.ts';
-import { type Assignment, runAssignment, type ThreadState } from './run-job.ts';
+import { ALL_SENT, type Assignment, runAssignment, type ThreadState } from './run-job.ts';
 import type { Task } from './task.ts';
 
 export interface ThreadRequest extends Assignment {
@@ -20,7 +20,11 @@ export interface ThreadPool {
   close(): Promise<void>;
 }
 
+const SENDING_MILLIS = 2;
+
 export function answerRequest(task: Task<unknown, unknown>, request: ThreadRequest, state: ThreadState): ThreadReply {
+  // A thread often wakes on the core of the one that sent it, which must first send the job's other runs.
+  Atomics.wait(state.arena.view(Int32Array, request.board, ALL_SENT + 1), ALL_SENT, 0, SENDING_MILLIS);
   try {
     return { kind: 'output', output: runAssignment(task, request, state) };
   } catch (error) {

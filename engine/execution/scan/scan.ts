@@ -6,7 +6,7 @@ import type { Job, TaskContext } from '../../scheduling/task.ts';
 import type { Piece } from '../relation.ts';
 import { type BlockInput, ProgramRunner } from './program-runner.ts';
 
-/** A block of a piece. With a `list` of uint16s, its `rows` are only those that the list names. */
+/** Rows of a piece. With a `list` of uint16s, its `rows` are only those that the list names, counted from `start`. */
 export interface Span {
   readonly start: number;
   readonly rows: number;
@@ -55,7 +55,7 @@ export class ScanBuilder {
   addPiece({ segment: { columns }, position }: Pick<Piece, 'segment' | 'position'>, spans: readonly Span[]): void {
     const program = this.#programs.length - 1;
     let rowsBefore = 0;
-    for (const { start, rows, list } of joined(spans, this.#programs[program].maxRows)) {
+    for (const { start, rows, list } of resized(spans, this.#programs[program].maxRows)) {
       this.#blocks.push(this.#pieces.length, start, rows, list, rowsBefore);
       rowsBefore += rows;
     }
@@ -86,16 +86,23 @@ export class ScanBuilder {
   }
 }
 
-/** Neighbouring whole blocks as one span, which spares the work around each call. */
-function joined(spans: readonly Span[], maxRows: number): Span[] {
-  const longer: Span[] = [];
+/** The same rows in spans of up to `maxRows`. Joining neighbouring blocks spares the work around each call. */
+export function resized(spans: readonly Span[], maxRows: number): Span[] {
+  const sized: Span[] = [];
   for (const span of spans) {
-    const last = longer.at(-1);
-    const follows = last && !span.list && span.start === last.start + last.rows && last.rows + span.rows <= maxRows;
-    if (follows) longer[longer.length - 1] = { start: last.start, rows: last.rows + span.rows, list: 0 };
-    else longer.push(span);
+    const { start, rows, list } = span;
+    const last = sized.at(-1);
+    if (!list && last && start === last.start + last.rows && last.rows + rows <= maxRows) {
+      sized[sized.length - 1] = { start: last.start, rows: last.rows + rows, list };
+    } else if (rows <= maxRows) {
+      sized.push(span);
+    } else {
+      for (let done = 0; done < rows; done += maxRows) {
+        sized.push({ start, rows: Math.min(maxRows, rows - done), list: list + done * Uint16Array.BYTES_PER_ELEMENT });
+      }
+    }
   }
-  return longer;
+  return sized;
 }
 
 /** The blocks that fall to this run. Those of one program come together. */
