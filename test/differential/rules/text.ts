@@ -91,7 +91,7 @@ export const textRules: Rules = {
     (pick) => {
       const a = pick.term('string');
       // DuckDB rounds text with a fraction, which is no integer to Bodkin or PostgreSQL.
-      const sql = `invoke(lambda v: CASE WHEN NOT contains(v, '.') THEN try_cast(v AS TINYINT) END, ${a.sql})`;
+      const sql = `invoke(lambda v: CASE WHEN NOT regexp_matches(v, '[.][0-9]*[1-9]') THEN try_cast(v AS TINYINT) END, ${a.sql})`;
       return call({ kind: 'int', bits: 8, signed: true }, 'tryCast', [a, "'int8'"], sql);
     },
     (pick) => {
