@@ -203,3 +203,12 @@ test.each(['types=a', 'types=a:nothing', 'types={', 'separator=ab', 'headerRow=-
     expect(textOptionsSchema.safeParse(Object.fromEntries(new URLSearchParams(query))).success).toBe(false);
   },
 );
+
+test('a code page of another script is refused, and reads once it is named', async () => {
+  const cyrillic = Uint8Array.from('name,n\nМосква,1\nКазань,2\n', (letter) => {
+    const code = letter.charCodeAt(0);
+    return code < 0x80 ? code : code - 0x350;
+  });
+  await expect(read('csv', cyrillic)).rejects.toThrow(/encoding=/);
+  expect((await read('csv', cyrillic, { query: 'encoding=windows-1251' })).rows[0][0]).toBe('Москва');
+});

@@ -18,6 +18,9 @@ const ENCODINGS = new Map([
   ['cp932', 'shift_jis'],
 ]);
 
+/** No western word has so many accented letters in a row. Another script does, when it is read as windows-1252. */
+const ACCENTS_ALONE = /[À-ÿ]{5}/;
+
 const utf8 = new TextEncoder();
 
 /** A text file as UTF-8 without a byte order mark. It can be read any number of times. */
@@ -55,7 +58,9 @@ export class TextFile {
     // Its models are large, and neither the threads nor an ASCII file need them.
     const { detect } = await import('jschardet');
     const { encoding } = detect(sample, { detectEncodings: [...ENCODINGS.keys()] });
-    return ENCODINGS.get(encoding?.toLowerCase() ?? '') ?? 'utf-8';
+    const found = ENCODINGS.get(encoding?.toLowerCase() ?? '') ?? 'utf-8';
+    if (found === 'windows-1252' && ACCENTS_ALONE.test(new TextDecoder(found).decode(sample))) throw notEncoded(found);
+    return found;
   }
 }
 
