@@ -15,6 +15,7 @@ import type { ColumnRef } from '../plan/expression.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import { itemTask, performEach, type Work } from '../scheduling/task.ts';
 import type { DataType } from '../types/data-type.ts';
+import { powerOfTen } from '../types/exact.ts';
 import { columnsTyped, groupByLayout, lowerGroup, piecesOf, spanning } from './scan/layouts.ts';
 import { allBlocks, allocateColumn, ColumnWriter, writing } from './write.ts';
 
@@ -148,7 +149,7 @@ function sharedEncoding(type: DataType, columns: readonly Column[], unified: Uni
     const scale = encodings.reduce((finest, encoding) => Math.max(finest, encoding.scale), 0);
     const span = encodings
       .map((encoding): Encoding => {
-        const factor = 10n ** BigInt(scale - encoding.scale);
+        const factor = powerOfTen(scale - encoding.scale);
         return { ...encoding, low: encoding.low * factor, high: encoding.high * factor, scale };
       })
       .reduce(spanning) as (typeof encodings)[number];

@@ -4,6 +4,7 @@ import type { Call, Literal } from '../plan/expression.ts';
 import { SECONDS_PER_DAY } from '../types/calendar.ts';
 import { scaleOf } from '../types/convert.ts';
 import { type DataType, TICKS_PER_SECOND } from '../types/data-type.ts';
+import { powerOfTen } from '../types/exact.ts';
 import type { Frame } from './definition.ts';
 import { framesOf } from './frames.ts';
 
@@ -50,7 +51,7 @@ function nearnessOf(times: Series | undefined, ticks: bigint, duration: DataType
     );
   }
   // Both sides of the comparison are in ticks of the duration times ticks of the times.
-  const perSecond = 10n ** BigInt(scaleOf(duration));
+  const perSecond = powerOfTen(scaleOf(duration));
   const [scale, reach] =
     'unit' in times.type
       ? [perSecond, ticks * TICKS_PER_SECOND[times.type.unit]]

@@ -4,6 +4,7 @@ import { INT64_MAX, INT64_MIN } from '../columns/lane.ts';
 import type { Graph, Masks, Node } from '../kernels/graph.ts';
 import type { Expr, Literal } from '../plan/expression.ts';
 import type { Value } from '../types/data-type.ts';
+import { powerOfTen } from '../types/exact.ts';
 import { bitOf, truthOf } from './choice.ts';
 import type { Emitter, Lowered, Truth, Whole } from './lowered.ts';
 import { atOneScale } from './real.ts';
@@ -29,7 +30,7 @@ export function ordinalOf(emitter: Emitter, value: Lowered): Ordinal | undefined
     case 'real': {
       if (!value.scaled?.exact) return undefined;
       const { whole, scale } = value.scaled;
-      return { whole, locate: (constant) => locateFloat(whole, Number(10n ** BigInt(scale)), constant as number) };
+      return { whole, locate: (constant) => locateFloat(whole, Number(powerOfTen(scale)), constant as number) };
     }
     case 'coded': {
       const { pool, codes } = value;

@@ -1,6 +1,7 @@
 import { laneFor, widerLane } from '../columns/lane.ts';
 import { packFloats, packingScale } from '../columns/packing.ts';
 import { both, type Graph, type Masks, type Node } from '../kernels/graph.ts';
+import { EXACT_FLOAT_SCALE, powerOfTen } from '../types/exact.ts';
 import type { Emitter, Real, Scaled, Whole } from './lowered.ts';
 import * as wholes from './whole.ts';
 
@@ -31,13 +32,12 @@ export const UNPACKING_MULTIPLIERS: readonly number[] = [1, 31, 503, 367, 5319, 
 
 /** Integers below this stay distinct as floats, after division by a power of ten too. */
 const SCALED_LIMIT = 2n ** 50n;
-const MAX_EXACT_SCALE = 22;
 
 /** The float nearest to `whole / 10 ** scale`; or undefined if that takes more than one rounding. */
 export function realFromWhole(graph: Graph, whole: Whole, scale = 0): Real | undefined {
   const magnitude = wholes.magnitudeOf(whole);
-  if (scale !== 0 && (magnitude > 2n ** 53n || scale < 0 || scale > MAX_EXACT_SCALE)) return undefined;
-  const power = Number(10n ** BigInt(scale));
+  if (scale !== 0 && (magnitude > 2n ** 53n || scale < 0 || scale > EXACT_FLOAT_SCALE)) return undefined;
+  const power = Number(powerOfTen(scale));
   const multiplier = UNPACKING_MULTIPLIERS[scale];
   let node = wholes.floatOf(graph, whole);
   if (scale > 0 && multiplier && magnitude < 2n ** 31n) {
@@ -80,7 +80,7 @@ export function multiply(emitter: Emitter, a: Real, b: Real): Real {
   if (!a.scaled || !b.scaled) return product;
   const [x, y] = [a.scaled.whole, b.scaled.whole];
   const scale = a.scaled.scale + b.scaled.scale;
-  if (x.node.lane === 'i64' || y.node.lane === 'i64' || scale > MAX_EXACT_SCALE) return product;
+  if (x.node.lane === 'i64' || y.node.lane === 'i64' || scale > EXACT_FLOAT_SCALE) return product;
   return { ...product, scaled: { whole: wholes.multiply(emitter, x, y), scale, exact: false } };
 }
 
@@ -115,7 +115,7 @@ function combine(
 export function atOneScale(emitter: Emitter, a: Scaled, b: Scaled): [Whole, Whole, number] | undefined {
   const scale = Math.max(a.scale, b.scale);
   const [x, y] = [a, b].map(({ whole, scale: own }) => {
-    const factor = 10n ** BigInt(scale - own);
+    const factor = powerOfTen(scale - own);
     if (wholes.greater(wholes.magnitudeOf(whole), 1n) * factor >= SCALED_LIMIT) return undefined;
     if (whole.low === whole.high)
       return { ...wholes.wholeConstant(emitter.graph, whole.low * factor), valid: whole.valid };

@@ -4,6 +4,7 @@ import type { Column, Segment } from '../../columns/column.ts';
 import { int64sToFloats } from '../../columns/packing.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { TaskContext } from '../../scheduling/task.ts';
+import { powerOfTen } from '../../types/exact.ts';
 import { occupiedSlots, readCell } from './cells.ts';
 import { DIGIT_BITS, type Output, type SlotPlan } from './plan.ts';
 
@@ -60,7 +61,7 @@ function columnOfOutput(
   if (type.kind !== 'float' && !dictionary) return columnFromNumbers(scope, type, numbers, validity);
   const floats = numbers instanceof BigInt64Array ? int64sToFloats(numbers) : numbers;
   if (dictionary) return codedColumn(scope, dictionary, floats, validity);
-  if (scale) divideAll(floats, Number(10n ** BigInt(scale)));
+  if (scale) divideAll(floats, Number(powerOfTen(scale)));
   return floatColumn(scope, floats, validity, type.kind === 'float' && type.bits < 64 ? 'f32' : 'f64');
 }
 

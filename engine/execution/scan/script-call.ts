@@ -7,6 +7,7 @@ import { type Argument, type CallStep, Outcome } from '../../lowering/program.ts
 import type { Call } from '../../plan/expression.ts';
 import { converter } from '../../types/convert.ts';
 import { typeName, type Value } from '../../types/data-type.ts';
+import { powerOfTen } from '../../types/exact.ts';
 import { type Arrays, type Callee, numberLoop } from './number-loops.ts';
 import type { Pools } from './pools.ts';
 
@@ -109,7 +110,7 @@ function domainReader({ low, scale, pool }: Extract<Argument, { kind: 'domain' }
     return (place) => read(first + place);
   }
   if (scale === undefined) return (place) => low + BigInt(place);
-  const power = Number(10n ** BigInt(scale));
+  const power = Number(powerOfTen(scale));
   return (place) => (first + place) / power;
 }
 
