@@ -3,6 +3,7 @@ import { compileKernels, type Kernel } from './compile.ts';
 import { type Probe, type ProbeKind, probeFunctions, probeName } from './hashing.ts';
 import { KERNELS_KEPT, type KernelHandle } from './library.ts';
 import { Recent } from './recent.ts';
+import { usePrecompiledRoutines } from './routine.ts';
 
 /** One thread's kernels, bound to an arena. */
 export class KernelInstances {
@@ -15,6 +16,7 @@ export class KernelInstances {
   constructor(arena: Arena, operators?: WebAssembly.Module) {
     this.#imports = { arena: { memory: arena.memory } };
     this.#operators = operators;
+    if (operators) usePrecompiledRoutines(arena, this.#instantiate(operators));
   }
 
   get({ moduleId, module, name }: KernelHandle): Kernel {

@@ -1,6 +1,7 @@
 import { compileKernels } from './compile.ts';
 import { probeFunctions } from './hashing.ts';
 import { Recent } from './recent.ts';
+import { routineFunctions } from './routine.ts';
 import type { Shape } from './shape.ts';
 import { operatorShapes } from './unfused.ts';
 
@@ -15,9 +16,10 @@ export interface KernelHandle {
 /** How many compiled shapes are kept. */
 export const KERNELS_KEPT = 1024;
 
-/** A module with a kernel for each single operation and for each of `fused`, for platforms that cannot compile. */
+/** A module with every routine, and kernels for single operations and `fused`, for platforms that cannot compile. */
 export function compileOperatorKernels(fused: readonly Shape[] = []): Uint8Array<ArrayBuffer> {
-  return compileKernels(new Map([...operatorShapes(), ...fused].map((shape) => [shape.key, shape])), probeFunctions());
+  const shapes = new Map([...operatorShapes(), ...fused].map((shape) => [shape.key, shape]));
+  return compileKernels(shapes, [...probeFunctions(), ...routineFunctions()]);
 }
 
 /** Compiles each shape once, or finds it in a module that was compiled ahead of time. */

@@ -1,0 +1,69 @@
+import { LANE_BYTES, type Lane } from '../columns/lane.ts';
+import { currentBody } from './emitting.ts';
+import { type Amount, computed, Scalar, scalar } from './scalar.ts';
+import { computedVector, scalarTypeOf, type Vector } from './vector.ts';
+import { elementAddress, load, store, type Wat } from './wat.ts';
+
+/** A lane, or a narrow one without its sign. */
+export type Element = Lane | 'u8' | 'u16';
+
+/**
+ * An array in the arena, as a routine sees it. It need not be aligned. Only the arena's end is checked, so an index that
+ * comes from a user's file must be checked first. `ahead` adds a constant, from 0, to an index at no cost.
+ */
+export class ArenaArray {
+  readonly lane: Lane;
+  readonly address: Scalar;
+  readonly #sign: 's' | 'u';
+
+  constructor(element: Element, address: Scalar) {
+    this.lane = element.replace('u', 'i') as Lane;
+    this.address = scalar('i32', address);
+    this.#sign = element.startsWith('u') ? 'u' : 's';
+  }
+
+  get(index: Amount = 0, ahead = 0): Scalar {
+    const type = scalarTypeOf(this.lane);
+    const width = type === this.lane ? '' : `${this.lane.slice(1)}_${this.#sign}`;
+    const [address, offset] = this.#place(index, ahead);
+    return computed(type, [`${type}.load${width}`, `offset=${offset}`, address]);
+  }
+
+  /** Keeps the low bits of an integer that is wider than the lane. */
+  set(index: Amount, value: Amount, ahead = 0): void {
+    const type = scalarTypeOf(this.lane);
+    const narrowed = value instanceof Scalar && value.type === 'i64' && type === 'i32' ? value.to(type) : value;
+    const width = type === this.lane ? '' : this.lane.slice(1);
+    const [address, offset] = this.#place(index, ahead);
+    currentBody().emit([`${type}.store${width}`, `offset=${offset}`, address, scalar(type, narrowed).wat]);
+  }
+
+  /** The sixteen bytes that start at an element. */
+  getVector(index: Amount = 0, ahead = 0): Vector {
+    return computedVector(this.lane, load('v128', ...this.#place(index, ahead)));
+  }
+
+  setVector(index: Amount, vector: Vector, ahead = 0): void {
+    const [address, offset] = this.#place(index, ahead);
+    currentBody().emit(store('v128', address, vector.wat, offset));
+  }
+
+  addressOf(index: Amount): Scalar {
+    return computed('i32', elementAddress(this.address.wat, this.lane, scalar('i32', index).wat));
+  }
+
+  #place(index: Amount, ahead: number): [address: Wat, offset: number] {
+    const bytes = LANE_BYTES[this.lane];
+    if (typeof index === 'number' && index >= 0) return [this.address.wat, (index + ahead) * bytes];
+    return [this.addressOf(index).wat, ahead * bytes];
+  }
+}
+
+export function arrayAt(element: Element, address: Scalar): ArenaArray {
+  return new ArenaArray(element, address);
+}
+
+/** It calls out of Wasm, and on shared memory it is slow, so a loop of vectors is better for all but long runs. */
+export function copyBytes(to: Scalar, from: Scalar, count: Amount): void {
+  currentBody().emit(['memory.copy', to.wat, from.wat, scalar('i32', count).wat]);
+}
