@@ -13,7 +13,7 @@ import * as schemas from './schemas.ts';
 
 const viewParams = z.object({ name: schemas.tableParams.shape.name.meta({ example: 'daily_sales' }) });
 
-const viewInfo = viewSchema
+export const viewInfo = viewSchema
   .extend({ name: z.string(), version: z.int(), columns: schemas.tableInfo.shape.columns })
   .meta({ id: 'View', description: 'Only an admin who asks for one view sees its `plan` or `sql`.' });
 

@@ -5,6 +5,8 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY api api
+COPY client client
+COPY console console
 COPY engine engine
 COPY infra infra
 COPY openapi openapi
