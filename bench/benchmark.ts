@@ -27,6 +27,6 @@ export interface Benchmark {
 
 export interface Suite {
   readonly defaultRows: number;
-  /** Loads the suite's tables into the engines, and gives its benchmarks. */
-  prepare(engines: Engines, rows: number): Promise<Benchmark[]>;
+  /** Loads the suite's tables into the engines, and gives its benchmarks. Only those with a `wanted` name will run. */
+  prepare(engines: Engines, rows: number, wanted: RegExp): Promise<Benchmark[]>;
 }

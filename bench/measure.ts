@@ -1,10 +1,16 @@
 import type { Benchmark, EngineName, Entrant, Row } from './benchmark.ts';
 
 const TIMED_RUNS = 41;
-const FEWEST_TIMED_RUNS = 3;
+
 /** A slow entrant gets fewer runs, so that a suite ends in minutes. */
-const WARM_UP_MILLIS = 1000;
-const TIMED_MILLIS = 3000;
+interface Effort {
+  readonly warmUpMillis: number;
+  readonly timedMillis: number;
+  readonly fewestRuns: number;
+}
+
+export const THOROUGH: Effort = { warmUpMillis: 500, timedMillis: 1000, fewestRuns: 3 };
+export const QUICK: Effort = { warmUpMillis: 100, timedMillis: 150, fewestRuns: 1 };
 
 /** Float sums depend on the order of their terms. */
 const RELATIVE_TOLERANCE = 1e-9;
@@ -15,15 +21,15 @@ export interface Measurement {
   readonly faults: readonly string[];
 }
 
-export async function measure({ name, entrants, ownFigures }: Benchmark): Promise<Measurement> {
+export async function measure({ name, entrants, ownFigures }: Benchmark, effort: Effort): Promise<Measurement> {
   const medianMillis: Measurement['medianMillis'] = (await ownFigures?.()) ?? {};
   const answers: [EngineName, readonly Row[]][] = [];
   const faults: string[] = [];
   for (const entrant of entrants) {
     try {
       answers.push([entrant.engine, await answerOf(entrant)]);
-      await timeRuns(entrant, 0, Infinity, WARM_UP_MILLIS);
-      const times = await timeRuns(entrant, FEWEST_TIMED_RUNS, TIMED_RUNS, TIMED_MILLIS);
+      await timeRuns(entrant, 0, Infinity, effort.warmUpMillis);
+      const times = await timeRuns(entrant, effort.fewestRuns, TIMED_RUNS, effort.timedMillis);
       const median = times.sort((a, b) => a - b)[times.length >> 1];
       medianMillis[entrant.engine] = Math.min(median, medianMillis[entrant.engine] ?? Infinity);
     } catch (error) {

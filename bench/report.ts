@@ -1,18 +1,20 @@
 import { ENGINE_NAMES, type EngineName } from './benchmark.ts';
 import type { Measurement } from './measure.ts';
 
-/** A Markdown table of medians, with each peer's time as a multiple of Bodkin's. */
+/** A Markdown table of medians, with each peer's time as a multiple of Bodkin's. The worst rows come first. */
 export function reportOf(measurements: readonly Measurement[]): string {
   const engines = ENGINE_NAMES.filter((engine) => measurements.some((row) => engine in row.medianMillis));
   const peers = engines.filter((engine) => engine !== 'Bodkin');
   const means = peers.map((peer) => geometricMean(measurements.flatMap((row) => speedUp(row, peer) ?? [])));
   return markdownTable([
     ['', ...engines.map((engine) => `${engine} ms`), ...peers.map((peer) => `${peer} ÷ Bodkin`)],
-    ...measurements.map((row) => [
-      row.name,
-      ...engines.map((engine) => figure(row.medianMillis[engine])),
-      ...peers.map((peer) => figure(speedUp(row, peer))),
-    ]),
+    ...measurements
+      .toSorted((a, b) => leastSpeedUp(a) - leastSpeedUp(b))
+      .map((row) => [
+        row.name,
+        ...engines.map((engine) => figure(row.medianMillis[engine])),
+        ...peers.map((peer) => figure(speedUp(row, peer))),
+      ]),
     ['Geometric mean', ...engines.map(() => ''), ...means.map(figure)],
   ]);
 }
@@ -20,6 +22,10 @@ export function reportOf(measurements: readonly Measurement[]): string {
 function speedUp({ medianMillis }: Measurement, peer: EngineName): number | undefined {
   const [ours, theirs] = [medianMillis.Bodkin, medianMillis[peer]];
   return ours && theirs ? theirs / ours : undefined;
+}
+
+function leastSpeedUp(row: Measurement): number {
+  return Math.min(speedUp(row, 'DuckDB') ?? Infinity, speedUp(row, 'Polars') ?? Infinity);
 }
 
 function geometricMean(ratios: readonly number[]): number {

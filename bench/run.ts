@@ -2,7 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import type { Suite } from './benchmark.ts';
 import { withEngines } from './engines/engines.ts';
-import { type Measurement, measure } from './measure.ts';
+import { type Measurement, measure, QUICK, THOROUGH } from './measure.ts';
 import { reportOf } from './report.ts';
 import { formats } from './suites/formats.ts';
 import { functions } from './suites/functions.ts';
@@ -13,12 +13,13 @@ import { requests } from './suites/requests.ts';
 import { steps } from './suites/steps.ts';
 import { tpch } from './suites/tpch.ts';
 import { views } from './suites/views.ts';
+import { wide } from './suites/wide.ts';
 import { workers } from './suites/workers.ts';
 
 const SUITES = new Map<string, Suite>(
-  Object.entries({ headline, steps, functions, formats, tpch, odata, views, requests, load, workers }),
+  Object.entries({ headline, wide, steps, functions, formats, tpch, odata, views, requests, load, workers }),
 );
-const USAGE = `Usage: npm run bench -- [${[...SUITES.keys()].join('|')} ...] [--rows N] [--threads N] [--only PATTERN]`;
+const USAGE = `Usage: npm run bench -- [${[...SUITES.keys()].join('|')} ...] [--rows N] [--threads N] [--only PATTERN] [--quick] [--verbose]`;
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -26,6 +27,8 @@ const { values: options, positionals } = parseArgs({
     rows: { type: 'string' },
     threads: { type: 'string', default: String(availableParallelism()) },
     only: { type: 'string', default: '' },
+    quick: { type: 'boolean', default: false },
+    verbose: { type: 'boolean', default: false },
   },
 });
 const threads = Number(options.threads);
@@ -43,8 +46,10 @@ for (const [name, suite] of SUITES) {
   console.log(`\n## ${name}, ${rows.toLocaleString('en')} rows\n`);
   const measurements = await withEngines(threads, async (engines) => {
     const measured: Measurement[] = [];
-    for (const benchmark of await suite.prepare(engines, rows)) {
-      if (wanted.test(benchmark.name)) measured.push(await measure(benchmark));
+    for (const benchmark of await suite.prepare(engines, rows, wanted)) {
+      if (!wanted.test(benchmark.name)) continue;
+      if (options.verbose) console.error(benchmark.name);
+      measured.push(await measure(benchmark, options.quick ? QUICK : THOROUGH));
     }
     return measured;
   });

@@ -7,11 +7,11 @@ const DRAWS_PER_ROW = 16;
 const MICROS_PER_YEAR = 366 * 86_400e6;
 
 /** The row's `draw`th random whole number, from `low` to `high`. */
-function random(draw: number, low: number, high: number): string {
+export function random(draw: number, low: number, high: number): string {
   return `(${low} + (hash(range * ${DRAWS_PER_ROW} + ${draw}) % ${high - low + 1})::INTEGER)`;
 }
 
-function oneOf(draw: number, choices: readonly string[]): string {
+export function oneOf(draw: number, choices: readonly string[]): string {
   return `${sqlList(choices)}[${random(draw, 1, choices.length)}]`;
 }
 

@@ -36,7 +36,10 @@ export class Library {
 async function digestOf(result: Table, options: DigestOptions & { columns?: string[] }): Promise<Row[]> {
   const table = result.view(...(options.columns ?? result.columnNames));
   const columns = table.columns.map(({ name, type }) => ({ name, numeric: /^(u?int|float|decimal)/.test(type) }));
-  const totals = totalsOf(columns).map(({ label, aggregate, column }) => [label, `${aggregate}([${column}])`]);
+  const totals = totalsOf(columns).map(({ label, aggregate, column }) => [
+    label,
+    `${aggregate}(${aggregate === 'sum' ? '(double)' : ''}[${column}])`,
+  ]);
   const head = options.unordered ? [] : await table.toRowsAsync(DIGEST_HEAD_ROWS);
   const digest = [await table.aggAsync(Object.fromEntries(totals)), ...head];
   table.dispose();

@@ -1,7 +1,7 @@
 import type pl from 'nodejs-polars';
 import type { DataFrame, LazyDataFrame } from 'nodejs-polars';
 import type { Entrant, Row } from '../benchmark.ts';
-import { DIGEST_HEAD_ROWS, totalsOf } from './digest.ts';
+import { DIGEST_HEAD_ROWS, type DigestOptions, totalsOf } from './digest.ts';
 
 /** Polars in this process. Each query is entered twice, for its in-memory and its streaming engine. */
 export class Polars {
@@ -31,12 +31,16 @@ export class Polars {
     return this.#frames.get(name) as DataFrame;
   }
 
+  sql(select: string, tables: readonly string[]): LazyDataFrame {
+    return this.pl.SQLContext(Object.fromEntries(tables.map((name) => [name, this.table(name)]))).execute(select);
+  }
+
   query(plan: () => LazyDataFrame): Entrant[] {
     return this.#entrants(plan, (frame) => frame.toRecords());
   }
 
-  collect(plan: () => LazyDataFrame): Entrant[] {
-    return this.#entrants(plan, (frame) => this.#digest(frame));
+  collect(plan: () => LazyDataFrame, options: DigestOptions = {}): Entrant[] {
+    return this.#entrants(plan, (frame) => this.#digest(frame, options));
   }
 
   #entrants(plan: () => LazyDataFrame, answerOf: (frame: DataFrame) => Row[]): Entrant[] {
@@ -55,12 +59,12 @@ export class Polars {
     await new Promise(setImmediate);
   }
 
-  #digest(frame: DataFrame): Row[] {
+  #digest(frame: DataFrame, { unordered }: DigestOptions): Row[] {
     const columns = frame.getColumns().map((column) => ({ name: column.name, numeric: column.isNumeric() }));
     const totals = totalsOf(columns).map(({ label, aggregate, column }) => {
       const type = frame.getColumn(column).isNumeric() ? this.pl.Float64 : this.pl.String;
       return this.pl.col(column).cast(type)[aggregate]().alias(label);
     });
-    return [...frame.select(...totals).toRecords(), ...frame.head(DIGEST_HEAD_ROWS).toRecords()];
+    return [...frame.select(...totals).toRecords(), ...(unordered ? [] : frame.head(DIGEST_HEAD_ROWS).toRecords())];
   }
 }
