@@ -58,6 +58,8 @@ export class Arena {
   reclaim: () => Iterator<void> = () => [].values();
   #buffer: ArrayBufferLike;
   #words: Int32Array;
+  /** Memory has a new buffer each time that it grows. */
+  readonly #buffers = new WeakSet<ArrayBufferLike>();
 
   /** Joins an arena that another thread created. */
   constructor(memory: WebAssembly.Memory) {
@@ -86,6 +88,11 @@ export class Arena {
   view<View>(type: ArrayType<View>, address: Address, length: number): View {
     if (address + length * type.BYTES_PER_ELEMENT > this.#buffer.byteLength) this.catchUp();
     return new type(this.#buffer, address, length);
+  }
+
+  /** Whether a view is of this arena, so that its `byteOffset` is an address. */
+  holds({ buffer }: ArrayBufferView): boolean {
+    return buffer === this.#buffer || this.#buffers.has(buffer);
   }
 
   /** Makes growth by other threads visible to this thread's views and kernels. */
@@ -202,6 +209,7 @@ export class Arena {
 
   #grow(pages: number): void {
     this.memory.grow(pages);
+    this.#buffers.add(this.#buffer);
     this.#buffer = this.memory.buffer;
     this.#words = new Int32Array(this.#buffer);
   }

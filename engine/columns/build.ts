@@ -1,16 +1,18 @@
 import type { DataType, Value } from '../types/data-type.ts';
 import type { Address } from './arena.ts';
 import { codecOf, isAlwaysCoded, isWide } from './codec.ts';
-import { type Column, columnOf, type Dictionary } from './column.ts';
-import { buildDictionary } from './dictionary.ts';
-import { type Entries, EntriesBuilder } from './entries.ts';
-import { fitsInt64, INT64_MAX, INT64_MIN, LANE_ARRAY, laneFor } from './lane.ts';
-import { int64sToFloats, packFloats, packingScale, writeInt64s } from './packing.ts';
+import { type Column, columnOf, type Dictionary, type Encoding } from './column.ts';
+import { copyOf, type IntegerArray, type NumberArray } from './copy.ts';
+import { sortedDictionary } from './dictionary.ts';
+import { type Entries, EntriesBuilder, rangesOf } from './entries.ts';
+import { Interner, translate } from './interner.ts';
+import { type FloatLane, fitsInt64, INT64_MAX, INT64_MIN, laneFor } from './lane.ts';
+import { NumberBlocks } from './number-blocks.ts';
+import { packFloats } from './packing.ts';
 import type { Scope } from './scope.ts';
-import { surveyZones } from './zones.ts';
+import { type Survey, surveyZones } from './zones.ts';
 
-export type IntegerArray = Int8Array | Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array;
-export type NumberArray = IntegerArray | Float32Array | Float64Array | BigInt64Array | BigUint64Array;
+export type { IntegerArray, NumberArray };
 
 // In this file `validity` has one byte a row, 1 where the value is present and 0 where it is null.
 
@@ -44,22 +46,39 @@ function validityOfValues(values: readonly Value[]): Uint8Array {
 
 /** Floats, bools as 0 and 1, or a counted type's ticks or digits, stored as narrowly as is exact. */
 export function columnFromNumbers(scope: Scope, type: DataType, numbers: NumberArray, validity?: Uint8Array): Column {
-  if (numbers instanceof BigInt64Array) return wholeColumn(scope, int64sToFloats(numbers), validity, 0, numbers);
   if (numbers instanceof BigUint64Array) {
     const signed = new BigInt64Array(numbers.buffer, numbers.byteOffset, numbers.length);
-    const floats = int64sToFloats(signed);
-    if (floats.every((float) => float >= 0)) return wholeColumn(scope, floats, validity, 0, signed);
-    return columnFromValues(
-      scope,
-      type,
-      Array.from(numbers, (value, row) => (validity?.[row] === 0 ? null : value)),
-    );
+    const column = columnFromNumbers(scope, type, signed, validity);
+    if (column.encoding.form === 'whole' && column.encoding.low >= 0n) return column;
+    for (const owner of column.owners) scope.free(owner);
+    const values = Array.from(numbers, (value, row) => (validity?.[row] === 0 ? null : value));
+    return columnFromValues(scope, type, values);
   }
-  const floats = numbers instanceof Float64Array ? numbers : new Float64Array(numbers);
-  if (type.kind !== 'float') return wholeColumn(scope, floats, validity, 0);
-  const scale = packingScale(floats, validity);
-  if (scale !== undefined) return wholeColumn(scope, packFloats(floats, scale), validity, scale);
-  return floatColumn(scope, floats, validity, type.bits === 64 ? 'f64' : 'f32');
+  return scope.briefly((scratch) => {
+    const isFloat = type.kind === 'float';
+    const floats = numbers instanceof Float32Array || numbers instanceof Float64Array;
+    const blocks = blocksOf(
+      scope,
+      scratch,
+      isFloat && !floats ? Float64Array.from(numbers, Number) : numbers,
+      validity,
+    );
+    if (!isFloat) return wholeColumn(scope, blocks, 0);
+    const packed = packFloats(scratch, blocks);
+    if (packed) return wholeColumn(scope, new NumberBlocks(scratch, packed.wholes, blocks.validity), packed.scale);
+    return unpackedColumn(scope, blocks, type.bits === 64 ? 'f64' : 'f32');
+  });
+}
+
+/** Floats as they are, for a result that is not worth packing. */
+export function floatColumn(
+  scope: Scope,
+  floats: Float64Array,
+  validity: Uint8Array | undefined,
+  lane: FloatLane,
+): Column {
+  const rounded = lane === 'f32' ? new Float32Array(floats) : floats;
+  return scope.briefly((scratch) => unpackedColumn(scope, blocksOf(scope, scratch, rounded, validity), lane));
 }
 
 /** Text or binary in Arrow's layout. */
@@ -69,53 +88,42 @@ export function columnFromBytes(
   bytes: Uint8Array,
   validity?: Uint8Array,
 ): Column {
-  const { dictionary, codes } = buildDictionary(scope, { offsets, bytes }, validity);
-  return codedColumn(scope, dictionary, new Float64Array(codes), validity);
+  return scope.briefly((scratch) => {
+    const [interner, codes] = [new Interner(scratch), scratch.array(Int32Array, offsets.length - 1)];
+    interner.add(rangesOf({ offsets, bytes }), validity, codes);
+    return columnFromInterned(scope, interner, codes, validity);
+  });
 }
 
 /** Rows that point into `entries`, which may repeat and be in any order. */
-export function columnFromCodes(scope: Scope, entries: Entries, codes: IntegerArray, validity?: Uint8Array): Column {
-  const stored = new Float64Array(codes);
-  const used = new Uint8Array(entries.offsets.length - 1);
-  for (let row = 0; row < stored.length; row++) {
-    if (validity !== undefined && validity[row] === 0) stored[row] = 0;
-    else used[stored[row]] = 1;
-  }
-  const built = buildDictionary(scope, entries, used);
-  if (used.length > 0) for (let row = 0; row < stored.length; row++) stored[row] = built.codes[stored[row]];
-  return codedColumn(scope, built.dictionary, stored, validity);
+export function columnFromCodes(scope: Scope, entries: Entries, picks: IntegerArray, validity?: Uint8Array): Column {
+  return scope.briefly((scratch) => {
+    const [interner, codes] = [new Interner(scratch), scratch.array(Int32Array, picks.length)];
+    codes.set(picks);
+    interner.addPicks(rangesOf(entries), codes, validity, codes);
+    return columnFromInterned(scope, interner, codes, validity);
+  });
+}
+
+/** Rows with the codes that an interner gave, which are overwritten. The interner is spent. */
+export function columnFromInterned(scope: Scope, interner: Interner, codes: Int32Array, validity?: Uint8Array): Column {
+  const { dictionary, ranks } = sortedDictionary(scope, interner.finish());
+  translate(scope, codes, ranks);
+  return codedColumn(scope, dictionary, codes, validity);
 }
 
 /** Rows that are codes of a dictionary, which must stay alive. */
-export function codedColumn(scope: Scope, dictionary: Dictionary, codes: Float64Array, validity?: Uint8Array): Column {
-  const lane = laneFor(0n, BigInt(dictionary.size));
-  const data = scope.array(LANE_ARRAY[lane], codes.length) as Int32Array;
-  data.set(codes);
-  const { zones, missing } = surveyZones(scope, codes, validity);
-  const present = missing > 0 ? storeValidity(scope, validity) : 0;
-  return columnOf({ encoding: { form: 'coded', lane }, data: data.byteOffset, validity: present, zones, dictionary });
+export function codedColumn(scope: Scope, dictionary: Dictionary, codes: NumberArray, validity?: Uint8Array): Column {
+  const encoding = { form: 'coded', lane: laneFor(0n, BigInt(dictionary.size)) } as const;
+  return scope.briefly((scratch) =>
+    encode(scope, blocksOf(scope, scratch, codes, validity), () => encoding, dictionary),
+  );
 }
 
-/** `wholes` may be rounded where `exact` is given. */
-function wholeColumn(
-  scope: Scope,
-  wholes: Float64Array,
-  validity: Uint8Array | undefined,
-  scale: number,
-  exact?: BigInt64Array,
-): Column {
-  const survey = surveyZones(scope, wholes, validity);
-  const [low, high] = survey.low > survey.high ? [0n, 0n] : [outward(survey.low, -1n), outward(survey.high, 1n)];
-  const lane = laneFor(low, high);
-  const data = scope.array(LANE_ARRAY[lane], wholes.length);
-  if (!(data instanceof BigInt64Array)) data.set(wholes);
-  else if (exact) data.set(exact);
-  else writeInt64s(wholes, data);
-  return columnOf({
-    encoding: { form: 'whole', lane, low, high, scale },
-    data: data.byteOffset,
-    validity: survey.missing > 0 ? storeValidity(scope, validity) : 0,
-    zones: survey.zones,
+function wholeColumn(scope: Scope, wholes: NumberBlocks, scale: number): Column {
+  return encode(scope, wholes, (survey) => {
+    const [low, high] = survey.low > survey.high ? [0n, 0n] : [outward(survey.low, -1n), outward(survey.high, 1n)];
+    return { form: 'whole', lane: laneFor(low, high), low, high, scale };
   });
 }
 
@@ -126,29 +134,30 @@ function outward(rounded: number, direction: bigint): bigint {
   return bound < INT64_MIN ? INT64_MIN : bound > INT64_MAX ? INT64_MAX : bound;
 }
 
-/** Floats as they are, for a result that is not worth packing. */
-export function floatColumn(
-  scope: Scope,
-  floats: Float64Array,
-  validity: Uint8Array | undefined,
-  lane: 'f32' | 'f64',
-): Column {
-  const data = scope.array(LANE_ARRAY[lane], floats.length) as Float32Array | Float64Array;
-  data.set(floats);
-  const { zones, low, high, missing } = surveyZones(scope, lane === 'f64' ? floats : new Float64Array(data), validity);
-  let nulls = 0;
-  if (validity && missing > 0) for (let row = 0; row < floats.length; row++) nulls += 1 - validity[row];
-  return columnOf({
-    encoding: { form: 'float', lane, ...(low > high ? { low: 0, high: 0 } : { low, high }), hasNaN: missing > nulls },
-    data: data.byteOffset,
-    validity: nulls > 0 ? storeValidity(scope, validity) : 0,
-    zones,
-  });
+function unpackedColumn(scope: Scope, floats: NumberBlocks, lane: FloatLane): Column {
+  return encode(scope, floats, ({ low, high, hasNaN }) => ({
+    form: 'float',
+    lane,
+    ...(low > high ? { low: 0, high: 0 } : { low, high }),
+    hasNaN,
+  }));
 }
 
-function storeValidity(scope: Scope, validity: Uint8Array | undefined): Address {
-  if (!validity) return 0;
-  const stored = scope.array(Uint8Array, validity.length);
-  stored.set(validity);
-  return stored.byteOffset;
+/** The validity is copied into `scope`, for the column to keep. */
+function blocksOf(scope: Scope, scratch: Scope, numbers: NumberArray, validity: Uint8Array | undefined): NumberBlocks {
+  return new NumberBlocks(scratch, numbers, validity ? copyOf(scope, validity).byteOffset : 0);
+}
+
+function encode(
+  scope: Scope,
+  blocks: NumberBlocks,
+  encodingOf: (survey: Survey) => Encoding,
+  dictionary?: Dictionary,
+): Column {
+  const survey = surveyZones(scope, blocks);
+  const encoding = encodingOf(survey);
+  const validity: Address = survey.nulls > 0 ? blocks.validity : 0;
+  if (validity !== blocks.validity) scope.free(blocks.validity);
+  const data = blocks.store(scope, encoding.lane);
+  return columnOf({ encoding, data, validity, zones: survey.zones, ...(dictionary && { dictionary }) });
 }

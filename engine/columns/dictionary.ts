@@ -1,6 +1,7 @@
 import type { Arena } from './arena.ts';
 import type { Column, Dictionary, Segment } from './column.ts';
-import { compareEntries, type Entries } from './entries.ts';
+import { compareEntries, type Entries, rangesOf } from './entries.ts';
+import { Interner, translate } from './interner.ts';
 import { sortByWords } from './radix-sort.ts';
 import type { Scope } from './scope.ts';
 
@@ -73,80 +74,25 @@ function firstNotBefore(sorted: Entries, from: number, to: number, other: Entrie
   return low;
 }
 
-/** A dictionary of the entries that `wanted` marks, or of all; and each entry's code in it, 0 for one left out. */
-export function buildDictionary(
-  scope: Scope,
-  entries: Entries,
-  wanted?: Uint8Array,
-): { dictionary: Dictionary; codes: Int32Array } {
-  const offsets = new Int32Array(entries.offsets.buffer, entries.offsets.byteOffset, entries.offsets.length);
-  const { distinct, codes } = findDistinct(offsets, entries.bytes, wanted);
-  const sorted = distinct.slice();
-  sortEntries(sorted, offsets, entries.bytes);
+/** A dictionary of the entries, and each entry's code in it. */
+export function buildDictionary(scope: Scope, entries: Entries): { dictionary: Dictionary; codes: Int32Array } {
+  return scope.briefly((scratch) => {
+    const [interner, codes] = [new Interner(scratch), scratch.array(Int32Array, entries.offsets.length - 1)];
+    interner.add(rangesOf(entries), undefined, codes);
+    const { dictionary, ranks } = sortedDictionary(scope, interner.finish());
+    translate(scratch, codes, ranks);
+    return { dictionary, codes: codes.slice() };
+  });
+}
 
-  // Until now the code of an entry is the position of its first equal.
-  const ranks = new Int32Array(codes.length);
+/** A dictionary of entries that are distinct and in the arena, and each entry's code in it. */
+export function sortedDictionary(scope: Scope, distinct: Entries): { dictionary: Dictionary; ranks: Int32Array } {
+  const offsets = distinct.offsets as Int32Array;
+  const ranks = new Int32Array(offsets.length - 1);
+  const sorted = ranks.map((_, entry) => entry);
+  sortEntries(sorted, offsets, distinct.bytes);
   for (let rank = 0; rank < sorted.length; rank++) ranks[sorted[rank]] = rank;
-  for (let entry = 0; entry < codes.length; entry++) codes[entry] = ranks[codes[entry]];
-  return { dictionary: storeEntries(scope, sorted, offsets, entries.bytes), codes };
-}
-
-function findDistinct(
-  offsets: Int32Array,
-  bytes: Uint8Array,
-  wanted: Uint8Array | undefined,
-): { distinct: Int32Array; codes: Int32Array } {
-  const codes = new Int32Array(offsets.length - 1);
-  const distinct = new Int32Array(codes.length);
-  let count = 0;
-  // Pairs of a hash and its entry's position plus one, at most half full.
-  let table: Int32Array = new Int32Array(64);
-  for (let entry = 0; entry < codes.length; entry++) {
-    if (wanted && !wanted[entry]) continue;
-    const start = offsets[entry];
-    const length = offsets[entry + 1] - start;
-    const hash = hashBytes(bytes, start, length);
-    for (let slot = (hash << 1) & (table.length - 1); ; slot = (slot + 2) & (table.length - 1)) {
-      const known = table[slot + 1] - 1;
-      if (known < 0) {
-        table[slot] = hash;
-        table[slot + 1] = entry + 1;
-        codes[entry] = distinct[count++] = entry;
-        if (count * 4 > table.length) table = enlarged(table);
-        break;
-      }
-      if (table[slot] !== hash || offsets[known + 1] - offsets[known] !== length) continue;
-      if (sameBytes(bytes, start, offsets[known], length)) {
-        codes[entry] = known;
-        break;
-      }
-    }
-  }
-  return { distinct: distinct.subarray(0, count), codes };
-}
-
-function hashBytes(bytes: Uint8Array, start: number, length: number): number {
-  let hash = length;
-  for (let at = start; at < start + length; at++) hash = Math.imul(hash ^ bytes[at], 0x0100_0193);
-  hash = Math.imul(hash ^ (hash >>> 15), 0x2c1b_3c6d);
-  return hash ^ (hash >>> 14);
-}
-
-function sameBytes(bytes: Uint8Array, a: number, b: number, length: number): boolean {
-  for (let at = 0; at < length; at++) if (bytes[a + at] !== bytes[b + at]) return false;
-  return true;
-}
-
-function enlarged(table: Int32Array): Int32Array {
-  const larger = new Int32Array(table.length * 4);
-  for (let old = 0; old < table.length; old += 2) {
-    if (table[old + 1] === 0) continue;
-    let slot = (table[old] << 1) & (larger.length - 1);
-    while (larger[slot + 1] !== 0) slot = (slot + 2) & (larger.length - 1);
-    larger[slot] = table[old];
-    larger[slot + 1] = table[old + 1];
-  }
-  return larger;
+  return { dictionary: storeEntries(scope, sorted, offsets, distinct.bytes), ranks };
 }
 
 /** A word is three bytes and a count of those that exist, so that a prefix sorts first and distinct entries part. */

@@ -6,6 +6,17 @@ export interface Entries {
   readonly bytes: Uint8Array;
 }
 
+/** Byte strings that may lie anywhere in `bytes`: each is from its start up to its end. */
+export interface Ranges {
+  readonly bytes: Uint8Array;
+  readonly starts: Int32Array | Uint32Array;
+  readonly ends: Int32Array | Uint32Array;
+}
+
+export function rangesOf({ offsets, bytes }: Entries): Ranges {
+  return { bytes, starts: offsets.subarray(0, -1), ends: offsets.subarray(1) };
+}
+
 const MAX_BYTES = 2 ** 31 - 1;
 
 export function entryAt({ offsets, bytes }: Entries, index: number): Uint8Array {
@@ -98,7 +109,7 @@ export function joinEntries(lists: readonly Entries[]): Entries {
   return { offsets, bytes };
 }
 
-function checkedSize(bytes: number): number {
+export function checkedSize(bytes: number): number {
   if (bytes <= MAX_BYTES) return bytes;
   throw new BodkinError('limit_exceeded', 'One column holds more than 2 GiB of text. Filter the rows first.');
 }

@@ -46,6 +46,16 @@ export class Scope {
     return child;
   }
 
+  /** Does synchronous work with a shorter lifetime for its working memory. */
+  briefly<Result>(work: (scratch: Scope) => Result): Result {
+    const scratch = this.child();
+    try {
+      return work(scratch);
+    } finally {
+      scratch.release();
+    }
+  }
+
   release(): void {
     if (this.#released) return;
     this.#released = true;

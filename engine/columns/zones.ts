@@ -1,44 +1,76 @@
+import { forRange } from '../kernels/control.ts';
+import { arrayAt } from '../kernels/memory.ts';
+import { combinations, routine } from '../kernels/routine.ts';
+import { choose, type Scalar, scalar } from '../kernels/scalar.ts';
+import { splat, type Vector, vectorVariable } from '../kernels/vector.ts';
+import { times } from '../kernels/wat.ts';
 import type { Address } from './arena.ts';
-import { BLOCK_ROWS, blockCount, ZONE_LENGTH } from './column.ts';
+import { ZONE_LENGTH } from './column.ts';
+import { INT64_MAX, INT64_MIN } from './lane.ts';
+import { loadStep, type NumberBlocks, presenceMasks, SOURCE_LANES, STEP_ROWS } from './number-blocks.ts';
 import type { Scope } from './scope.ts';
 
 export interface Survey {
   readonly zones: Address;
-  /** Of the numbers present. With none, `low` is above `high`. */
+  /** Of the numbers present, rounded to floats. With none, `low` is above `high`. */
   readonly low: number;
   readonly high: number;
-  /** Nulls and NaNs. */
-  readonly missing: number;
+  readonly nulls: number;
+  readonly hasNaN: boolean;
 }
 
 /** Writes the zone of each block. */
-export function surveyZones(scope: Scope, stored: Float64Array, validity: Uint8Array | undefined): Survey {
-  const zones = scope.array(Float64Array, blockCount(stored.length) * ZONE_LENGTH);
-  let [low, high, missing] = [Infinity, -Infinity, 0];
-  for (let start = 0, zone = 0; start < stored.length; start += BLOCK_ROWS, zone += ZONE_LENGTH) {
-    zones.set(surveyBlock(stored.subarray(start, start + BLOCK_ROWS), validity?.subarray(start)), zone);
+export function surveyZones(scope: Scope, blocks: NumberBlocks): Survey {
+  const zones = scope.array(Float64Array, blocks.count * ZONE_LENGTH);
+  const run = surveyBlock(scope.arena, blocks.lane);
+  let [low, high, missing, nulls] = [Infinity, -Infinity, 0, 0];
+  for (let index = 0, zone = 0; index < blocks.count; index++, zone += ZONE_LENGTH) {
+    nulls += run({ ...blocks.at(index), zone: zones.byteOffset + zone * zones.BYTES_PER_ELEMENT });
     low = Math.min(low, zones[zone]);
     high = Math.max(high, zones[zone + 1]);
     missing += zones[zone + 2];
   }
-  return { zones: zones.byteOffset, low, high, missing };
+  return { zones: zones.byteOffset, low, high, nulls, hasNaN: missing > nulls };
 }
 
-function surveyBlock(stored: Float64Array, validity: Uint8Array | undefined): [number, number, number] {
-  let low = Infinity;
-  let high = -Infinity;
-  let present = 0;
-  for (let row = 0; row < stored.length; row++) {
-    if (validity !== undefined && validity[row] === 0) continue;
-    const number = stored[row];
-    // Nearly every number lies between those before it. A NaN fails every test.
-    if (number >= low && number <= high) {
-      present++;
-    } else if (!Number.isNaN(number)) {
-      present++;
-      low = Math.min(low, number);
-      high = Math.max(high, number);
-    }
-  }
-  return [low, high, stored.length - present];
-}
+const EXTREMES = { i32: [-(2 ** 31), 2 ** 31 - 1], i64: [INT64_MIN, INT64_MAX], f64: [-Infinity, Infinity] };
+/** Bounds are kept several times over, so that a vector need not wait for the one before it. */
+const CHAINS = 4;
+
+/** Gives the count of nulls. */
+const surveyBlock = routine({
+  name: 'surveyBlock',
+  params: { numbers: 'i32', validity: 'i32', count: 'i32', zone: 'i32' },
+  result: 'i32',
+  variants: combinations(SOURCE_LANES),
+  write({ numbers, validity, count, zone }, lane) {
+    const [less, countLane] = lane === 'f64' ? (['lt', 'i64'] as const) : (['lt_s', lane] as const);
+    const [highs, lows] = EXTREMES[lane].map((start) => times(CHAINS, () => vectorVariable(splat(lane, start))));
+    // A mask is -1, so these count down.
+    const [present, ordered] = times(2, () => vectorVariable(splat(countLane, 0)));
+    const masksAt = presenceMasks(lane, validity, count);
+    const sum = (masks: Vector[]): Vector => masks.reduce((a, b) => a.apply('add', b));
+
+    forRange(0, count, STEP_ROWS, (row) => {
+      const [vectors, masks] = [loadStep(lane, numbers, row), masksAt(row)];
+      for (const [index, vector] of vectors.entries()) {
+        const [low, high] = [lows[index % CHAINS], highs[index % CHAINS]];
+        low.set(vector.where(vector.apply(less, low).bitwise('and', masks[index]), low));
+        high.set(vector.where(high.apply(less, vector).bitwise('and', masks[index]), high));
+      }
+      present.set(sum([...masks, present]));
+      if (lane !== 'f64') return;
+      ordered.set(sum([...vectors.map((vector, n) => masks[n].bitwise('and', vector.apply('eq', vector))), ordered]));
+    });
+
+    const restOf = (counted: Vector): Scalar => count.plus(counted.reduce((a, b) => a.plus(b)).to('i32'));
+    const missing = restOf(lane === 'f64' ? ordered : present);
+    const bound = (chains: Vector[], pick: 'min' | 'max', ifNone: number): Scalar => {
+      const found = chains.map((chain) => chain.reduce((a, b) => a[pick](b))).reduce((a, b) => a[pick](b));
+      return choose(missing.equals(count), scalar('f64', ifNone), found.to('f64'));
+    };
+    const parts = [bound(lows, 'min', Infinity), bound(highs, 'max', -Infinity), missing.to('f64')];
+    for (const [index, part] of parts.entries()) arrayAt('f64', zone).set(index, part);
+    return restOf(present);
+  },
+});

@@ -1,3 +1,5 @@
+export { bytesOf } from '../columns/copy.ts';
+
 export function byteLengthOf(parts: readonly Uint8Array[]): number {
   return parts.reduce((sum, part) => sum + part.length, 0);
 }
@@ -10,10 +12,6 @@ export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
     at += part.length;
   }
   return joined;
-}
-
-export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
-  return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
 export function viewOf({ buffer, byteOffset, byteLength }: Uint8Array): DataView {

@@ -1,5 +1,5 @@
 import { laneFor, widerLane } from '../columns/lane.ts';
-import { packFloats, packingScale } from '../columns/packing.ts';
+import { packFloat } from '../columns/packing.ts';
 import { both, type Graph, type Masks, type Node } from '../kernels/graph.ts';
 import { EXACT_FLOAT_SCALE, powerOfTen } from '../types/exact.ts';
 import type { Emitter, Real, Scaled, Whole } from './lowered.ts';
@@ -17,11 +17,10 @@ export function anyReal(graph: Graph, node: Node, valid: Masks = []): Real {
 
 export function realConstant(graph: Graph, value: number): Real {
   const real = realOf(graph.constant('f64', value), value, value);
-  const floats = Float64Array.of(value);
-  const scale = packingScale(floats);
-  if (scale === undefined) return real;
-  const whole = wholes.wholeConstant(graph, BigInt(packFloats(floats, scale)[0]));
-  return { ...real, scaled: { whole, scale, exact: true } };
+  const packed = packFloat(value);
+  if (!packed) return real;
+  const whole = wholes.wholeConstant(graph, BigInt(packed.whole));
+  return { ...real, scaled: { whole, scale: packed.scale, exact: true } };
 }
 
 /**
