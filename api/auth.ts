@@ -8,6 +8,9 @@ import { filterFaults } from './visible-rows.ts';
 /** For how long a token's filters are taken to suit their tables. A table that is read is checked every time. */
 const RECHECK_MILLIS = 1000;
 
+/** A request's URL is already normalized, so it need not be parsed again. */
+const ORIGIN = /^(https?:\/\/([^/]+?)(?::\d+)?)\//;
+
 export interface AccessOptions {
   /** Signs tokens, and is the admin token itself. Every route that touches data then needs one. */
   readonly secret?: string;
@@ -86,9 +89,9 @@ function isSame(token: string, secret: string): boolean {
 
 /** A web page can reach a loopback port, from its own origin or through a name that it points at this machine. */
 function localCaller(request: HonoRequest): Caller {
-  const url = new URL(request.url);
-  const origin = request.header('origin') ?? url.origin;
-  if (isLoopback(url.hostname) && origin === url.origin && !isFromAnotherSite(request)) return Caller.OWNER;
+  const [, ownOrigin, hostname = ''] = ORIGIN.exec(request.url) ?? [];
+  const origin = request.header('origin') ?? ownOrigin;
+  if (isLoopback(hostname) && origin === ownOrigin && !isFromAnotherSite(request)) return Caller.OWNER;
   throw new BodkinError(
     'forbidden',
     'Without BODKIN_SECRET, the server answers only a loopback Host and its own Origin. Set one to serve others.',

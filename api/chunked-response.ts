@@ -1,6 +1,7 @@
 import type { Session } from '../engine/index.ts';
 import { withSecondTry } from './answer.ts';
 import { longBody } from './long-body.ts';
+import { type Reply, WholeBody } from './reply.ts';
 import type { Call } from './router.ts';
 
 /** A body that is computed as it is read, within its session. */
@@ -16,7 +17,7 @@ export interface Chunked {
 export function respondInSession(
   call: Omit<Call, 'query'>,
   produce: (session: Session) => Promise<Chunked | Response>,
-): Promise<Response> {
+): Promise<Reply> {
   return withSecondTry(call, async () => {
     const session = call.catalog.begin(call.request.signal);
     let isStreaming = false;
@@ -26,10 +27,7 @@ export function respondInSession(
       const { chunks, headers } = produced;
       const first = await chunks.next();
       const second = await chunks.next();
-      if (second.done) {
-        headers['content-length'] = `${first.value?.length ?? 0}`;
-        return new Response(first.value ?? '', { headers });
-      }
+      if (second.done) return new WholeBody(first.value ?? new Uint8Array(), headers);
       if (call.request.method === 'HEAD') {
         await chunks.return(undefined);
         return new Response(null, { headers });

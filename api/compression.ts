@@ -1,5 +1,6 @@
 import type { HonoRequest } from 'hono';
 import { parseAccept } from 'hono/utils/accept';
+import { type Reply, responseOf, WholeBody } from './reply.ts';
 
 export type Gzip = (body: ReadableStream<Uint8Array>) => ReadableStream<Uint8Array>;
 
@@ -9,7 +10,9 @@ const MIN_BYTES = 1400;
 const TEXT = /^(text\/(?!event-stream)|application\/(json|x-ndjson|xml|javascript))/;
 
 /** The response with its body compressed, if that pays and the client takes it. */
-export function compressed(request: HonoRequest, response: Response, gzip: Gzip): Response {
+export function compressed(request: HonoRequest, reply: Reply, gzip: Gzip): Reply {
+  if (reply instanceof WholeBody && reply.bytes.length < MIN_BYTES) return reply;
+  const response = responseOf(reply);
   const { headers, status } = response;
   const isShort = Number(headers.get('content-length') ?? Infinity) < MIN_BYTES;
   if (status !== 200 || isShort || !TEXT.test(headers.get('content-type') ?? '')) return response;

@@ -14,8 +14,9 @@ export class AllowedOrigins {
   }
 
   /** Lets the page that sent the request read the response, if its origin is allowed. */
-  share(request: HonoRequest, headers: Headers): void {
+  share(request: HonoRequest, response: Response): void {
     if (this.#origins.size === 0) return;
+    const { headers } = response;
     headers.append('vary', 'Origin');
     const origin = request.header('origin');
     if (!origin || !(this.#origins.has(origin) || this.#origins.has('*'))) return;

@@ -153,7 +153,7 @@ async function openStored(
   if (pinned && snapshot.file && snapshot.file.revision !== pinned[1]) {
     throw new SourceChangedError(snapshot.file.location);
   }
-  return { ...snapshot, name, isNewest: version === undefined && !pinned };
+  return { name, isNewest: version === undefined && !pinned, ...snapshot };
 }
 
 async function openListing({ name }: TableRef, asker: Asker, session: Session): Promise<Opened> {

@@ -6,12 +6,13 @@ import { type Chunked, respondInSession } from './chunked-response.ts';
 import { type Page, pageOf } from './cursor.ts';
 import { chooseFormat, contentTypeFor } from './negotiation.ts';
 import type { Question } from './question.ts';
+import type { Reply } from './reply.ts';
 import type { Call } from './router.ts';
 
 export type ResultCall = Omit<Call, 'query'> & { readonly query: z.output<typeof resultOptions> };
 
 /** Runs a question and answers with its rows. A fault before the first byte is thrown; a later one aborts the body. */
-export async function respondWithRows(call: ResultCall, question: Question): Promise<Response> {
+export async function respondWithRows(call: ResultCall, question: Question): Promise<Reply> {
   const page = await pageOf(call.query, question.identity + call.caller.key);
   return respondInSession(call, (session) => produce(call, question, page, session));
 }
@@ -23,7 +24,7 @@ export function encodeRows(
   execution: Execution,
 ): AsyncGenerator<Uint8Array> {
   const { cached, next } = rows;
-  const trailer = (): object => ({ stats: { ...execution.stats, cached }, next });
+  const trailer = (): object => ({ stats: cached ? { cached, ...execution.stats } : execution.stats, next });
   return writeResult(format, rows, { numbersAsStrings: numbers === 'string', trailer }, execution);
 }
 

@@ -10,6 +10,7 @@ import { endingAt } from './ending.ts';
 import { Metrics } from './metrics.ts';
 import { odataErrorResponse } from './odata/protocol.ts';
 import { HttpError, isServerFault, problemResponse } from './problem.ts';
+import { type Reply, responseOf } from './reply.ts';
 import { readHeaders, readQuery } from './validation.ts';
 
 const REQUEST_ID = /^[\w.:=-]{1,128}$/;
@@ -57,7 +58,7 @@ export interface Call<Op = unknown> extends Pick<AppOptions, 'catalog' | 'withLe
   report(error: unknown): void;
 }
 
-type Responder = (context: Context, report: Call['report']) => Response | Promise<Response>;
+type Responder = (context: Context, report: Call['report']) => Reply | Promise<Reply>;
 
 /** Binds operations to handlers. It adds no middleware, so an app that mounts it keeps its own routes as they were. */
 export class Router {
@@ -78,7 +79,7 @@ export class Router {
   }
 
   /** An operation whose `security` is empty has no caller. One that lists `{}` has one if a token was sent. */
-  handle<Op extends Operation>(operation: Op, handler: (call: Call<Op>) => Response | Promise<Response>): void {
+  handle<Op extends Operation>(operation: Op, handler: (call: Call<Op>) => Reply | Promise<Reply>): void {
     const { catalog, withLength, gzip, draining } = this.#options;
     const path = operation.path.replace(/\{(\w+)\}/g, ':$1');
     const method = operation.method.toUpperCase();
@@ -92,11 +93,10 @@ export class Router {
         const query = querySchema && readQuery(querySchema, context.req.query());
         const headers = headerSchema && readHeaders(headerSchema, request.headers);
         const call = { context, caller, request, catalog, withLength, query, headers, report };
-        const response = await handler(call as Call<Op>);
+        const reply = await handler(call as Call<Op>);
         if (method === 'PUT' || method === 'DELETE') this.authenticator.forgetChecks();
-        const isLive = response.headers.get('content-type')?.startsWith('text/event-stream');
-        if (isLive) return endingAt(response, caller.expiresAt, draining);
-        return gzip ? compressed(context.req, response, gzip) : response;
+        if (isLive(reply)) return endingAt(reply, caller.expiresAt, draining);
+        return gzip ? compressed(context.req, reply, gzip) : reply;
       } catch (error) {
         // A query that would not fit even alone meets its budget first.
         if (!(error instanceof ArenaFullError) || catalog.admission.counts.open === 0) throw error;
@@ -136,25 +136,28 @@ export class Router {
       const report = (error: unknown): void => {
         if (isServerFault(error) && !req.raw.signal.aborted) onError(error, id);
       };
-      let response: Response;
+      let reply: Reply;
       let code: ErrorCode | undefined;
       try {
-        response = await respond(context, report);
+        reply = await respond(context, report);
       } catch (error) {
         report(error);
         const fault = req.raw.signal.aborted ? new HttpError(499, 'invalid_request', 'The caller left.') : error;
         code = fault instanceof BodkinError ? fault.code : 'internal';
         const isOData = /^\/odata(\/|$)/.test(route === 'other' ? req.path : route);
-        response = isOData ? odataErrorResponse(fault) : problemResponse(fault);
+        reply = isOData ? odataErrorResponse(fault) : problemResponse(fault);
       }
-      const { headers, status } = response;
       const millis = Math.round((performance.now() - start) * 100) / 100;
-      headers.set('x-request-id', id);
-      headers.append('server-timing', `total;dur=${millis}`);
-      this.#origins.share(req, headers);
+      const response = responseOf(reply, { 'x-request-id': id, 'server-timing': `total;dur=${millis}` });
+      const { status } = response;
+      this.#origins.share(req, response);
       count(status, millis);
       onRequest?.({ id, method: req.method, path: req.path, status, code, millis });
       return response;
     };
   }
+}
+
+function isLive(reply: Reply): reply is Response {
+  return reply instanceof Response && reply.headers.get('content-type')?.startsWith('text/event-stream') === true;
 }

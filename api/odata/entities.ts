@@ -11,6 +11,7 @@ import { pinsOf } from '../bind-question.ts';
 import { respondInSession } from '../chunked-response.ts';
 import { type Page, pageOf } from '../cursor.ts';
 import type { Question } from '../question.ts';
+import type { Reply } from '../reply.ts';
 import { wantsFresh } from '../result.ts';
 import type { Call } from '../router.ts';
 import { nextLinkOf, serviceRootOf } from './links.ts';
@@ -18,7 +19,7 @@ import { type JsonStyle, jsonStyleOf, ODATA_HEADERS, odataResponse, optionsInUrl
 import { type ODataQuestion, questionOf } from './question.ts';
 
 /** Answers with a page of an entity set, or with one entity. */
-export async function respondWithEntities(call: Call): Promise<Response> {
+export async function respondWithEntities(call: Call): Promise<Reply> {
   const options = optionsInUrl(new URL(call.request.url));
   const take = (name: string): string | undefined => {
     const text = options.get(name);
@@ -33,7 +34,7 @@ export async function respondWithEntities(call: Call): Promise<Response> {
   throw new BodkinError('invalid_request', 'One entity takes neither $count nor $skiptoken.');
 }
 
-export async function respondWithCount(call: Call): Promise<Response> {
+export async function respondWithCount(call: Call): Promise<Reply> {
   const { key, count } = await questionOf(call, optionsInUrl(new URL(call.request.url)));
   if (key) throw new BodkinError('not_found', 'Only an entity set has a $count.');
   return respondInSession(call, async (session) => {
@@ -51,7 +52,7 @@ async function respondWithPage(
   question: ODataQuestion,
   style: JsonStyle,
   { isCounted, cursor }: { isCounted: boolean; cursor: string | undefined },
-): Promise<Response> {
+): Promise<Reply> {
   const size = pageSizeOf(call.request);
   const limit = cursor === undefined || size.isPreferred ? size.rows : undefined;
   const page = (await pageOf({ limit, cursor }, question.rows.identity + call.caller.key)) as Page;
@@ -71,7 +72,7 @@ async function respondWithPage(
   });
 }
 
-function respondWithEntity(call: Call, question: ODataQuestion, style: JsonStyle): Promise<Response> {
+function respondWithEntity(call: Call, question: ODataQuestion, style: JsonStyle): Promise<Reply> {
   return respondInSession(call, async (session) => {
     const rows = await rowsOf(await Answer.open(question.rows, undefined, call, session), call);
     const members = (await valueText(rows, style, session)).slice('{'.length);

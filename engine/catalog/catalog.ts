@@ -43,6 +43,8 @@ export interface CatalogOptions {
   readonly openSpoolFile?: () => SpoolFile;
   /** For a platform that ends work with its request, and where one request cannot wait for another. */
   readonly waitUntil?: (work: Promise<unknown>) => void;
+  /** Resolves once the requests that have arrived have been read. With it, they share their look-ups of a table. */
+  readonly afterArrivals?: () => Promise<void>;
   /** Hears of failures that no request is told about. */
   readonly onError?: (error: unknown) => void;
 }
@@ -225,7 +227,7 @@ export class Catalog {
 
   async #live(name: string, kind?: Kind): Promise<{ table: StoredTable; newest: Manifest }> {
     const table = this.#tables.get(name) ?? (isTableName(name) ? this.#table(name) : undefined);
-    const newest = await table?.log.newest();
+    const newest = table && (await table.log.newestTogether(this.#options.afterArrivals));
     if (table && isLive(newest)) return { table, newest };
     if (!newest) this.#tables.delete(name);
     throw await this.#missing(name, kind);

@@ -27,6 +27,7 @@ export class VersionLog {
   readonly #onAdvance: (from: Manifest, to: Manifest) => void;
   #known: Manifest | undefined;
   #askedAt = 0;
+  #nextLookUp: Promise<Manifest | undefined> | undefined;
   /** Changes whenever a version that was known has gone, since the store may then hold another history. */
   epoch = crypto.randomUUID();
 
@@ -53,6 +54,15 @@ export class VersionLog {
       return this.#remember(last);
     }
     return undefined;
+  }
+
+  /** As `newest`. Callers who come before `gathered` resolves share one look-up, which starts after they all came. */
+  newestTogether(gathered: (() => Promise<void>) | undefined): Promise<Manifest | undefined> {
+    this.#nextLookUp ??= gathered?.().then(() => {
+      this.#nextLookUp = undefined;
+      return this.newest();
+    });
+    return this.#nextLookUp ?? this.newest();
   }
 
   /** The newest version that this process knows. The store is asked again if no such call has for `maxAgeMillis`. */

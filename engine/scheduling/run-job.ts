@@ -42,25 +42,13 @@ export function runAssignment<Input, Output>(
   assignment: Assignment<Input>,
   { arena, registry, kernels }: ThreadState,
 ): Output {
-  const { seat, sliceMillis, sliceUnits } = assignment;
+  const { seat } = assignment;
   const scratch = new Scope(arena, arena.createOwnerWithin(assignment.scope));
   const board = arena.view(Uint32Array, assignment.board, boardLength(seat + 1));
   const cancelled = arena.view(Int32Array, assignment.cancelled, 1);
   const start = Date.now();
+  const units = (): Iterable<number> => unitsOf(assignment, board, cancelled, start);
   board[scratchOf(seat)] = scratch.address;
-
-  function* units(): Iterable<number> {
-    let taken = 0;
-    do {
-      const unit = Atomics.add(board, NEXT_UNIT, 1);
-      if (unit >= assignment.units || Atomics.load(cancelled, 0)) return;
-      yield unit;
-    } while (
-      ++taken < sliceUnits &&
-      Date.now() - start < (Atomics.load(board, hurryOf(seat)) ? HURRIED_MILLIS : sliceMillis)
-    );
-  }
-
   try {
     const scope = new Scope(arena, assignment.scope);
     return task.run(assignment.input, { arena, scope, scratch, registry, kernels, seat, units });
@@ -70,5 +58,20 @@ export function runAssignment<Input, Output>(
   } finally {
     board[scratchOf(seat)] = 0;
     scratch.release();
+  }
+}
+
+function* unitsOf(
+  { units, seat, sliceMillis, sliceUnits }: Assignment,
+  board: Uint32Array,
+  cancelled: Int32Array,
+  start: number,
+): Iterable<number> {
+  for (let taken = 0; taken < sliceUnits; taken++) {
+    const millis = Atomics.load(board, hurryOf(seat)) ? HURRIED_MILLIS : sliceMillis;
+    if (taken > 0 && millis < Infinity && Date.now() - start >= millis) return;
+    const unit = Atomics.add(board, NEXT_UNIT, 1);
+    if (unit >= units || Atomics.load(cancelled, 0)) return;
+    yield unit;
   }
 }

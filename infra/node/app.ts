@@ -1,4 +1,5 @@
 import { availableParallelism, totalmem } from 'node:os';
+import { setImmediate } from 'node:timers/promises';
 import type { Hono } from 'hono';
 import { type AppOptions, createApp as createApi } from '../../api/app.ts';
 import {
@@ -59,7 +60,14 @@ export function openCatalog(options: ServiceOptions): Catalog {
     registry: createRegistry(options.functions),
     startThreads: threads > 0 ? startThreads(threads, { eager: true }) : undefined,
   });
-  return new Catalog({ ...options, ...opened, runtime, onError, openSpoolFile: () => new TemporaryFile() });
+  return new Catalog({
+    ...options,
+    ...opened,
+    runtime,
+    onError,
+    afterArrivals: setImmediate,
+    openSpoolFile: () => new TemporaryFile(),
+  });
 }
 
 export function openStore(location = '.bodkin'): Store {
