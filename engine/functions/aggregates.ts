@@ -6,6 +6,9 @@ import { ACROSS } from './across.ts';
 import { asDecimal } from './coercion.ts';
 import type { FunctionDefinition, FunctionFamily, GroupFunction, Overload, Parameter, Rewriter } from './definition.ts';
 import { constantOf } from './signatures.ts';
+import { sqlCorrelation, sqlCount, sqlCountDistinct, sqlPick, sqlSum } from './sql/aggregates.ts';
+import { sqlFunction } from './sql/form.ts';
+import { sqlExtreme } from './sql/logic.ts';
 import { correlation, percentile, variance } from './statistics.ts';
 
 const given = { x: [4, 1, null, 3], w: [1, 2, 3, 2], name: ['a', 'b', 'c', 'd'] };
@@ -60,6 +63,7 @@ function extreme(name: 'min' | 'max', description: string, result: number): Func
     name,
     description: `${description} With several arguments or a list, it works within each row.`,
     example: { formula: `${name}(x)`, given, result },
+    sql: sqlExtreme(name),
     overloads: [...ACROSS[name], { kind: 'aggregate', params: [param('any')], returns: firstType, accumulator: name }],
   };
 }
@@ -76,6 +80,11 @@ function rowOfExtreme(isBetter: (by: Series, row: number, best: number) => boole
 
 const DISTINCT: Overload = { kind: 'aggregate', params: [param('any')], returns: INT64, distinct: true };
 
+const FIRST: Overload = picking([param('any')], ([x], from, to) => {
+  for (let row = from; row < to; row++) if (x.isPresent(row)) return row;
+  return -1;
+});
+
 export const AGGREGATES: FunctionFamily = {
   title: 'Aggregates',
   functions: [
@@ -83,6 +92,7 @@ export const AGGREGATES: FunctionFamily = {
       name: 'count',
       description: 'With no argument, the rows. With one, the values present, or the true ones of a condition.',
       example: { formula: 'count(x)', given, result: 3 },
+      sql: sqlCount,
       overloads: [
         { kind: 'aggregate', params: [{ ...param('any'), optional: true }], returns: INT64, accumulator: 'count' },
       ],
@@ -92,6 +102,7 @@ export const AGGREGATES: FunctionFamily = {
       description:
         'The total: 0 over no rows, and null over rows that are all null. With several arguments or a list, it works within each row.',
       example: { formula: 'sum(x)', given, result: 8 },
+      sql: sqlSum,
       overloads: [
         ...(['number', 'duration'] as const).map(
           (type): Overload => ({
@@ -123,35 +134,43 @@ export const AGGREGATES: FunctionFamily = {
       name: 'countDistinct',
       description: 'How many different values are present.',
       example: { formula: 'countDistinct(w)', given, result: 3 },
+      sql: sqlCountDistinct,
       overloads: [DISTINCT],
     },
     {
       name: 'approxDistinct',
       description: 'Like `countDistinct`, for callers that would accept an estimate. The count is exact.',
       example: { formula: 'approxDistinct(w)', given, result: 3 },
+      sql: sqlCountDistinct,
       overloads: [DISTINCT],
     },
     {
       name: 'first',
       description: 'The first value present.',
       example: { formula: 'first(x)', given, result: 4 },
-      overloads: [
-        picking([param('any')], ([x], from, to) => {
-          for (let row = from; row < to; row++) if (x.isPresent(row)) return row;
-          return -1;
-        }),
-      ],
+      sql: sqlPick('min'),
+      needsOrder: true,
+      overloads: [FIRST],
     },
     {
       name: 'last',
       description: 'The last value present.',
       example: { formula: 'last(x)', given, result: 3 },
+      sql: sqlPick('max'),
+      needsOrder: true,
       overloads: [
         picking([param('any')], ([x], from, to) => {
           for (let row = to - 1; row >= from; row--) if (x.isPresent(row)) return row;
           return -1;
         }),
       ],
+    },
+    {
+      name: 'anyValue',
+      description: 'One of the values present. Unlike `first`, it needs no order, so it suits a Trino table.',
+      example: { formula: 'anyValue(x)', given: { x: [null, 4] }, result: 4 },
+      sql: sqlPick('min'),
+      overloads: [FIRST],
     },
     {
       name: 'median',
@@ -185,6 +204,7 @@ export const AGGREGATES: FunctionFamily = {
       name: 'var',
       description: 'The sample variance. It is null with fewer than two values.',
       example: { formula: 'var(2 * w)', given: { w: [1, 2, 3] }, result: 4 },
+      sql: sqlFunction('var_samp'),
       overloads: [reducing([param(FLOAT64)], ([x], from, to) => variance(x.floats, from, to))],
     },
     {
@@ -232,6 +252,7 @@ export const AGGREGATES: FunctionFamily = {
       name: 'argMin',
       description: '`x` in the first row where `by` is least, among the rows that have both.',
       example: { formula: 'argMin(name, x)', given, result: 'b' },
+      sql: sqlPick('min'),
       overloads: [
         picking(
           [param('any'), param('any', 'by')],
@@ -243,6 +264,7 @@ export const AGGREGATES: FunctionFamily = {
       name: 'argMax',
       description: '`x` in the first row where `by` is greatest, among the rows that have both.',
       example: { formula: 'argMax(name, x)', given, result: 'a' },
+      sql: sqlPick('max'),
       overloads: [
         picking(
           [param('any'), param('any', 'by')],
@@ -254,6 +276,7 @@ export const AGGREGATES: FunctionFamily = {
       name: 'corr',
       description: "Pearson's correlation, over the rows that have both. It is null if either does not vary.",
       example: { formula: 'corr(x, y)', given: { x: [1, 1, 3, 3], y: [4, 4, 0, 0] }, result: -1 },
+      sql: sqlCorrelation,
       overloads: [
         reducing([param(FLOAT64), param(FLOAT64, 'y')], ([x, y], from, to) =>
           correlation(x.floats, y.floats, from, to),

@@ -6,6 +6,7 @@ import { type DataType, decimal, FLOAT64, INT64, MAX_PRECISION, STRING, type Typ
 import { asDecimal, decimalOfLiteral } from './coercion.ts';
 import type { FunctionFamily, Overload, ScalarOverload } from './definition.ts';
 import { DIFFERENCE, type Operation, orType, PRODUCT, pair, QUOTIENT, REMAINDER, SUM } from './exact-operations.ts';
+import { sqlArithmetic, sqlDivision } from './sql/numbers.ts';
 import { checkTextLength } from './text-limit.ts';
 import { BETWEEN_TIMES, DIVIDING_DURATIONS, onTimes, scalingDurations } from './time-arithmetic.ts';
 
@@ -79,6 +80,7 @@ export const ARITHMETIC: FunctionFamily = {
       name: 'add',
       description: '`a + b`. It moves a timestamp by a duration, and with text on either side it joins text.',
       example: { formula: '9007199254740992 + 1', result: 9007199254740993n },
+      sql: sqlArithmetic('+'),
       overloads: [
         onIntegers(SUM),
         onAlignedDecimals(SUM),
@@ -93,6 +95,7 @@ export const ARITHMETIC: FunctionFamily = {
       name: 'subtract',
       description: '`a - b`. The difference of two timestamps is a duration.',
       example: { formula: "cast('0.30', 'decimal(9,2)') - 0.1", result: 0.2 },
+      sql: sqlArithmetic('-'),
       overloads: [
         onIntegers(DIFFERENCE),
         onAlignedDecimals(DIFFERENCE),
@@ -106,6 +109,7 @@ export const ARITHMETIC: FunctionFamily = {
       name: 'multiply',
       description: '`a * b`. The scales of decimals add up.',
       example: { formula: '6 * 7', result: 42 },
+      sql: sqlArithmetic('*'),
       overloads: [
         onIntegers(PRODUCT),
         {
@@ -126,18 +130,21 @@ export const ARITHMETIC: FunctionFamily = {
       name: 'divide',
       description: '`a / b`, as a float. Division by zero gives null.',
       example: { formula: '7 / 2', result: 3.5 },
+      sql: sqlDivision('/'),
       overloads: [onFloats(({ graph }, a, b) => reals.divide(graph, a, b)), ...DIVIDING_DURATIONS],
     },
     {
       name: 'quotient',
       description: 'One integer divided by another, toward zero, as `/` in SQL. It is null if `b` is zero.',
       example: { formula: 'quotient(-7, 2)', result: -3 },
+      sql: sqlDivision('/'),
       overloads: [onIntegers(QUOTIENT)],
     },
     {
       name: 'remainder',
       description: '`a % b`, with the sign of `a`. It is null if `b` is zero.',
       example: { formula: '-7 % 2', result: -1 },
+      sql: sqlDivision('%'),
       overloads: [
         onIntegers(REMAINDER),
         onAlignedDecimals(REMAINDER),
@@ -148,6 +155,7 @@ export const ARITHMETIC: FunctionFamily = {
       name: 'negate',
       description: '`-x`.',
       example: { formula: '-(2 - 5)', result: 3 },
+      sql: (_, __, { raw: [x] }) => `(-${x})`,
       overloads: [
         {
           kind: 'scalar',

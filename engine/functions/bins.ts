@@ -22,6 +22,8 @@ import { textFormatter } from '../types/format-value.ts';
 import { asDecimal, commonTypeOf, convertsImplicitly, typeOfText } from './coercion.ts';
 import type { FunctionFamily, Overload, Parameter, Signature } from './definition.ts';
 import { checked, constantOf, wholeArgument } from './signatures.ts';
+import type { SqlForm } from './sql/form.ts';
+import { sqlExactBin, sqlFloatBin } from './sql/numbers.ts';
 import { timestampTypeOf } from './time-arguments.ts';
 
 type Edge = 'lower' | 'upper';
@@ -160,6 +162,13 @@ function overloadsOf(edge: Edge): Overload[] {
   ];
 }
 
+function sqlBin(edge: Edge): SqlForm {
+  return (_, call, { raw: [x] }) =>
+    call.type.kind === 'float'
+      ? sqlFloatBin(x, call, edge, wholeningPower(call.args.slice(1)))
+      : sqlExactBin(x, call, edge, originOf(call.type));
+}
+
 export const BINS: FunctionFamily = {
   title: 'Bins',
   functions: [
@@ -169,12 +178,14 @@ export const BINS: FunctionFamily = {
         'The start of the bin that holds `x`. Edges lie at `offset` plus multiples of `width`. For a timestamp, date ' +
         "or duration both are durations, and bins count from a Monday's midnight in UTC; `dayStart` gives local days.",
       example: { formula: "lowerBin(timestamp('2024-03-01T09:38Z'), '15m')", result: '2024-03-01T09:30:00.000000Z' },
+      sql: sqlBin('lower'),
       overloads: overloadsOf('lower'),
     },
     {
       name: 'upperBin',
       description: 'The first edge at or after `x`, among those of `lowerBin`.',
       example: { formula: 'upperBin(42, 10)', result: 50 },
+      sql: sqlBin('upper'),
       overloads: overloadsOf('upper'),
     },
   ],

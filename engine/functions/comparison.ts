@@ -10,6 +10,8 @@ import { comparerOf } from '../types/compare.ts';
 import { BOOL, type DataType, type Value } from '../types/data-type.ts';
 import type { FunctionDefinition, FunctionFamily } from './definition.ts';
 import { sharedType } from './signatures.ts';
+import { sqlOperator } from './sql/form.ts';
+import { sqlIsIn } from './sql/logic.ts';
 
 const HOLDS: Readonly<Record<Relation, (order: number) => boolean>> = {
   equal: (order) => order === 0,
@@ -24,6 +26,7 @@ function comparison(name: string, symbol: string, relation: Relation, change?: '
     name,
     description: `\`a ${symbol} b\`, for two values of any one type. Text compares by code point.`,
     example: { formula: `1 ${symbol} 2`, result: holds(-1) },
+    sql: sqlOperator(symbol.replace('==', '=')),
     overloads: [
       {
         kind: 'scalar',
@@ -101,6 +104,7 @@ export const COMPARISON: FunctionFamily = {
       name: 'isIn',
       description: '`x in (a, b)`. If `x` is not found and the list holds a null, the result is null.',
       example: { formula: "'EU' in ('EU', 'US')", result: true },
+      sql: sqlIsIn,
       overloads: [
         {
           kind: 'scalar',

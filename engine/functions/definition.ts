@@ -2,6 +2,7 @@ import type { Series } from '../columns/series.ts';
 import type { Emitter, Lowered } from '../lowering/lowered.ts';
 import type { Call, Expr } from '../plan/expression.ts';
 import type { DataType, Value } from '../types/data-type.ts';
+import type { SqlForm } from './sql/form.ts';
 
 /** Everything about one function. The binder, the executor, `/v1/functions` and the reference page read this. */
 export interface FunctionDefinition {
@@ -9,6 +10,10 @@ export interface FunctionDefinition {
   readonly aliases?: readonly string[];
   readonly description: string;
   readonly example: Example;
+  /** How Trino runs it. Without one, it runs locally on the rows that Trino sends. */
+  readonly sql?: SqlForm;
+  /** An aggregate whose result depends on the order of its rows, which Trino's tables lack. */
+  readonly needsOrder?: true;
   /** The first that fits the arguments is used. */
   readonly overloads: readonly Overload[];
 }

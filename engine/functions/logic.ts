@@ -6,6 +6,8 @@ import { type Expr, literal } from '../plan/expression.ts';
 import { BOOL, NULL, STRING } from '../types/data-type.ts';
 import type { FunctionFamily, Parameter } from './definition.ts';
 import { sharedType } from './signatures.ts';
+import { sqlFunction } from './sql/form.ts';
+import { sqlConnective } from './sql/logic.ts';
 
 const TWO_CONDITIONS: readonly Parameter[] = [
   { name: 'a', type: BOOL },
@@ -53,6 +55,7 @@ export const LOGIC: FunctionFamily = {
       name: 'and',
       description: '`a && b`: false if either is, else null if either is. `b` is not evaluated where `a` is false.',
       example: { formula: 'null && false', result: false },
+      sql: sqlConnective('AND'),
       overloads: [
         {
           kind: 'scalar',
@@ -73,6 +76,7 @@ export const LOGIC: FunctionFamily = {
       name: 'or',
       description: '`a || b`: true if either is, else null if either is. `b` is not evaluated where `a` is true.',
       example: { formula: 'null || true', result: true },
+      sql: sqlConnective('OR'),
       overloads: [
         {
           kind: 'scalar',
@@ -93,6 +97,7 @@ export const LOGIC: FunctionFamily = {
       name: 'not',
       description: '`!x`, or `not x`.',
       example: { formula: '!(1 > 2)', result: true },
+      sql: ([x]) => `(NOT ${x})`,
       overloads: [
         {
           kind: 'scalar',
@@ -106,6 +111,7 @@ export const LOGIC: FunctionFamily = {
       name: 'ifElse',
       description: '`condition ? a : b`. A null condition gives `b`. Only the branch that is taken is evaluated.',
       example: { formula: "null ? 'yes' : 'no'", result: 'no' },
+      sql: sqlFunction('IF'),
       overloads: [
         {
           kind: 'scalar',
@@ -129,6 +135,7 @@ export const LOGIC: FunctionFamily = {
       aliases: ['isMissing'],
       description: 'Whether `x` is null or NaN. `x == null` is the same.',
       example: { formula: 'isNull(1 / 0)', result: true },
+      sql: ([x]) => `(${x} IS NULL)`,
       overloads: [
         {
           kind: 'scalar',
@@ -147,6 +154,7 @@ export const LOGIC: FunctionFamily = {
       name: 'coalesce',
       description: 'The first argument that is not null. Those after it are not evaluated.',
       example: { formula: 'coalesce(null, 2, 3)', result: 2 },
+      sql: sqlFunction('coalesce'),
       overloads: [
         {
           kind: 'scalar',

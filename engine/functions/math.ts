@@ -13,6 +13,7 @@ import type { FunctionDefinition, FunctionFamily, Overload, ScalarOverload } fro
 import { emitExtreme, lowerOrdered } from './extremes.ts';
 import { ROUNDING } from './rounding.ts';
 import { checked, constantOf, sharedType, widened } from './signatures.ts';
+import { sqlAbs, sqlSquare, widenedArguments } from './sql/numbers.ts';
 
 /** A function of float64s. Outside its domain it gives NaN, which is null. */
 function ofFloats(names: readonly string[], how: Pick<ScalarOverload, 'emit' | 'prepare'>): ScalarOverload {
@@ -141,6 +142,7 @@ export const MATH: FunctionFamily = {
       name: 'abs',
       description: 'A number or duration without its sign.',
       example: { formula: 'abs(-7)', result: 7 },
+      sql: sqlAbs,
       overloads: [
         exactAbs('exact'),
         ofFloats(['x'], { emit: (emitter, call) => absOfReal(emitter, emitter.real(call.args[0])) }),
@@ -152,6 +154,7 @@ export const MATH: FunctionFamily = {
       aliases: ['sign'],
       description: '-1 below zero, 0 at zero, and 1 above it.',
       example: { formula: 'signum(-0.5)', result: -1 },
+      sql: ([x]) => `CAST(sign(${x}) AS bigint)`,
       overloads: [signum('number'), signum('duration')],
     },
     ...ROUNDING,
@@ -159,12 +162,14 @@ export const MATH: FunctionFamily = {
       name: 'clamp',
       description: '`x`, raised to at least `low` and then lowered to at most `high`.',
       example: { formula: 'clamp(120, 0, 100)', result: 100 },
+      sql: ([x, low, high]) => `least(greatest(${x}, ${low}), ${high})`,
       overloads: [CLAMP],
     },
     {
       name: 'sqrt',
       description: 'The square root; null below zero.',
       example: { formula: 'sqrt(6.25)', result: 2.5 },
+      sql: (_, __, { raw: [x] }) => `sqrt(${x})`,
       overloads: [ofFloats(['x'], { emit: (emitter, call) => emitRoot(emitter.graph, emitter.real(call.args[0])) })],
     },
     unary('cbrt', 'The cube root.', '-27', -3, Math.cbrt),
@@ -173,6 +178,7 @@ export const MATH: FunctionFamily = {
       aliases: ['power'],
       description: '`base` to the power of `exponent`. Also written `base ^ exponent`.',
       example: { formula: 'pow(2, 10)', result: 1024 },
+      sql: sqlSquare,
       overloads: [POW],
     },
     unary('exp', 'e to the power of `x`.', '0', 1, Math.exp),
@@ -201,6 +207,7 @@ export const MATH: FunctionFamily = {
       name: 'xor',
       description: 'The exclusive or of two integers, bit by bit, or of two booleans.',
       example: { formula: 'xor(6, 3)', result: 5 },
+      sql: (args, call) => `bitwise_xor(${widenedArguments(args, call).join(', ')})`,
       overloads: XOR,
     },
   ],

@@ -9,6 +9,7 @@ import { typeOfText } from './coercion.ts';
 import type { FunctionFamily, Overload, Parameter, Rewriter } from './definition.ts';
 import { offsetAt } from './local-time.ts';
 import { checked, constantOf } from './signatures.ts';
+import { sqlWallClock } from './sql/times.ts';
 import { timestampTypeOf, ZONE } from './time-arguments.ts';
 
 const VALUE: Parameter = { name: 'value', type: 'any' };
@@ -135,6 +136,7 @@ export const PARSING: FunctionFamily = {
         formula: "wallClock(timestamp('2024-07-01T10:00Z'), 'Europe/Berlin')",
         result: '2024-07-01T12:00:00.000000',
       },
+      sql: sqlWallClock,
       overloads: [WALL_CLOCK],
     },
     {

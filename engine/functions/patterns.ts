@@ -5,6 +5,7 @@ import { BOOL, type DataType, INT64, STRING, type Value } from '../types/data-ty
 import { quoted } from '../types/quoted.ts';
 import type { FunctionFamily, Parameter, ScalarOverload } from './definition.ts';
 import { constantOf } from './signatures.ts';
+import { sqlLike } from './sql/text.ts';
 import { checkTextLength } from './text-limit.ts';
 
 /** Matching takes time in proportion to the text times the pattern, so the pattern is bounded. */
@@ -137,6 +138,7 @@ export const PATTERNS: FunctionFamily = {
         'Whether the whole text fits a pattern in which `%` is any text and `_` any one character. ' +
         'A backslash makes the next character stand for itself.',
       example: { formula: "like('EU-west', 'EU-%')", result: true },
+      sql: sqlLike,
       overloads: [matching((pattern) => compileLike(pattern, ''), [], BOOL, isLike)],
     },
     {

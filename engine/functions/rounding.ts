@@ -11,6 +11,7 @@ import { type DataType, decimal, FLOAT64, INT64, MAX_PRECISION } from '../types/
 import { floorDiv, powerOfTen, roundDiv } from '../types/exact.ts';
 import type { FunctionDefinition, Overload, Parameter } from './definition.ts';
 import { checked, constantOf, widened } from './signatures.ts';
+import { sqlRounding } from './sql/numbers.ts';
 
 type Direction = 'floor' | 'ceil' | 'round';
 
@@ -122,6 +123,7 @@ export const ROUNDING: readonly FunctionDefinition[] = [
     name: 'floor',
     description: 'The greatest whole number that is not above `x`.',
     example: { formula: 'floor(-2.5)', result: -3 },
+    sql: sqlRounding('floor', digitsOf),
     overloads: overloadsOf('floor'),
   },
   {
@@ -129,6 +131,7 @@ export const ROUNDING: readonly FunctionDefinition[] = [
     aliases: ['ceiling'],
     description: 'The least whole number that is not below `x`.',
     example: { formula: 'ceil(2.1)', result: 3 },
+    sql: sqlRounding('ceil', digitsOf),
     overloads: overloadsOf('ceil'),
   },
   {
@@ -137,6 +140,7 @@ export const ROUNDING: readonly FunctionDefinition[] = [
       'The nearest number with `digits` decimals, or none; negative digits round to tens, hundreds and so on. Halves ' +
       'go away from zero, and a float counts as it is written, so 1.005 is a half.',
     example: { formula: 'round(1.005, 2)', result: 1.01 },
+    sql: sqlRounding('round', digitsOf),
     overloads: overloadsOf('round', { name: 'digits', type: INT64, optional: true, constant: true }),
   },
 ];

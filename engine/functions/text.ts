@@ -2,6 +2,8 @@ import { BOOL, type DataType, INT64, STRING } from '../types/data-type.ts';
 import { countCodePoints, offsetOf, sliceCodePoints } from './code-points.ts';
 import type { FunctionFamily, Parameter, RowFunction, ScalarOverload } from './definition.ts';
 import { LIST_CONTAINS } from './lists.ts';
+import { sqlFunction } from './sql/form.ts';
+import { sqlCharAt, sqlConcat, sqlIndexOf, sqlReplace, sqlSubstring, sqlTrim } from './sql/text.ts';
 import { checkTextLength } from './text-limit.ts';
 
 const text = (name: string): Parameter => ({ name, type: STRING });
@@ -61,12 +63,14 @@ export const TEXT: FunctionFamily = {
       name: 'length',
       description: 'The number of code points in the text.',
       example: { formula: "length('a😀b')", result: 3 },
+      sql: sqlFunction('length'),
       overloads: [total([], INT64, (whole: string) => BigInt(countCodePoints(whole)))],
     },
     {
       name: 'isEmpty',
       description: 'Whether the text has no characters. Null is not empty text, and gives null.',
       example: { formula: "isEmpty('')", result: true },
+      sql: ([whole]) => `(${whole} = '')`,
       overloads: [total([], BOOL, (whole: string) => whole === '')],
     },
     {
@@ -87,12 +91,14 @@ export const TEXT: FunctionFamily = {
       name: 'trim',
       description: 'The text without white space at either end, or without any of `characters`.',
       example: { formula: "trim('  a b ')", result: 'a b' },
+      sql: sqlTrim,
       overloads: [total([optional(text('characters'))], STRING, trim)],
     },
     {
       name: 'substring',
       description: 'The text from position `from`, counted from 0, up to but not including `to` or else to its end.',
       example: { formula: "substring('report', 2, 5)", result: 'por' },
+      sql: sqlSubstring,
       overloads: [
         total([integer('from'), optional(integer('to'))], STRING, (whole: string, from: bigint, to?: bigint) =>
           sliceCodePoints(whole, Number(from), Number(to ?? whole.length)),
@@ -103,6 +109,7 @@ export const TEXT: FunctionFamily = {
       name: 'charAt',
       description: 'The character at a position, counted from 0; null outside the text.',
       example: { formula: "charAt('abc', 1)", result: 'b' },
+      sql: sqlCharAt,
       overloads: [
         total(
           [integer('position')],
@@ -115,30 +122,35 @@ export const TEXT: FunctionFamily = {
       name: 'indexOf',
       description: 'The first position of `part`, counted from 0, at or after `from`; -1 if there is none.',
       example: { formula: "indexOf('banana', 'na')", result: 2 },
+      sql: sqlIndexOf,
       overloads: [total([text('part'), optional(integer('from'))], INT64, indexOf)],
     },
     {
       name: 'contains',
       description: 'Whether the text holds `part`, or the list holds `value`.',
       example: { formula: "contains('EU-west', 'west')", result: true },
+      sql: ([whole, part]) => `(strpos(${whole}, ${part}) > 0)`,
       overloads: [total([text('part')], BOOL, (whole: string, part: string) => whole.includes(part)), LIST_CONTAINS],
     },
     {
       name: 'startsWith',
       description: 'Whether the text begins with `part`.',
       example: { formula: "startsWith('EU-west', 'EU')", result: true },
+      sql: sqlFunction('starts_with'),
       overloads: [total([text('part')], BOOL, (whole: string, part: string) => whole.startsWith(part))],
     },
     {
       name: 'endsWith',
       description: 'Whether the text ends with `part`.',
       example: { formula: "endsWith('sales.csv', '.csv')", result: true },
+      sql: ([whole, part]) => `starts_with(reverse(${whole}), reverse(${part}))`,
       overloads: [total([text('part')], BOOL, (whole: string, part: string) => whole.endsWith(part))],
     },
     {
       name: 'replace',
       description: 'The text with every `part` replaced. Neither argument is a pattern.',
       example: { formula: "replace('a.b.c', '.', '/')", result: 'a/b/c' },
+      sql: sqlReplace,
       overloads: [growing([text('part'), text('replacement')], STRING, replace)],
     },
     {
@@ -155,6 +167,7 @@ export const TEXT: FunctionFamily = {
       name: 'concat',
       description: 'Its arguments as text, one after another. Unlike `+`, it skips nulls.',
       example: { formula: "concat('Q', 1, null, '!')", result: 'Q1!' },
+      sql: sqlConcat,
       overloads: [
         {
           kind: 'scalar',

@@ -8,6 +8,7 @@ import { Clock } from '../types/clock.ts';
 import { DATE, type DataType, INT64, TICKS_PER_SECOND, type TypeOf } from '../types/data-type.ts';
 import type { Example, FunctionDefinition, FunctionFamily, Overload, ScalarOverload } from './definition.ts';
 import { localCount, startOf } from './local-time.ts';
+import { sqlDate, sqlHourStart, sqlPeriodStart, sqlTimePart } from './sql/times.ts';
 import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
 
 type Emit = (emitter: Emitter, time: Whole, clock: Clock, call: Call) => Whole;
@@ -63,7 +64,7 @@ function datePart(
     const [low, high] = greatest ? [1n, greatest] : [compute(day.low), compute(day.high)];
     return bounded(emitter.tabulate(day, compute), low, high);
   });
-  return { name, description, example: exampleOf(name, result), overloads };
+  return { name, description, example: exampleOf(name, result), sql: sqlTimePart, overloads };
 }
 
 /** A part that goes up every `seconds`, and starts again after `count` times. */
@@ -88,7 +89,7 @@ function clockPart(
     wrap(emitter, localCount(emitter, ticks, clock, seconds)),
   );
   const overloads = [neverFailing(ofTimestamp), neverFailing(ofTimeOfDay), ...viaTimestamps(name, INT64)];
-  return { name, description, example: exampleOf(name, result), overloads };
+  return { name, description, example: exampleOf(name, result), sql: sqlTimePart, overloads };
 }
 
 function viaTimestamps(name: string, returns: DataType | 'timestamp'): Overload[] {
@@ -107,6 +108,7 @@ function start(
     name,
     description: `The first moment of the local ${period}, as a timestamp in the zone used.`,
     example: exampleOf(name, `${date}T00:00:00.000000+05:30`),
+    sql: sqlPeriodStart,
     overloads: ofDay(name, undefined, (emitter, day, clock, call) => ({
       ...startOf(emitter, call, day, clock, firstDay),
       spacing: shortest * 3600n * clock.perSecond,
@@ -146,6 +148,7 @@ export const TIME_PARTS: FunctionFamily = {
       name: 'date',
       description: 'The local date of a timestamp, or the date that text spells.',
       example: { formula: "date(timestamp('2024-08-15T20:00Z'), 'Asia/Tokyo')", result: '2024-08-16' },
+      sql: sqlDate,
       overloads: [
         inZone('timestamp', DATE, (emitter, ticks, clock) =>
           fitted(emitter, { type: DATE, mode: 'strict' }, localCount(emitter, ticks, clock, SECONDS_PER_DAY)),
@@ -170,6 +173,7 @@ export const TIME_PARTS: FunctionFamily = {
       name: 'hourStart',
       description: 'The first moment of the local hour, as a timestamp in the zone used.',
       example: exampleOf('hourStart', '2024-08-15T19:00:00.000000+05:30'),
+      sql: sqlHourStart,
       overloads: [inZone('timestamp', undefined, emitHourStart), ...viaTimestamps('hourStart', 'timestamp')],
     },
   ],

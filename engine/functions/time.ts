@@ -6,6 +6,7 @@ import { INT64, STRING, TICKS_PER_SECOND, TIMESTAMP, type TimeUnit } from '../ty
 import { ADD_MONTHS } from './add-months.ts';
 import type { FunctionFamily, Overload, Parameter } from './definition.ts';
 import { constantOf } from './signatures.ts';
+import { sqlEpoch } from './sql/times.ts';
 import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
 import { PATTERN_CODES, patternFormatter, showsOnlyDate } from './time-pattern.ts';
 
@@ -97,12 +98,14 @@ export const TIMES: FunctionFamily = {
       name: 'epochMillis',
       description: 'The milliseconds since 1970 began in UTC, rounded down.',
       example: { formula: "epochMillis('1970-01-01T00:00:01.5Z')", result: 1500 },
+      sql: sqlEpoch('ms'),
       overloads: toEpoch('epochMillis', 'ms'),
     },
     {
       name: 'epochSeconds',
       description: 'The seconds since 1970 began in UTC, rounded down.',
       example: { formula: "epochSeconds('2001-09-09T01:46:40Z')", result: 1_000_000_000 },
+      sql: sqlEpoch('s'),
       overloads: toEpoch('epochSeconds', 's'),
     },
     {

@@ -40,7 +40,7 @@ export const AGGREGATES: ReadonlyMap<string, Translation> = new Map([
   ofConditions('bool_and', 'min'),
   ofConditions('every', 'min'),
   ofConditions('bool_or', 'max'),
-  renamed('any_value', [1], 'first'),
+  renamed('any_value', [1], 'anyValue'),
 ]);
 
 /** The registry's calls for an aggregate over all the rows of a group. */

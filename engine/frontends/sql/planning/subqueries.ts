@@ -56,7 +56,7 @@ export class Subqueries {
     const correlated = correlate(block, this.outer, this.#planner);
     const [count, value] = this.#summarize(correlated, [
       call('count', []),
-      call('first', [column(block.outputs[0].column)]),
+      call('anyValue', [column(block.outputs[0].column)]),
     ]);
     const isSingle = call('lessOrEqual', [orZero(count), constant(1)]);
     const message = constant('A subquery that stands for one value gave more than one row.');
