@@ -7,7 +7,7 @@ import { OPERATIONS } from './operations.ts';
 import type { Shape } from './shape.ts';
 import type { Loop } from './sink.ts';
 import { SINKS } from './sinks.ts';
-import { Body, int32, load, STRIDE_ROWS, type Wat } from './wat.ts';
+import { Body, int32, load, STRIDE_ROWS, simd, vectorConstant, type Wat } from './wat.ts';
 
 /** Runs over a block of at least one row. It answers 0, or the number from 1 of the sink whose check failed. */
 export type Kernel = (frame: number, rows: number) => number;
@@ -29,6 +29,10 @@ export function compileKernels(
 function kernelOf(name: string, { nodes, sinks }: Shape): Wat {
   const body = new Body();
   const row = body.define('i32', int32(0));
+  const live = body.define(
+    'v128',
+    vectorConstant('i8', () => -1),
+  );
   let slots = 0;
   const nextAddress = (): Wat => body.define('i32', load('i32', FRAME, slots++ * SLOT_BYTES));
   const nextConstant = (node: Node): Wat =>
@@ -51,7 +55,7 @@ function kernelOf(name: string, { nodes, sinks }: Shape): Wat {
       from: node.inputs[0]?.lane,
       vector,
       row,
-      rows: ROWS,
+      live,
       operand: operands.get(node) as Wat,
       input: (index, inputVector = vector) => vectorOf(node.inputs[index], inputVector),
     });
@@ -60,28 +64,43 @@ function kernelOf(name: string, { nodes, sinks }: Shape): Wat {
     return local;
   }
 
+  const branch: Loop['branch'] = (condition, write) => {
+    const outside = new Map(computed);
+    body.emit(['if', condition, ['then', ...body.nested(write)]]);
+    computed = outside;
+  };
   const writers = sinks.map((sink, number) => {
     const addresses = sink.operands.map(nextAddress);
-    const failIf: Loop['failIf'] = (condition, write) => {
-      const outside = new Map(computed);
-      body.emit(['if', condition, ['then', ...body.nested(write), ['return', int32(number + 1)]]]);
-      computed = outside;
-    };
     return SINKS[sink.op].write(sink, {
       body,
       row,
       rows: ROWS,
       vectorOf,
-      failIf,
+      branch,
+      fail: () => body.emit(['return', int32(number + 1)]),
+      skipStride: () => body.emit(['br', '$stride']),
       operand: (index) => addresses[index],
     });
   });
 
-  const turn = body.nested(() => {
-    for (const writer of writers) writer.turn();
-    body.assign(row, ['i32.add', row, int32(STRIDE_ROWS)]);
+  // The loop is entered for the whole strides, and again for a last, short one. So no turn asks which it is.
+  const end = body.define('i32', ['i32.and', ROWS, int32(-STRIDE_ROWS)]);
+  const parts = body.nested(() => {
+    branch(['i32.eq', row, end], () => {
+      body.assign(end, ROWS);
+      body.assign(live, simd('i8', 'lt_s', vectorConstant('i8', Number), simd('i8', 'splat', ['i32.sub', ROWS, row])));
+      for (const writer of writers) writer.beforeShortStride?.();
+    });
+    const turn = body.nested(() => {
+      const stride = body.nested(() => {
+        for (const writer of writers) writer.turn();
+      });
+      body.emit(['block', '$stride', ...stride]);
+      body.assign(row, ['i32.add', row, int32(STRIDE_ROWS)]);
+    });
+    body.emit(['loop', '$strides', ...turn, ['br_if', '$strides', ['i32.lt_u', row, end]]]);
   });
-  body.emit(['loop', '$strides', ...turn, ['br_if', '$strides', ['i32.lt_u', row, ROWS]]]);
+  body.emit(['loop', '$parts', ...parts, ['br_if', '$parts', ['i32.lt_u', row, ROWS]]]);
   for (const writer of writers) writer.finish?.();
 
   const signature = [

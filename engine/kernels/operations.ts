@@ -3,17 +3,15 @@ import {
   elementAddress,
   extractLane,
   highHalf,
-  int32,
   lanesPerVector,
   load,
   lowHalves,
   pairOf,
-  STRIDE_ROWS,
   shuffle,
   simd,
   simdFrom,
   times,
-  VECTOR_BYTES,
+  vectorAddress,
   vectorConstant,
   type Wat,
 } from './wat.ts';
@@ -25,9 +23,9 @@ export interface Site {
   readonly from: Lane;
   /** Which vector of the stride is wanted. */
   readonly vector: number;
-  /** The stride's first row, and the block's count of rows. */
+  /** The stride's first row, and the mask of its rows that exist. */
   readonly row: Wat;
-  readonly rows: Wat;
+  readonly live: Wat;
   /** The node's operand: a constant's in every lane, and any other's as an i32. */
   readonly operand: Wat;
   /** A vector of an input: by default the one at the same position. */
@@ -101,7 +99,7 @@ export const OPERATIONS = {
   load: {
     signatures: uniform(ALL_LANES, 0),
     hasOperand: true,
-    emit: (at) => load('v128', elementAddress(at.operand, at.lane, at.row), at.vector * VECTOR_BYTES),
+    emit: (at) => load('v128', vectorAddress(elementAddress(at.operand, at.lane, at.row), at.vector)),
   },
   constant: { signatures: uniform(NUMBER_LANES, 0), hasOperand: true, emit: (at) => at.operand },
   /** Each row's position in its block. */
@@ -113,15 +111,7 @@ export const OPERATIONS = {
     },
   },
   /** The mask of rows that exist: a block's last stride may run past them. */
-  live: {
-    signatures: [['i8']],
-    emit: (at) => {
-      const left = ['i32.sub', at.rows, at.row];
-      const some = simd('i8', 'lt_s', vectorConstant('i8', Number), simd('i8', 'splat', left));
-      const all = vectorConstant('i8', () => -1);
-      return ['if', ['result', 'v128'], ['i32.lt_s', left, int32(STRIDE_ROWS)], ['then', some], ['else', all]];
-    },
-  },
+  live: { signatures: [['i8']], emit: (at) => at.live },
   lookUp: {
     signatures: ALL_LANES.map((lane) => [lane, 'i32']),
     hasOperand: true,

@@ -9,7 +9,7 @@ export const CELL_BYTES = 8;
 
 /** What a kernel does with its nodes. `SINKS` says what each takes. */
 export interface Sink {
-  readonly op: 'store' | 'storeExactly' | 'check' | 'reduce' | 'scatter' | 'listRows';
+  readonly op: 'store' | 'storeExactly' | 'check' | 'reduce' | 'scatter' | 'listRows' | 'skipUnless';
   readonly inputs: readonly Node[];
   readonly operands: readonly Operand[];
   readonly folds?: readonly Fold[];
@@ -26,12 +26,16 @@ export interface Loop {
   vectorOf(node: Node, vector: number): Wat;
   /** One of the sink's operands, as an i32. */
   operand(index: number): Wat;
-  /** Leaves the kernel, answering that this sink failed, after the statements that `write` emits. */
-  failIf(condition: Wat, write: () => void): void;
+  /** The statements that `write` emits run only if the condition holds. */
+  branch(condition: Wat, write: () => void): void;
+  /** Leaves the kernel, answering that this sink failed. */
+  fail(): void;
+  /** Goes on to the next stride, past the sinks that follow. */
+  skipStride(): void;
 }
 
-/** Called before the loop, it gives what to emit in each turn and after the last. */
-export type SinkWriter = (sink: Sink, loop: Loop) => { turn(): void; finish?(): void };
+/** Called before the loop, it gives what to emit in each turn, before a last stride that is short, and at the end. */
+export type SinkWriter = (sink: Sink, loop: Loop) => { turn(): void; beforeShortStride?(): void; finish?(): void };
 
 export function strideOf(loop: Loop, node: Node): Wat[] {
   return times(vectorsPerStride(node.lane), (vector) => loop.vectorOf(node, vector));

@@ -59,6 +59,11 @@ export function elementAddress(base: Wat, lane: Lane, index: Wat): Wat {
   return ['i32.add', base, ['i32.shl', index, int32(Math.log2(LANE_BYTES[lane]))]];
 }
 
+/** The address of a later vector. V8 checks the bounds of a sum in fewer instructions than those of an offset. */
+export function vectorAddress(first: Wat, vector: number): Wat {
+  return ['i32.add', first, int32(vector * VECTOR_BYTES)];
+}
+
 /** One lane as a scalar. Lanes narrower than 32 bits become an i32. */
 export function extractLane(lane: Lane, vector: Wat, index: number): Wat {
   return simd(lane, LANE_BYTES[lane] < 4 ? 'extract_lane_s' : 'extract_lane', index, vector);

@@ -53,11 +53,15 @@ export class PipelineLowering {
 
   /** Narrows `formulas.selected` to the rows that pass the filters, and gives what holds in all of them. */
   applyFilters(): Bound[] {
-    return this.#pipeline.filters.flatMap((filter) => {
-      const { masks, valid, bounds } = this.formulas.truth(filter);
-      this.formulas.restrict([...masks, ...valid]);
+    const { builder, formulas } = this;
+    const allowed = this.#pipeline.filters.flatMap((filter) => {
+      const { masks, valid, bounds } = formulas.truth(filter);
+      formulas.restrict([...masks, ...valid]);
       return bounds;
     });
+    if (this.#pipeline.filters.length > 0)
+      builder.sink({ op: 'skipUnless', inputs: [builder.graph.all(formulas.selected)], operands: [] });
+    return allowed;
   }
 
   /** The position among the inputs of the column that a formula merely names, if it does. */

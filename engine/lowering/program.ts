@@ -7,6 +7,7 @@ import type { KernelHandle, KernelLibrary } from '../kernels/library.ts';
 import type { Operand } from '../kernels/operand.ts';
 import { addNodes, shapeOf, weightOf } from '../kernels/shape.ts';
 import type { Sink } from '../kernels/sink.ts';
+import { SINKS } from '../kernels/sinks.ts';
 import { Unfuser } from '../kernels/unfused.ts';
 import type { Call, Cast } from '../plan/expression.ts';
 import type { DataType, Value } from '../types/data-type.ts';
@@ -98,12 +99,13 @@ type Stage = SinkEffect[] | CallStep | PauseStep;
 
 /** Turns effects into steps, in order. It fuses only if the library has every kernel that this takes. */
 export function assembleProgram(effects: readonly Effect[], { library, fuse, arrayBytes, local }: Assembly): Program {
-  const sinks = effects.filter((effect) => effect.kind === 'sink');
+  const needed = effects.filter((effect) => !isSkip(effect));
+  const sinks = needed.filter((effect) => effect.kind === 'sink');
   const weight = weightOfSinks(sinks);
   const small = weight <= MAX_KERNEL_WEIGHT;
   const fusible = fuse && (small || sinks.every((sink) => weightOfSinks([sink]) <= MAX_KERNEL_WEIGHT));
   const fused = fusible ? stepsOf(fusedStages(effects, small), library) : undefined;
-  const steps = fused ?? stepsOf(chainedStages(effects, new Unfuser(sinks, arrayBytes)), library);
+  const steps = fused ?? stepsOf(chainedStages(needed, new Unfuser(sinks, arrayBytes)), library);
   if (!steps) throw new Error('The module of kernels lacks an operation. Build it again.');
 
   const calls = effects.filter((effect) => effect.kind === 'call');
@@ -122,7 +124,19 @@ function fusedStages(effects: readonly Effect[], small: boolean): Stage[] {
     else if (Array.isArray(last) && (small || weightOfSinks([...last, effect]) <= MAX_KERNEL_WEIGHT)) last.push(effect);
     else stages.push([effect]);
   }
-  return stages;
+  return stages.flatMap((stage): Stage[] => {
+    if (!Array.isArray(stage)) return [stage];
+    const kept = stage.filter((sink, index) => !isSkip(sink) || canSkip(stage.slice(index + 1)));
+    return kept.length > 0 ? [kept] : [];
+  });
+}
+
+function isSkip(effect: Effect): boolean {
+  return effect.kind === 'sink' && effect.op === 'skipUnless';
+}
+
+function canSkip(sinks: readonly Sink[]): boolean {
+  return sinks.length > 0 && sinks.every(({ op }) => SINKS[op].skippable);
 }
 
 function chainedStages(effects: readonly Effect[], unfuser: Unfuser): Stage[] {
