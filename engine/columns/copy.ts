@@ -14,7 +14,7 @@ const SHORT_BYTES = 512;
 const STEP_BYTES = 65_536;
 
 /** Forwards, so the target may overlap the source from below. */
-const move = routine({
+export const moveBytes = routine({
   name: 'moveBytes',
   params: { to: 'i32', from: 'i32', count: 'i32' },
   write({ to, from, count }) {
@@ -34,7 +34,7 @@ export function copyInto(arena: Arena, target: Uint8Array, source: Uint8Array): 
     const to = target.byteOffset + at;
     const isInside = arena.holds(source);
     if (!isInside) target.set(step, at + shift);
-    move(arena)({ to, from: isInside ? step.byteOffset : to + shift, count: step.length });
+    moveBytes(arena)({ to, from: isInside ? step.byteOffset : to + shift, count: step.length });
   }
   target.set(source.subarray(shifted), shifted);
 }

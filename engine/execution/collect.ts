@@ -35,15 +35,21 @@ export function* collectTogether(
   execution: Execution,
   scope: Scope,
 ): Work<Segment> {
+  const { distinct, places } = distinctFormulas(formulas);
+  const working = scope.child();
+  const segments = yield* collect(relation, distinct, execution, working);
+  const types = distinct.map(({ type }) => type);
+  const { rows, columns } = yield* concatSegments(types, segments, execution, scope);
+  working.release();
+  return { rows, columns: places.map((place) => columns[place]) };
+}
+
+/** Each formula once, and the place among those of each that was given. */
+export function distinctFormulas(formulas: readonly Expr[]): { distinct: Expr[]; places: number[] } {
   const identities = formulas.map((formula) => (formula.kind === 'column' ? formula.id : formula));
   const distinct = new Map(identities.map((identity, n) => [identity, formulas[n]]));
   const places = new Map([...distinct.keys()].map((identity, place) => [identity, place]));
-  const working = scope.child();
-  const segments = yield* collect(relation, [...distinct.values()], execution, working);
-  const types = [...distinct.values()].map(({ type }) => type);
-  const { rows, columns } = yield* concatSegments(types, segments, execution, scope);
-  working.release();
-  return { rows, columns: identities.map((identity) => columns[places.get(identity) as number]) };
+  return { distinct: [...distinct.values()], places: identities.map((identity) => places.get(identity) as number) };
 }
 
 export function* collectWave(

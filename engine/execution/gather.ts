@@ -1,20 +1,103 @@
-import { columnOf, ownersOf, type Segment } from '../columns/column.ts';
+import type { Address } from '../columns/arena.ts';
+import { type Column, columnOf, ownersOf, type Segment } from '../columns/column.ts';
+import { moveBytes } from '../columns/copy.ts';
+import { INT_LANES, type IntLane, LANE_BYTES } from '../columns/lane.ts';
 import type { Scope } from '../columns/scope.ts';
-import { readStored } from '../lowering/inputs.ts';
-import { ProgramBuilder } from '../lowering/program-builder.ts';
-import { isNegative } from '../lowering/whole.ts';
+import { forEach, forEachUnrolled } from '../kernels/control.ts';
+import { arrayAt } from '../kernels/memory.ts';
+import { combinations, routine } from '../kernels/routine.ts';
 import type { Execution } from '../scheduling/execution.ts';
-import type { Work } from '../scheduling/task.ts';
-import { layoutOf } from './scan/layouts.ts';
-import { allBlocks, allocateColumn, ColumnWriter, writing } from './write.ts';
+import { perform, type Task, type Work } from '../scheduling/task.ts';
 
-/** Roughly the nanoseconds of a read that misses the cache. */
-const RANDOM_READ_COST = 3;
+/** Some rows of a segment: the `count` int32s at `rows`; or, if that is 0, as many in a row from `first` on. */
+export interface Run {
+  readonly rows: Address;
+  readonly first: number;
+  readonly count: number;
+}
+
+/** The rows to take from a segment, in order. If `padded`, -1 stands for a row of nulls. */
+export interface Picking {
+  readonly source: Segment;
+  readonly runs: readonly Run[];
+  readonly padded?: boolean;
+}
+
+/** Roughly the nanoseconds that a value takes. */
+const VALUE_COST = 1;
+const UNIT_ROWS = 65_536;
+
+/** `to[n] = from[rows[n]]`, where `to` may be `rows`. Row -1 reads the allocation's header, which does no harm. */
+export const gatherValues = routine({
+  name: 'gather values',
+  params: { from: 'i32', rows: 'i32', count: 'i32', to: 'i32' },
+  variants: combinations(INT_LANES),
+  write({ from, rows, count, to }, lane) {
+    forEachUnrolled(count, 8, (at, steps) => {
+      const [named, target] = [arrayAt('i32', arrayAt('i32', rows).addressOf(at)), arrayAt(lane, to).addressOf(at)];
+      const values = steps.map((step) => arrayAt(lane, from).get(named.get(step)));
+      for (const step of steps) arrayAt(lane, target).set(step, values[step]);
+    });
+  },
+});
+
+/** The validity of padded rows, from a source that has one or none. */
+const gatherPresence = routine({
+  name: 'gather presence',
+  params: { from: 'i32', rows: 'i32', count: 'i32', to: 'i32' },
+  variants: combinations([false, true]),
+  write({ from, rows, count, to }, nullable) {
+    forEach(count, (at) => {
+      const row = arrayAt('i32', rows).get(at);
+      const present = row.shiftRight(31).xor(1);
+      arrayAt('u8', to).set(at, nullable ? present.and(arrayAt('u8', from).get(row)) : present);
+    });
+  },
+});
+
+/** One array to gather. `presence` is the validity of padded rows, whose `from` may be 0. */
+interface Move {
+  readonly from: Address;
+  readonly to: Address;
+  readonly kind: IntLane | 'presence';
+}
+
+interface Gathering {
+  readonly moves: readonly Move[];
+  /** For each run: its `rows`, `first` and `count`, and the rows of the runs before it. */
+  readonly runs: Float64Array;
+  /** For each unit: its move, its first run, and the run after its last. */
+  readonly shares: Float64Array;
+}
+
+export const GATHER_ROWS: Task<Gathering, void> = {
+  name: 'gatherRows',
+  run({ moves, runs, shares }, { arena, units }) {
+    for (const unit of units()) {
+      const { from, to, kind } = moves[shares[3 * unit]];
+      const width = kind === 'presence' ? 1 : LANE_BYTES[kind];
+      const copy = kind === 'presence' ? gatherPresence(arena, from !== 0) : gatherValues(arena, kind);
+      for (let run = 4 * shares[3 * unit + 1]; run < 4 * shares[3 * unit + 2]; run += 4) {
+        const [rows, count, target] = [runs[run], runs[run + 2], to + runs[run + 3] * width];
+        if (rows) copy({ from, rows, count, to: target });
+        else moveBytes(arena)({ to: target, from: from + runs[run + 1] * width, count: count * width });
+      }
+    }
+  },
+};
 
 /** Row numbers in the arena, as a column. `high` is the greatest that they may be. */
-export function columnOfRows(rows: Int32Array, high: number): Segment['columns'][number] {
+export function columnOfRows(rows: Int32Array, high: number): Column {
   const encoding = { form: 'whole', lane: 'i32', low: 0n, high: BigInt(Math.max(0, high)), scale: 0 } as const;
   return { ...columnOf({ encoding, data: rows.byteOffset, validity: 0, zones: 0 }), owners: [] };
+}
+
+export function runOf(rows: Int32Array): Run {
+  return { rows: rows.byteOffset, first: 0, count: rows.length };
+}
+
+export function countOf(runs: readonly Run[]): number {
+  return runs.reduce((sum, { count }) => sum + count, 0);
 }
 
 /**
@@ -23,28 +106,75 @@ export function columnOfRows(rows: Int32Array, high: number): Segment['columns']
 export function* gather(
   source: Segment,
   rows: Int32Array,
-  execution: Execution,
+  _execution: Execution,
   scope: Scope,
   padded = false,
 ): Work<Segment> {
-  const builder = new ProgramBuilder(execution.runtime, scope, rows.length);
-  const { graph } = builder;
-  const named = graph.node('load', 'i32', [], { kind: 'data', input: 0 });
-  const present = padded ? [graph.not([isNegative(graph, named)])] : [];
-  const index = graph.keep([builder.live, ...present], named);
-  const outputs = source.columns.map((column) => {
-    const [data, validity] = [column.data, column.validity].map((address) => ({ kind: 'address', address }) as const);
-    const stored = readStored(graph, layoutOf(column), data, validity, index);
-    return { ...stored, valid: [...stored.valid, ...present] };
-  });
-  const segment = { rows: rows.length, columns: outputs.map((output) => allocateColumn(output, rows.length, scope)) };
-  scope.hold(ownersOf([segment]));
-  if (outputs.length === 0 || rows.length === 0) return segment;
+  return (yield* gatherEach([{ source, runs: [runOf(rows)], padded }], scope))[0];
+}
 
-  const writer = new ColumnWriter();
-  writer.addProgram(writing(builder, outputs));
-  const indexes = { rows: rows.length, columns: [columnOfRows(rows, source.rows)] };
-  writer.addPiece({ segment: indexes, position: 0 }, allBlocks(rows.length), segment.columns);
-  yield* writer.write(scope, rows.length * outputs.length * RANDOM_READ_COST);
-  return segment;
+/**
+ * A segment for each picking, held by `scope`. One that takes all its source in a row shares its columns. Threads work
+ * through one array at a time, so that it stays in their caches.
+ */
+export function* gatherEach(pickings: readonly Picking[], scope: Scope): Work<Segment[]> {
+  const [moves, runs, shares]: [Move[], number[], number[]] = [[], [], []];
+  let cost = 0;
+  const segments = pickings.map((picking) => {
+    const rows = countOf(picking.runs);
+    if (rows > 0 && rows === picking.source.rows && picking.runs.every((run) => !run.rows)) return picking.source;
+    const firstMove = moves.length;
+    const columns = plannedColumns(picking, rows, moves, scope);
+    const cuts = addRuns(picking.runs, runs);
+    for (let move = firstMove; move < moves.length; move++) {
+      for (let cut = 1; cut < cuts.length; cut++) shares.push(move, cuts[cut - 1], cuts[cut]);
+    }
+    cost += rows * (moves.length - firstMove) * VALUE_COST;
+    return { rows, columns };
+  });
+  scope.hold(ownersOf(segments));
+  const input = { moves, runs: Float64Array.from(runs), shares: Float64Array.from(shares) };
+  yield* perform({ task: GATHER_ROWS, input, units: shares.length / 3, cost, scope });
+  return segments;
+}
+
+/** Allocates the result, and adds the moves that fill it. An array that several columns share is moved once. */
+function plannedColumns({ source, padded }: Picking, rows: number, moves: Move[], scope: Scope): Column[] {
+  const targets = new Map<string, Address>();
+  const moved = (from: Address, kind: Move['kind']): Address => {
+    let to = targets.get(kind + from);
+    if (to === undefined) {
+      to = scope.allocate(rows * (kind === 'presence' ? 1 : LANE_BYTES[kind]));
+      targets.set(kind + from, to);
+      moves.push({ from, to, kind });
+    }
+    return to;
+  };
+  return source.columns.map(({ encoding, data, validity, dictionary }) =>
+    columnOf({
+      encoding,
+      data: moved(data, encoding.lane.replace('f', 'i') as IntLane),
+      validity: padded ? moved(validity, 'presence') : validity && moved(validity, 'i8'),
+      zones: 0,
+      dictionary,
+    }),
+  );
+}
+
+/** Lists runs as `Gathering` has them, and gives the places that cut them into units. */
+function addRuns(runs: readonly Run[], listed: number[]): number[] {
+  const cuts = [listed.length / 4];
+  let [before, lastCut] = [0, 0];
+  for (const { rows, first, count } of runs) {
+    for (let done = 0; done < count; done += UNIT_ROWS) {
+      const length = Math.min(UNIT_ROWS, count - done);
+      listed.push(rows && rows + done * Int32Array.BYTES_PER_ELEMENT, first + done, length, before);
+      before += length;
+      if (before - lastCut < UNIT_ROWS) continue;
+      cuts.push(listed.length / 4);
+      lastCut = before;
+    }
+  }
+  if (before > lastCut) cuts.push(listed.length / 4);
+  return cuts;
 }

@@ -6,6 +6,8 @@ import type { Work } from '../scheduling/task.ts';
 import { aggregate } from './aggregate/aggregate.ts';
 import { fillGaps } from './fill-gaps.ts';
 import { join } from './join/join.ts';
+import { passesSieves, type Sieve, sievesBelow } from './join/sieves.ts';
+import { sifted } from './join/sift.ts';
 import { keepColumns } from './kept/columns.ts';
 import { beforeFilter, lastRows, rowsInWindow, withoutFilters } from './materialize.ts';
 import { type Branch, branchOver, extended, inputRows, type Relation, relationOver } from './relation.ts';
@@ -15,9 +17,10 @@ import { window } from './window.ts';
 
 /**
  * The rows of a node. Row-by-row steps only lengthen pipelines, to be fused into whatever reads them. The others run
- * here, and their results stay in the execution's scope.
+ * here, and their results stay in the execution's scope. Rows that fail `sieves` may be left out.
  */
-export function* open(node: PlanNode, execution: Execution): Work<Relation> {
+export function* open(node: PlanNode, execution: Execution, sieves: readonly Sieve[] = []): Work<Relation> {
+  if (sieves.length > 0 && !passesSieves(node)) return sifted(yield* open(node, execution), sieves, node.output);
   switch (node.kind) {
     case 'scan':
       return [
@@ -28,9 +31,9 @@ export function* open(node: PlanNode, execution: Execution): Work<Relation> {
     case 'union':
       return yield* openUnion(node, execution);
     case 'join':
-      return yield* join(yield* open(node.left, execution), yield* open(node.right, execution), node, execution);
+      return yield* join(node, sieves, open, execution);
   }
-  const input = yield* open(node.input, execution);
+  const input = yield* open(node.input, execution, sievesBelow(node, sieves));
   switch (node.kind) {
     case 'compute':
       return input.map((branch) => extended(branch, { definitions: node.definitions }));

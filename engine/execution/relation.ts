@@ -4,6 +4,7 @@ import { residentSegment, type SegmentSource } from '../columns/table-source.ts'
 import type { Pipeline } from '../lowering/pipeline.ts';
 import { type ColumnId, type ColumnRef, columnsRead, type Expr } from '../plan/expression.ts';
 import type { Definition } from '../plan/node.ts';
+import type { Execution } from '../scheduling/execution.ts';
 import type { Work } from '../scheduling/task.ts';
 
 /** Rows that have not been computed yet: each branch's in turn. All branches define the columns that are read. */
@@ -21,6 +22,8 @@ export interface Branch {
   readonly counted: boolean;
   /** That of the table, whose rows the parts' positions count. */
   readonly lineage?: string;
+  /** Drops loaded rows that a later join has no use for, and may apply the first pipeline's filters too. */
+  readonly sift?: (pieces: Piece[], execution: Execution, scope: Scope) => Work<Piece[]>;
 }
 
 /** An operator that streams, such as the probe of a join: it turns a pipeline's rows into the next one's inputs. */
@@ -90,8 +93,8 @@ export function firstPipeline({ feeds, pipeline }: Branch): Pipeline {
 }
 
 /** Whether a branch's rows may differ from its input rows. */
-export function isFiltered({ feeds, pipeline }: Branch): boolean {
-  return feeds.length > 0 || pipeline.filters.length > 0;
+export function isFiltered({ feeds, pipeline, sift }: Branch): boolean {
+  return feeds.length > 0 || sift !== undefined || pipeline.filters.length > 0;
 }
 
 /** The rows before any filter. */

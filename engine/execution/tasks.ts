@@ -5,10 +5,13 @@ import { CODE_NUMBERS, UNIFY_DICTIONARIES } from './concat.ts';
 import { ENCODE_AFRESH } from './encode-afresh.ts';
 import { PLACE_BUCKETS } from './fill-gaps.ts';
 import { RUN_FRAMES } from './frames.ts';
+import { GATHER_ROWS } from './gather.ts';
 import { SETTLE_COLUMN } from './intern.ts';
 import { INDEX_ROWS } from './join/build.ts';
 import { TRANSLATE_CODES } from './join/keys.ts';
 import { MATCH_ROWS, PAIR_ROWS } from './join/match.ts';
+import { COLLECT_KEYS } from './join/sieves.ts';
+import { SIFT_ROWS } from './join/sift.ts';
 import { LIST_ROWS } from './select.ts';
 import { FIND_STARTS, LABEL_ROWS } from './sort/groups.ts';
 import { SORT_BUCKETS } from './sort/order-rows.ts';
@@ -18,6 +21,7 @@ import { WRITE_COLUMNS } from './write.ts';
 export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   LIST_ROWS,
   WRITE_COLUMNS,
+  GATHER_ROWS,
   SETTLE_COLUMN,
   UNIFY_DICTIONARIES,
   CODE_NUMBERS,
@@ -35,6 +39,8 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   INDEX_ROWS,
   MATCH_ROWS,
   PAIR_ROWS,
+  COLLECT_KEYS,
+  SIFT_ROWS,
   RUN_FRAMES,
   PLACE_BUCKETS,
 ];

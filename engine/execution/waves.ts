@@ -70,7 +70,9 @@ export function* loadWave(wave: Wave, execution: Execution, scope: Scope): Work<
   const byBranch = new Map(wave.map(({ branch }): [Branch, Piece[]] => [branch, []]));
   for (const [n, piece] of pieces.entries()) if (piece) byBranch.get(wave[n].branch)?.push(piece);
   const fed: Piece[][] = [];
-  for (const [branch, loaded] of byBranch) fed.push(yield* throughFeeds(branch, loaded, scope));
+  for (const [branch, loaded] of byBranch) {
+    fed.push(yield* throughFeeds(branch, branch.sift ? yield* branch.sift(loaded, execution, scope) : loaded, scope));
+  }
   return fed.flat();
 }
 

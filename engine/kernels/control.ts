@@ -1,5 +1,6 @@
 import { currentBody } from './emitting.ts';
 import { type Amount, type Scalar, scalar, variable } from './scalar.ts';
+import { times } from './wat.ts';
 
 /** A loop or block that is being written. Each call jumps if the condition is not 0, or always if there is none. */
 export interface Jumps {
@@ -53,6 +54,17 @@ export function forRange(from: Amount, to: Amount, step: Amount, turn: (index: S
 
 export function forEach(count: Amount, turn: (index: Scalar, jumps: Jumps) => void): void {
   forRange(0, count, 1, turn);
+}
+
+/** Takes `width` items a turn, and the last ones singly. `turn` handles the items at `index` plus each of `steps`. */
+export function forEachUnrolled(
+  count: Scalar,
+  width: number,
+  turn: (index: Scalar, steps: readonly number[]) => void,
+): void {
+  const whole = count.minus(count.remainder(width, 'unsigned'));
+  forRange(0, whole, width, (index) => turn(index, times(width, Number)));
+  forRange(whole, count, 1, (index) => turn(index, [0]));
 }
 
 /** Ends the routine early. The value has the type of its result, if it has one. */

@@ -2,6 +2,7 @@ import type { PlanNode } from '../plan/node.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { foldConstants } from './fold-constants.ts';
 import { mergeComputes } from './merge-computes.ts';
+import { planSifting } from './plan-sifting.ts';
 import { pruneColumns } from './prune-columns.ts';
 import { pushFilters } from './push-filters.ts';
 import { pushLimits } from './push-limits.ts';
@@ -18,5 +19,5 @@ export function optimize(root: PlanNode, runtime: Runtime, makeColumn: ColumnMak
   const moved = pushLimits(foldConstants(pushFilters(folded, runtime.registry), runtime));
   const pruned = mergeComputes(pruneColumns(moved));
   const shared = shareRepeats(pruned, runtime.registry, makeColumn);
-  return shared === pruned ? pruned : mergeComputes(pruneColumns(shared));
+  return planSifting(shared === pruned ? pruned : mergeComputes(pruneColumns(shared)));
 }

@@ -1,7 +1,7 @@
 import type { TableSource } from '../columns/table-source.ts';
 import type { Place } from '../errors.ts';
 import type { Value } from '../types/data-type.ts';
-import type { Call, ColumnRef, Expr, Literal } from './expression.ts';
+import type { Call, ColumnId, ColumnRef, Expr, Literal } from './expression.ts';
 
 /** A bound query. Its result has the root's `output`, under these `names`. */
 export interface BoundPlan {
@@ -134,7 +134,18 @@ export interface JoinNode extends Node {
   readonly condition?: Expr;
   /** For `asof`: the nearest right row for which `left operator right` holds. */
   readonly nearest?: JoinKey & { readonly operator: '>=' | '>' | '<=' | '<' };
+  readonly sifting?: Sifting;
   readonly place?: Place;
+}
+
+/** Which side of a join is read first, so that its keys can thin the other. */
+export interface Sifting {
+  readonly first: 'left' | 'right';
+  /** Positions among the join's keys, each with the other side's column that must have one of its values. */
+  readonly keys: readonly { readonly key: number; readonly column: ColumnId }[];
+  /** Those of the largest table that each side reads. */
+  readonly leftRows: number;
+  readonly rightRows: number;
 }
 
 /** Defines columns by window functions and aggregates, and keeps its input's rows and order. */

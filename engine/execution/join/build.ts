@@ -1,98 +1,168 @@
 import { columnsOf, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
+import { forRange } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
+import { variable } from '../../kernels/scalar.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import { itemTask, performEach, type Work } from '../../scheduling/task.ts';
-import type { DataType } from '../../types/data-type.ts';
+import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { ascending, orderRows } from '../sort/order-rows.ts';
 import { type Entries, WordTable } from '../word-table.ts';
-import { type KeyArrays, type KeyCoding, writeKeys } from './keys.ts';
+import { CHUNK_ROWS, type KeySet, keySetOf, numberKeys } from './key-set.ts';
+import { type KeyArrays, type KeyCoding, type KeyColumns, writeKeys } from './keys.ts';
 
-/** The right side's rows by key. The arrays lie in the arena. */
+/**
+ * The right side's rows by key. Its keys are numbered from 1, by a set or else by a hash table, and 0 stands for one that
+ * it lacks. The arrays lie in the arena.
+ */
 export interface RowIndex {
-  /** For hashed keys, the entries of the table that numbers them. */
-  readonly entries: Entries | undefined;
-  /** The rows with key number `n` are `rows` from `starts[n]` up to `starts[n + 1]`. Number 0 has none. */
-  readonly starts: Int32Array;
-  readonly rows: Int32Array;
-  /** Each key's first row, or -1. */
-  readonly firsts: Int32Array;
-  /** No key has two rows. */
-  readonly unique: boolean;
+  readonly set?: KeySet;
+  readonly entries?: Entries;
+  /**
+   * The rows with key number `n` are `rows` from `starts[n]` up to `starts[n + 1]`. Without `starts`, no key has two, and
+   * its row is `rows[n]`; without `rows` too, it is `n - 1`. `rows[0]` is -1.
+   */
+  readonly starts?: Int32Array;
+  readonly rows?: Int32Array;
 }
 
-interface Indexing extends KeyArrays {
+/** What a join asks of a key: only whether it is there, its rows in the cheapest form, or always their range. */
+export type Wanted = 'presence' | 'rows' | 'ranges';
+
+interface Indexing {
+  readonly keys: KeyArrays;
   readonly directSize: number | undefined;
+  readonly wanted: Wanted;
   /** The order that each key's rows are to have, if it is not their own. */
   readonly order: Int32Array | undefined;
 }
 
-export const INDEX_ROWS = itemTask<Indexing, RowIndex>(
-  'indexRows',
-  ({ numbers, words, directSize, order }, context) => {
-    const { scope } = context;
-    const table = directSize === undefined ? new WordTable(context, scope) : undefined;
-    table?.add(words, numbers);
-    const starts = scope.array(Int32Array, (table?.entries.keys ?? directSize ?? 0) + 2).fill(0);
-    const rows = scope.array(Int32Array, numbers.length);
-    countKeys(numbers, starts);
-    const unique = sumToEnds(starts) <= 1;
-    dealRows(numbers, order, starts, rows);
-    return { entries: table?.entries, starts, rows, firsts: firstRows(starts, rows, scope), unique };
+const RANGE = { from: 'i32', to: 'i32' } as const;
+
+const placeRows = routine({
+  name: 'place rows',
+  params: { numbers: 'i32', rows: 'i32', ...RANGE },
+  write({ numbers, rows, from, to }) {
+    forRange(from, to, 1, (row) => arrayAt('i32', rows).set(arrayAt('i32', numbers).get(row), row));
   },
-);
+});
 
-function countKeys(numbers: Int32Array, counts: Int32Array): void {
-  for (let row = 0; row < numbers.length; row++) if (numbers[row] !== 0) counts[numbers[row]]++;
+const countKeys = routine({
+  name: 'count keys',
+  params: { numbers: 'i32', counts: 'i32', ...RANGE },
+  write({ numbers, counts, from, to }) {
+    forRange(from, to, 1, (row) => {
+      const count = arrayAt('i32', arrayAt('i32', counts).addressOf(arrayAt('i32', numbers).get(row)));
+      count.set(0, count.get().plus(1));
+    });
+  },
+});
+
+/** Replaces each count by `sum` and those before it, and gives the total. */
+const sumCounts = routine({
+  name: 'sum counts',
+  params: { counts: 'i32', sum: 'i32', ...RANGE },
+  result: 'i32',
+  write({ counts, sum, from, to }) {
+    forRange(from, to, 1, (key) => {
+      const count = arrayAt('i32', counts).get(key);
+      arrayAt('i32', counts).set(key, sum);
+      sum.advance(count);
+    });
+    return sum;
+  },
+});
+
+/** Puts each row at its key's next place. */
+const dealRows = routine({
+  name: 'deal join rows',
+  params: { numbers: 'i32', order: 'i32', places: 'i32', rows: 'i32', ...RANGE },
+  variants: combinations([false, true]),
+  write({ numbers, order, places, rows, from, to }, ordered) {
+    forRange(from, to, 1, (at, { next }) => {
+      const row = ordered ? arrayAt('i32', order).get(at) : at;
+      const number = arrayAt('i32', numbers).get(row);
+      next(number.isZero());
+      const place = variable(arrayAt('i32', places).get(number));
+      arrayAt('i32', rows).set(place, row);
+      arrayAt('i32', places).set(number, place.plus(1));
+    });
+  },
+});
+
+function inChunks(count: number, work: (from: number, to: number) => void): void {
+  for (let from = 0; from < count; from += CHUNK_ROWS) work(from, Math.min(count, from + CHUNK_ROWS));
 }
 
-/** Turns counts into the places where each key's rows end, and gives the greatest count. */
-function sumToEnds(counts: Int32Array): number {
-  let most = 0;
-  for (let key = 1; key < counts.length; key++) {
-    most = Math.max(most, counts[key]);
-    counts[key] += counts[key - 1];
+export const INDEX_ROWS = itemTask<Indexing, RowIndex>('indexRows', ({ keys, directSize, wanted, order }, context) => {
+  const { arena, scope, scratch } = context;
+  if (directSize === undefined) {
+    const table = new WordTable(context, scope);
+    const numbers = arena.view(Int32Array, keys.data, keys.rows);
+    table.add(keys.words, numbers);
+    const { entries } = table;
+    return { entries, ...(wanted !== 'presence' && rowsByNumber(numbers, entries.keys, wanted, order, context)) };
   }
-  return most;
-}
+  const set = keySetOf([keys], directSize, false, scope);
+  if (wanted === 'presence' || (wanted === 'rows' && set.ascending)) return { set };
+  const numbers = scratch.array(Int32Array, keys.rows);
+  const { cells, size } = set;
+  const { data, lane, low } = keys;
+  inChunks(keys.rows, (first, to) => {
+    const chunk = numbers.subarray(first).byteOffset;
+    numberKeys(arena, lane)({ cells, size, low, data, first, count: to - first, numbers: chunk, absent: 0 });
+  });
+  return { set, ...rowsByNumber(numbers, set.count, wanted, order, context) };
+});
 
-/** Dealing backwards keeps the order, and leaves each end at its key's start. */
-function dealRows(numbers: Int32Array, order: Int32Array | undefined, ends: Int32Array, rows: Int32Array): void {
-  for (let place = numbers.length - 1; place >= 0; place--) {
-    const row = order ? order[place] : place;
-    if (numbers[row] !== 0) rows[--ends[numbers[row]]] = row;
+function rowsByNumber(
+  { byteOffset: numbers, length }: Int32Array,
+  keyCount: number,
+  wanted: Wanted,
+  order: Int32Array | undefined,
+  { arena, scope }: TaskContext,
+): Pick<RowIndex, 'starts' | 'rows'> {
+  const rows = scope.array(Int32Array, length + 1);
+  rows[0] = -1;
+  if (wanted === 'rows' && keyCount === length) {
+    inChunks(length, (from, to) => placeRows(arena)({ numbers, rows: rows.byteOffset, from, to }));
+    return { rows };
   }
+  // Key `n` is counted and dealt at `starts[n + 1]`, which leaves there the start of the next.
+  const starts = scope.array(Int32Array, keyCount + 2).fill(0);
+  const counts = starts.subarray(1).byteOffset;
+  inChunks(length, (from, to) => countKeys(arena)({ numbers, counts, from, to }));
+  starts[1] = 0;
+  let sum = 1;
+  inChunks(keyCount + 1, (from, to) => {
+    sum = sumCounts(arena)({ counts, sum, from, to });
+  });
+  starts[0] = 1;
+  const deal = dealRows(arena, order !== undefined);
+  const arrays = { numbers, order: order?.byteOffset ?? 0, places: counts, rows: rows.byteOffset };
+  inChunks(length, (from, to) => deal({ ...arrays, from, to }));
+  return wanted === 'rows' && sum === keyCount + 1 ? { rows } : { starts, rows };
 }
 
-function firstRows(starts: Int32Array, rows: Int32Array, scope: Scope): Int32Array {
-  const firsts = scope.array(Int32Array, starts.length - 1);
-  for (let key = 0; key < firsts.length; key++) firsts[key] = starts[key] < starts[key + 1] ? rows[starts[key]] : -1;
-  return firsts;
-}
-
-/** Roughly the nanoseconds that indexing takes for a row. */
-const INDEX_COST = 10;
-
-/** The types of a side's first columns: its keys, then for an as-of join the value that is matched to the nearest. */
-export interface KeyColumns {
-  readonly types: readonly DataType[];
-  readonly keyCount: number;
-}
+/** Roughly the nanoseconds that indexing takes for a row. One thread does it all, so only the caller's time is saved. */
+const INDEX_COST = 3;
 
 /** Indexes the right side, which has rows. For an as-of join, each key's rows are in order of their value. */
 export function* indexRows(
   right: Segment,
   columns: KeyColumns,
+  { wanted, testedRows }: { wanted: Wanted; testedRows: number },
   execution: Execution,
   scope: Scope,
 ): Work<{ index: RowIndex; coding: KeyCoding }> {
   const working = scope.child();
-  const { arrays, coding } = yield* writeKeys([right], columns, undefined, execution, working);
+  const { arrays, coding } = yield* writeKeys([right], columns, { testedRows }, execution, working);
   const directions = columns.types.slice(columns.keyCount).map(ascending);
   const sorted =
     directions.length > 0
       ? yield* orderRows(columnsOf(right, columns.keyCount), directions, {}, execution, working)
       : undefined;
-  const item = { ...arrays[0], directSize: coding.directSize, order: sorted?.order };
+  const item = { keys: arrays[0], directSize: coding.directSize, wanted, order: sorted?.order };
   const [index] = yield* performEach(INDEX_ROWS, [item], { cost: right.rows * INDEX_COST, scope });
   working.release();
   return { index, coding };

@@ -1,58 +1,122 @@
-import { columnsOf } from '../../columns/column.ts';
+import { columnsOf, rowsIn, type Segment } from '../../columns/column.ts';
 import { type ColumnRef, columnsRead, literal } from '../../plan/expression.ts';
-import type { Definition, JoinNode } from '../../plan/node.ts';
+import type { Definition, JoinNode, PlanNode, Sifting } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
-import { collect, collectTogether } from '../collect.ts';
+import { collect, collectTogether, collectWave, distinctFormulas } from '../collect.ts';
 import { gather } from '../gather.ts';
 import { reachesRegistered } from '../materialize.ts';
-import { extended, pipelineOver, type Relation, relationOver } from '../relation.ts';
-import { indexRows } from './build.ts';
-import { keepsUnmatched } from './match.ts';
-import { Probe } from './probe.ts';
+import { extended, pipelineOver, type Relation, relationOver, sliceRelation } from '../relation.ts';
+import { wavesOf } from '../waves.ts';
+import { indexRows, type Wanted } from './build.ts';
+import type { KeySet } from './key-set.ts';
+import { keepsUnmatched } from './pairs.ts';
+import { type Indexed, Probe } from './probe.ts';
+import { type KeyValues, type Sieve, sievesOfSide, valuesIn } from './sieves.ts';
 
-/** The right side is indexed in memory. The left streams through it, a wave at a time, and keeps its order. */
-export function* join(left: Relation, right: Relation, node: JoinNode, execution: Execution): Work<Relation> {
+export type Opener = (node: PlanNode, execution: Execution, sieves: readonly Sieve[]) => Work<Relation>;
+
+/** A left side that is read first takes at most this share of the arena, at about this size a value. */
+const HELD_SHARE = 1 / 16;
+const CELL_BYTES = 8;
+
+/**
+ * The right side is indexed in memory. The left streams through it, a wave at a time, and keeps its order. Whichever is
+ * read first sifts the other.
+ */
+export function* join(node: JoinNode, sieves: readonly Sieve[], open: Opener, execution: Execution): Work<Relation> {
+  const [leftSieves, rightSieves] = [sievesOfSide(node, 'left', sieves), sievesOfSide(node, 'right', sieves)];
+  let left: Relation | undefined;
+  if (node.sifting?.first === 'left') {
+    const read = yield* readLeft(yield* open(node.left, execution, leftSieves), node, execution);
+    if (read.relation.every(({ parts }) => parts.length === 0)) return [];
+    left = read.relation;
+    rightSieves.push(...read.sieves);
+  }
+
   const keys = [...node.keys, ...(node.nearest ? [node.nearest] : [])];
   const wanted = columnsRead(node.condition ? [...node.output, node.condition] : node.output);
   const [leftColumns, rightColumns] = [node.left, node.right].map(({ output }) =>
     output.filter(({ id }) => wanted.has(id)),
   );
-  const columns = [...leftColumns, ...rightColumns];
-  const leftFormulas = [...keys.map((key) => key.left), ...leftColumns];
-  const table = yield* collectTogether(
-    right,
-    [...keys.map((key) => key.right), ...rightColumns],
-    execution,
-    execution.scope,
-  );
+  const rightFormulas = [...keys.map((key) => key.right), ...rightColumns];
+  const rightRows = yield* open(node.right, execution, rightSieves);
+  const table = yield* collectTogether(rightRows, rightFormulas, execution, execution.scope);
   if (table.rows === 0) {
-    return keepsUnmatched(node.how) ? left.map((branch) => extended(branch, { definitions: nulls(rightColumns) })) : [];
+    if (!keepsUnmatched(node.how)) return [];
+    left ??= yield* open(node.left, execution, leftSieves);
+    return left.map((branch) => extended(branch, { definitions: nulls(rightColumns) }));
   }
 
   const keyColumns = { types: keys.map((key) => key.left.type), keyCount: node.keys.length };
-  const probe = new Probe(
-    node,
-    leftFormulas,
-    columns,
-    table,
-    keyColumns,
-    yield* indexRows(table, keyColumns, execution, execution.scope),
-    execution,
-  );
+  const use = { wanted: wantedBy(node), testedRows: node.sifting?.leftRows ?? 0 };
+  const right = { table, keyColumns, ...(yield* indexRows(table, keyColumns, use, execution, execution.scope)) };
+  left ??= yield* open(node.left, execution, [...(yield* sievesOfRight(right, node, execution)), ...leftSieves]);
+
+  const columns = [...leftColumns, ...rightColumns];
+  const leftFormulas = [...keys.map((key) => key.left), ...leftColumns];
+  const probe = new Probe(node, leftFormulas, columns, right, execution);
   const joined = left.map((branch) => ({
     ...branch,
     feeds: [...branch.feeds, { pipeline: branch.pipeline, pass: probe.pass.bind(probe) }],
     pipeline: pipelineOver(columns),
   }));
-  if (!probe.matched && !reachesRegistered(left, leftFormulas, execution)) return joined;
+  const keepsRight = node.how === 'right' || node.how === 'full';
+  if (!keepsRight && !reachesRegistered(left, leftFormulas, execution)) return joined;
 
   const stored = relationOver(columns, yield* collect(joined, columns, execution, execution.scope));
-  if (!probe.matched) return stored;
+  if (!keepsRight) return stored;
   const unmatched = yield* gather(columnsOf(table, keys.length), probe.unmatchedRows(), execution, execution.scope);
   return [...stored, extended(relationOver(rightColumns, [unmatched])[0], { definitions: nulls(leftColumns) })];
 }
 
+function wantedBy({ how, condition }: JoinNode): Wanted {
+  if (condition || how === 'asof') return 'ranges';
+  return how === 'semi' || how === 'anti' ? 'presence' : 'rows';
+}
+
 function nulls(columns: readonly ColumnRef[]): Definition[] {
   return columns.map((column) => ({ column, formula: literal(column.type, null) }));
+}
+
+/** Holds the left side in memory, and makes sieves of its keys. If it proves large, the rest of it is left to stream. */
+function* readLeft(
+  left: Relation,
+  node: JoinNode,
+  execution: Execution,
+): Work<{ relation: Relation; sieves: Sieve[] }> {
+  const { scope, runtime } = execution;
+  const { output } = node.left;
+  const { keys, rightRows } = node.sifting as Sifting;
+  const formulas = [...output, ...keys.map(({ key }) => node.keys[key].left)];
+  if (reachesRegistered(left, formulas, execution)) return { relation: left, sieves: [] };
+
+  const { distinct, places } = distinctFormulas(formulas);
+  const mostRows = Math.min(rightRows, (runtime.arena.capacityBytes * HELD_SHARE) / (CELL_BYTES * distinct.length));
+  const segments: Segment[] = [];
+  const picked = (from: number, to?: number): Segment[] =>
+    segments.map(({ rows, columns }) => ({ rows, columns: places.slice(from, to).map((place) => columns[place]) }));
+  const held = (): Relation => relationOver(output, picked(0, output.length));
+  let readRows = 0;
+  for (const wave of wavesOf(left, execution)) {
+    if (rowsIn(segments) > mostRows) {
+      return { relation: [...held(), ...sliceRelation(left, readRows, Infinity)], sieves: [] };
+    }
+    segments.push(...(yield* collectWave(wave, distinct, execution, scope)));
+    readRows += rowsIn(wave.map(({ part }) => part));
+  }
+  const values = segments.length > 0 ? yield* valuesIn(picked(output.length), rightRows, execution, scope) : [];
+  return { relation: held(), sieves: values.map((each, n) => ({ ...each, column: keys[n].column })) };
+}
+
+/** Sieves for the left side. The index of a single key is one already. */
+function* sievesOfRight({ table, index, coding }: Indexed, node: JoinNode, execution: Execution): Work<Sieve[]> {
+  if (!node.sifting) return [];
+  const { keys, leftRows } = node.sifting;
+  const columns = keys.map(({ key }) => table.columns[key]);
+  const values: KeyValues[] =
+    index.set && node.keys.length === 1
+      ? keys.map(() => ({ set: index.set as KeySet, low: coding.ranges[0]?.low as bigint }))
+      : yield* valuesIn([{ rows: table.rows, columns }], leftRows, execution, execution.scope);
+  return values.map((each, n) => ({ ...each, column: keys[n].column }));
 }

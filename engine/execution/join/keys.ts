@@ -1,14 +1,16 @@
 import type { Address } from '../../columns/arena.ts';
 import { isAlwaysCoded, isWide } from '../../columns/codec.ts';
-import { columnsOf, type Dictionary, type Segment } from '../../columns/column.ts';
+import { columnsOf, type Dictionary, type Segment, type WholeEncoding } from '../../columns/column.ts';
 import { translateCodes } from '../../columns/dictionary.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { both, type Masks } from '../../kernels/graph.ts';
 import { atLeastAndAtMost } from '../../lowering/compare.ts';
+import type { ColumnLayout } from '../../lowering/inputs.ts';
 import { keyWords, type Ordered, orderedOf } from '../../lowering/key-words.ts';
 import type { Coded, Whole } from '../../lowering/lowered.ts';
 import type { PipelineLowering } from '../../lowering/pipeline.ts';
 import { isNegative, wholeOf } from '../../lowering/whole.ts';
+import { isPlainInteger } from '../../optimizer/plan-sifting.ts';
 import type { ColumnRef } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { itemTask, performEach, type Work } from '../../scheduling/task.ts';
@@ -16,6 +18,8 @@ import { type DataType, limitsOf } from '../../types/data-type.ts';
 import type { Piece } from '../relation.ts';
 import { columnsTyped, groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
 import { writeInt32s } from '../write.ts';
+import type { Keys } from './key-set.ts';
+import { mostPlaces } from './sieves.ts';
 
 // Both sides of a join turn their keys into the same words. The right side decides how: a left value outside its
 // ranges or its dictionaries cannot match, so it needs no word.
@@ -25,14 +29,21 @@ export interface KeyCoding {
   readonly dictionaries: readonly (Dictionary | undefined)[];
   /** For each number that the keys are made of, the right side's range; undefined for a float. */
   readonly ranges: readonly (Pick<Whole, 'low' | 'high'> | undefined)[];
-  /** How many different keys there may be, if they are few enough to index an array; else they are hashed. */
+  /** How many different keys there may be, if they are few enough for a bit each; else they are hashed. */
   readonly directSize: number | undefined;
 }
 
-/** The keys of a segment's rows, in the arena. */
-export interface KeyArrays {
-  /** 0 where a row cannot match. Elsewhere, a direct key's number from 1, or just 1 for a hashed key. */
-  readonly numbers: Int32Array;
+/** The types of a side's first columns: its keys, then for an as-of join the value that is matched to the nearest. */
+export interface KeyColumns {
+  readonly types: readonly DataType[];
+  readonly keyCount: number;
+}
+
+/**
+ * The keys of a segment's rows. A direct key's place is outside the range where a row cannot match. For a hashed key,
+ * `data` has int32s that are 0 there, and 1 elsewhere.
+ */
+export interface KeyArrays extends Keys {
   /** The words of hashed keys. */
   readonly words: readonly Int32Array[];
 }
@@ -46,12 +57,6 @@ export const TRANSLATE_CODES = itemTask<{ from: Dictionary; to: Dictionary }, Ad
   },
 );
 
-/** An array for so many keys a row costs less than hashing them; or this many, for a small table. */
-const KEYS_PER_ROW = 8;
-const FEW_KEYS = 65_536;
-/** A filter leaves a table's keys sparse. An array for them still pays, where it takes little of the arena. */
-const SPARSE_KEYS_PER_ROW = 128;
-const BYTES_PER_SPARSE_KEY = 128;
 /** Roughly the nanoseconds that finding one entry takes. */
 const ENTRY_COST = 50;
 
@@ -82,13 +87,14 @@ function int64sOf(formulas: PipelineLowering['formulas'], value: Whole | Coded, 
 }
 
 /**
- * The keys of segments, which have rows; and their coding, which is the one given or else that of the only segment.
- * Their first columns have these types and start with the keys. A row with a null in any of those does not match.
+ * The keys of segments, which have rows; and their coding, which is the one given or else that of the only segment,
+ * against which `testedRows` will be matched. Their first columns have these types and start with the keys. A row with a
+ * null in any of those does not match.
  */
 export function* writeKeys(
   segments: readonly Segment[],
-  { types, keyCount }: { types: readonly DataType[]; keyCount: number },
-  given: KeyCoding | undefined,
+  { types, keyCount }: KeyColumns,
+  { coding: given, testedRows = 0 }: { coding?: KeyCoding; testedRows?: number },
   execution: Execution,
   scope: Scope,
 ): Work<{ arrays: KeyArrays[]; coding: KeyCoding }> {
@@ -100,7 +106,25 @@ export function* writeKeys(
   );
   const arrays = new Map<Piece, KeyArrays>();
   let coding = given;
+  const directSizeOf = (size: number, rows: number): number | undefined =>
+    size <= mostPlaces(rows, testedRows, execution) ? size : undefined;
   for (const group of groupByLayout(pieces)) {
+    if (keyCount === 1 && isPlainInteger(types[0]) && group.layout.columns.every(isComplete)) {
+      const { lane, low, high } = group.layout.columns[0].encoding as WholeEncoding;
+      coding ??= {
+        dictionaries: [],
+        ranges: [{ low, high }],
+        directSize: directSizeOf(Number(high - low) + 1, group.rows),
+      };
+      // The column itself serves.
+      if (coding.directSize !== undefined) {
+        for (const piece of group.pieces) {
+          const { rows, columns } = piece.segment;
+          arrays.set(piece, { data: columns[0].data, lane, low: coding.ranges[0]?.low as bigint, rows, words: [] });
+        }
+        continue;
+      }
+    }
     const dictionaries = keys.map(({ type }, n) =>
       isAlwaysCoded(type) ? group.layout.columns[n].dictionary : undefined,
     );
@@ -123,23 +147,21 @@ export function* writeKeys(
       bounded.map((value) => ({ value, descending: false, nullsFirst: false })),
     );
     const size = words.length > 1 ? Infinity : words.length === 0 ? 1 : (words[0].size ?? Infinity);
-    const sparseKeys = Math.min(
-      SPARSE_KEYS_PER_ROW * group.rows,
-      execution.runtime.arena.capacityBytes / BYTES_PER_SPARSE_KEY,
-    );
-    coding ??= {
-      dictionaries,
-      ranges,
-      directSize: size <= Math.max(FEW_KEYS, KEYS_PER_ROW * group.rows, sparseKeys) ? size : undefined,
-    };
+    coding ??= { dictionaries, ranges, directSize: directSizeOf(size, group.rows) };
 
     const one = graph.constant('i32', 1);
     const hashed = coding.directSize === undefined ? words.map(({ node }) => node) : [];
     const number = graph.keep(matchable, hashed.length < words.length ? graph.apply('add', words[0].node, one) : one);
     const written = yield* writeInt32s(builder, [number, ...hashed], group.pieces, scope);
-    for (const [n, [first, ...rest]] of written.entries()) arrays.set(group.pieces[n], { numbers: first, words: rest });
+    for (const [n, [first, ...rest]] of written.entries()) {
+      arrays.set(group.pieces[n], { data: first.byteOffset, lane: 'i32', low: 1n, rows: first.length, words: rest });
+    }
   }
   return { arrays: pieces.map((piece) => arrays.get(piece) as KeyArrays), coding: coding as KeyCoding };
+}
+
+function isComplete({ nullable, encoding }: ColumnLayout): boolean {
+  return !nullable && !(encoding.form === 'float' && encoding.hasNaN);
 }
 
 function* translations(

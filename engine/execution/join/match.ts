@@ -1,172 +1,108 @@
-import { type Segment, sliceSegment } from '../../columns/column.ts';
-import { Series } from '../../columns/series.ts';
-import type { JoinKind, JoinNode } from '../../plan/node.ts';
+import type { Address, Arena } from '../../columns/arena.ts';
+import type { JoinKind } from '../../plan/node.ts';
 import type { Task, TaskContext } from '../../scheduling/task.ts';
-import type { DataType } from '../../types/data-type.ts';
+import { gatherValues } from '../gather.ts';
 import { findKeys } from '../word-table.ts';
 import type { RowIndex } from './build.ts';
+import { CHUNK_ROWS, numberKeys } from './key-set.ts';
+import type { KeyArrays } from './keys.ts';
+import { type Nearest, nearestFinder } from './nearest.ts';
+import { countMatched, countPairs, keepMatched, keepsUnmatched, listPairs, markRows } from './pairs.ts';
 
-// Left rows are matched in two passes over chunks: one finds and counts their matches, and one lists the pairs of rows
-// at the places that the counts set aside.
+// Left rows are matched a chunk at a time. Where a row has one match at most, one pass finds the pairs of rows. Otherwise
+// it only counts them, and a second pass lists them.
 
-export const CHUNK_ROWS = 65_536;
+const ROW_BYTES = Int32Array.BYTES_PER_ELEMENT;
+
+/** A segment of the left side. */
+export interface Probed {
+  readonly keys: KeyArrays;
+  /** Takes each row's key number; or, for a single match, each chunk's right rows at the chunk's start. */
+  readonly matches: Address;
+  /** Likewise takes the left rows of a single match, in each chunk that drops some. */
+  readonly leftRows: Address;
+  /** The address of its values, for an as-of join. */
+  readonly values?: Address;
+}
 
 export interface Matching {
   readonly how: JoinKind;
   readonly index: RowIndex;
-  /**
-   * The left rows' `KeyArrays`. The first pass leaves in `numbers` each row's key number, or its right row if `single`.
-   */
-  readonly numbers: Int32Array;
-  readonly words: readonly Int32Array[];
-  /** A left row is paired with one right row at most, and -1 stands for none. */
+  readonly segments: readonly Probed[];
+  /** For each chunk: its segment, and its first row. */
+  readonly chunks: Int32Array;
   readonly single: boolean;
   readonly nearest?: Nearest;
+  /** For a join that keeps unmatched right rows: the address of a byte for each, which is set once it has matched. */
+  readonly marks?: Address;
 }
 
-/** The values of an as-of join, in one encoding: the right side's, then the left rows' from `leftStart` on. */
-export interface Nearest {
-  readonly operator: NonNullable<JoinNode['nearest']>['operator'];
-  readonly type: DataType;
-  readonly values: Segment;
-  readonly rightRows: number;
-  readonly leftStart: number;
-}
-
-export const keepsUnmatched = (how: JoinKind): boolean =>
-  how === 'left' || how === 'full' || how === 'asof' || how === 'anti';
-
-/** Leaves each chunk's count of result rows in `counts`. */
+/** Leaves in `counts`, for each chunk, its rows of the result; and after all those, its left rows that matched. */
 export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
   name: 'matchRows',
-  run({ how, index, numbers: all, words, single, nearest, counts }, context) {
-    const right = nearest && seriesOf(nearest, 0, nearest.rightRows, context);
+  run({ how, index, segments, chunks, single, nearest, marks, counts }, context) {
+    const { arena } = context;
+    const findNearest = nearest && nearestFinder(nearest, index, context);
     for (const chunk of context.units()) {
-      const start = chunk * CHUNK_ROWS;
-      const numbers = all.subarray(start, start + CHUNK_ROWS);
-      if (index.entries)
-        findKeys(
-          index.entries,
-          words.map((word) => word.subarray(start)),
-          numbers,
-          context,
-        );
+      const [{ keys, values = 0, ...arrays }, first] = [segments[chunks[2 * chunk]], chunks[2 * chunk + 1]];
+      const count = Math.min(CHUNK_ROWS, keys.rows - first);
+      const [matches, leftRows] = [arrays.matches, arrays.leftRows].map((array) => array + first * ROW_BYTES);
+      let absent = index.set && !index.rows ? -1 : 0;
+      findNumbers(index, keys, { first, count, numbers: matches, absent }, context);
       if (!single) {
-        counts[chunk] = countPairs(numbers, index.starts, keepsUnmatched(how) ? 1 : 0);
+        const ranges = { numbers: matches, starts: addressOf(index.starts), from: 0, to: count };
+        counts[chunk] = Number(countPairs(arena)({ ...ranges, least: Number(keepsUnmatched(how)) }));
         continue;
       }
-      if (nearest && right) {
-        const left = seriesOf(nearest, nearest.leftStart + start, numbers.length, context);
-        matchNearest(numbers, index, nearest.operator, left, right);
-      } else {
-        matchFirst(numbers, index);
+      if (findNearest) findNearest(matches, values, first, count);
+      else if (index.rows)
+        gatherValues(arena, 'i32')({ from: addressOf(index.rows), rows: matches, count, to: matches });
+      if (index.rows) absent = -1;
+      if (marks) markRows(arena)({ rightRows: matches, count, marks });
+
+      const matched = countMatched(arena)({ matches, count, absent });
+      const kept = how === 'anti' ? count - matched : keepsUnmatched(how) ? count : matched;
+      if (kept > 0 && kept < count) {
+        keepMatched(arena, how === 'anti' ? 'unmatched' : 'matched')({ matches, count, absent, first, leftRows });
       }
-      const matched = countMatched(numbers);
-      counts[chunk] = how === 'anti' ? numbers.length - matched : keepsUnmatched(how) ? numbers.length : matched;
+      counts[chunk] = kept;
+      counts[counts.length / 2 + chunk] = matched;
     }
   },
 };
 
-function seriesOf({ type, values }: Nearest, from: number, rows: number, { arena }: TaskContext): Series {
-  return new Series(arena, type, sliceSegment(values, from, from + rows).columns[0], rows);
+export function addressOf(array: Int32Array | undefined): Address {
+  return array?.byteOffset ?? 0;
 }
 
-function countPairs(numbers: Int32Array, starts: Int32Array, atLeast: number): number {
-  let pairs = 0;
-  for (let row = 0; row < numbers.length; row++)
-    pairs += Math.max(atLeast, starts[numbers[row] + 1] - starts[numbers[row]]);
-  return pairs;
-}
-
-function countMatched(rightRows: Int32Array): number {
-  let unmatched = 0;
-  for (let row = 0; row < rightRows.length; row++) unmatched += rightRows[row] >>> 31;
-  return rightRows.length - unmatched;
-}
-
-function matchFirst(numbers: Int32Array, { firsts }: RowIndex): void {
-  for (let row = 0; row < numbers.length; row++) numbers[row] = firsts[numbers[row]];
-}
-
-/** Among equal right values, the last row is taken. */
-function matchNearest(
-  numbers: Int32Array,
-  { starts, rows }: RowIndex,
-  operator: Nearest['operator'],
-  left: Series,
-  right: Series,
+/** For hashed keys, `numbers` lie in the keys' own `data`. */
+function findNumbers(
+  { set, entries }: RowIndex,
+  { data, lane, low, words }: KeyArrays,
+  chunk: { first: number; count: number; numbers: Address; absent: number },
+  context: TaskContext,
 ): void {
-  /** The first place whose right value is greater than a row of `series`, or at least as great if `orEqual`. */
-  const search = (from: number, to: number, series: Series, row: number, orEqual: boolean): number => {
-    let [low, high] = [from, to];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      const reached = orEqual ? !right.isLess(rows[middle], row, series) : series.isLess(row, rows[middle], right);
-      if (reached) high = middle;
-      else low = middle + 1;
-    }
-    return low;
-  };
-  const backwards = operator.startsWith('>');
-  const orEqual = operator === '>' || operator === '<=';
-  for (let row = 0; row < numbers.length; row++) {
-    const [from, to] = [starts[numbers[row]], starts[numbers[row] + 1]];
-    const place = search(from, to, left, row, orEqual);
-    if (backwards) numbers[row] = place > from ? rows[place - 1] : -1;
-    else numbers[row] = place < to ? rows[search(place, to, right, rows[place], false) - 1] : -1;
-  }
+  const arena: Arena = context.arena;
+  if (set) numberKeys(arena, lane)({ cells: set.cells, size: set.size, low, data, ...chunk });
+  if (!entries) return;
+  const own = words.map((word) => word.subarray(chunk.first));
+  findKeys(entries, own, arena.view(Int32Array, chunk.numbers, chunk.count), context);
 }
 
-export interface Pairs {
-  /** Where each chunk's pairs start. */
-  readonly offsets: readonly number[];
-  readonly leftRows: Int32Array;
-  readonly rightRows: Int32Array;
-}
-
-export const PAIR_ROWS: Task<Matching & Pairs, void> = {
+/** `lists` has, for each chunk, where its left rows and its right rows go. */
+export const PAIR_ROWS: Task<Matching & { lists: Float64Array; counts: Float64Array }, void> = {
   name: 'pairRows',
-  run(input, { units }) {
+  run({ how, index, segments, chunks, marks, lists, counts }, { arena, units }) {
+    const [starts, rows, least] = [addressOf(index.starts), addressOf(index.rows), Number(keepsUnmatched(how))];
     for (const chunk of units()) {
-      const end = Math.min(input.numbers.length, (chunk + 1) * CHUNK_ROWS);
-      (input.single ? pairSingles : pairAll)(input, chunk * CHUNK_ROWS, end, input.offsets[chunk]);
+      const [{ keys, matches: numbers }, from] = [segments[chunks[2 * chunk]], chunks[2 * chunk + 1]];
+      const [to, leftRows, rightRows] = [
+        Math.min(keys.rows, from + CHUNK_ROWS),
+        lists[2 * chunk],
+        lists[2 * chunk + 1],
+      ];
+      listPairs(arena)({ numbers, starts, from, to, least, rows, leftRows, rightRows });
+      if (marks) markRows(arena)({ rightRows, count: counts[chunk], marks });
     }
   },
 };
-
-/** Only for the kinds that drop rows. */
-function pairSingles(
-  { how, numbers, leftRows, rightRows }: Matching & Pairs,
-  from: number,
-  to: number,
-  offset: number,
-): void {
-  const wantsMatch = how !== 'anti';
-  for (let row = from, pair = offset; row < to; row++) {
-    if (numbers[row] >= 0 !== wantsMatch) continue;
-    leftRows[pair] = row;
-    rightRows[pair++] = numbers[row];
-  }
-}
-
-function pairAll(
-  { how, index, numbers, leftRows, rightRows }: Matching & Pairs,
-  from: number,
-  to: number,
-  offset: number,
-): void {
-  const { starts, rows } = index;
-  const padded = keepsUnmatched(how);
-  for (let row = from, pair = offset; row < to; row++) {
-    const end = starts[numbers[row] + 1];
-    let place = starts[numbers[row]];
-    if (padded && place === end) {
-      leftRows[pair] = row;
-      rightRows[pair++] = -1;
-    }
-    for (; place < end; place++) {
-      leftRows[pair] = row;
-      rightRows[pair++] = rows[place];
-    }
-  }
-}

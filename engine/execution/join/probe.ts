@@ -1,137 +1,186 @@
-import { columnsOf, ownersOf, type Segment } from '../../columns/column.ts';
+import { columnsOf, ownersOf, rowsIn, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
+import { VECTOR_BYTES } from '../../kernels/wat.ts';
 import { checkLimit } from '../../limits.ts';
 import type { ColumnRef, Expr } from '../../plan/expression.ts';
 import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Work } from '../../scheduling/task.ts';
-import { collectPieces } from '../collect.ts';
-import { concatSegments } from '../concat.ts';
-import { gather } from '../gather.ts';
+import { collectPieces, distinctFormulas } from '../collect.ts';
+import { gatherEach, type Picking } from '../gather.ts';
 import type { Piece } from '../relation.ts';
-import type { KeyColumns, RowIndex } from './build.ts';
-import { pairsMeeting } from './condition.ts';
-import { type KeyArrays, type KeyCoding, writeKeys } from './keys.ts';
-import { CHUNK_ROWS, keepsUnmatched, MATCH_ROWS, type Matching, type Nearest, PAIR_ROWS } from './match.ts';
+import type { RowIndex } from './build.ts';
+import { type Pairs, pairsMeeting } from './condition.ts';
+import { CHUNK_ROWS } from './key-set.ts';
+import { type KeyCoding, type KeyColumns, writeKeys } from './keys.ts';
+import { MATCH_ROWS, type Matching, PAIR_ROWS, type Probed } from './match.ts';
+import { nearestOf } from './nearest.ts';
+import { keepsUnmatched } from './pairs.ts';
 
-/** Roughly the nanoseconds that either pass takes for a row. */
-const MATCH_COST = 5;
+/** Roughly the nanoseconds that a pass takes for a row; and finding a key by its hash, or the nearest value. */
+const PASS_COST = 2;
+const SEARCH_COST = 8;
+const ROW_BYTES = Int32Array.BYTES_PER_ELEMENT;
 
-/** Joins left rows to an indexed right side. Both sides' columns start with their keys. */
+/** A join's right side, ready for its left. Both sides' columns start with their keys. */
+export interface Indexed {
+  readonly table: Segment;
+  readonly keyColumns: KeyColumns;
+  readonly index: RowIndex;
+  readonly coding: KeyCoding;
+}
+
+/** Joins left rows to an indexed right side. */
 export class Probe {
-  /** For a join that keeps unmatched right rows: 1 for each right row that has matched. */
-  readonly matched: Uint8Array | undefined;
   readonly #node: JoinNode;
   readonly #formulas: readonly Expr[];
   /** Those of the left side, then the right, after their keys. */
   readonly #columns: readonly ColumnRef[];
-  readonly #right: Segment;
-  readonly #keyColumns: KeyColumns;
-  readonly #index: RowIndex;
-  readonly #coding: KeyCoding;
+  readonly #right: Indexed;
   readonly #execution: Execution;
+  /** For a join that keeps unmatched right rows: 1 for each right row that has matched. */
+  readonly #marks: Uint8Array | undefined;
   #addedRows = 0;
 
   constructor(
     node: JoinNode,
     formulas: readonly Expr[],
     columns: readonly ColumnRef[],
-    right: Segment,
-    keyColumns: KeyColumns,
-    { index, coding }: { index: RowIndex; coding: KeyCoding },
+    right: Indexed,
     execution: Execution,
   ) {
-    this.matched = node.how === 'right' || node.how === 'full' ? new Uint8Array(right.rows) : undefined;
     this.#node = node;
     this.#formulas = formulas;
     this.#columns = columns;
     this.#right = right;
-    this.#keyColumns = keyColumns;
-    this.#index = index;
-    this.#coding = coding;
     this.#execution = execution;
+    if (node.how !== 'right' && node.how !== 'full') return;
+    this.#marks = execution.scope
+      .array(Uint8Array, 1 + right.table.rows)
+      .fill(0)
+      .subarray(1);
   }
 
   *pass(pieces: readonly Piece[], scope: Scope): Work<Segment[]> {
     const working = scope.child();
-    const segments = yield* collectPieces(pieces, this.#formulas, this.#execution, working);
-    const { arrays } = yield* writeKeys(segments, this.#keyColumns, this.#coding, this.#execution, working);
-    let nearest = yield* this.#nearestOf(segments, working);
-    const joined: Segment[] = [];
-    for (const [n, segment] of segments.entries()) {
-      joined.push(yield* this.#joinSegment(segment, arrays[n], nearest, working));
-      nearest &&= { ...nearest, leftStart: nearest.leftStart + segment.rows };
-    }
+    const segments = yield* this.#collect(pieces, working);
+    if (segments.length === 0) return [];
+    const { table, keyColumns } = this.#right;
+    const [right, ...lefts] = [table, ...segments].map((side) => columnsOf(side, keyColumns.types.length));
+    const matching = yield* this.#matchingOf(segments, working);
+    const units = matching.chunks.length / 2;
+    const counts = working.array(Float64Array, 2 * units);
+    const cost = rowsIn(segments) * (matching.index.entries || matching.nearest ? SEARCH_COST : PASS_COST);
+    yield* perform({ task: MATCH_ROWS, input: { ...matching, counts }, units, cost, scope: working });
+
+    const pairs = matching.single
+      ? singlePairs(matching, counts)
+      : yield* this.#allPairs(matching, counts.subarray(0, units), lefts, right, working);
+    const isPadded = keepsUnmatched(matching.how) && !(matching.single && allMatched(counts));
+    const pickings = pairs.flatMap((runs, n): Picking[] => [
+      { source: lefts[n], runs: runs.left },
+      { source: right, runs: runs.right, padded: isPadded },
+    ]);
+    const sides = yield* gatherEach(pickings, working);
+    const joined = segments.map((_, n) => ({
+      rows: sides[2 * n].rows,
+      columns: [...sides[2 * n].columns, ...sides[2 * n + 1].columns],
+    }));
     scope.hold(ownersOf(joined));
     working.release();
     return joined;
   }
 
+  /** The right rows that no left row has matched, for a join that keeps them. */
   unmatchedRows(): Int32Array {
-    const matched = this.matched as Uint8Array;
-    const rows = this.#execution.scope.array(Int32Array, matched.length);
+    const marks = this.#marks as Uint8Array;
+    const rows = this.#execution.scope.array(Int32Array, marks.length);
     let count = 0;
-    for (let row = 0; row < matched.length; row++) if (matched[row] === 0) rows[count++] = row;
+    for (let row = 0; row < marks.length; row++) {
+      rows[count] = row;
+      count += marks[row] ^ 1;
+    }
     return rows.subarray(0, count);
   }
 
-  *#nearestOf(segments: readonly Segment[], scope: Scope): Work<Nearest | undefined> {
-    const { nearest, keys } = this.#node;
-    if (!nearest || segments.length === 0) return undefined;
-    const { type } = nearest.left;
-    const parts = [this.#right, ...segments].map((segment) => columnsOf(segment, keys.length, keys.length + 1));
-    const values = yield* concatSegments([type], parts, this.#execution, scope);
-    return { operator: nearest.operator, type, values, rightRows: this.#right.rows, leftStart: this.#right.rows };
+  /** A key that is also a column is computed and copied once. */
+  *#collect(pieces: readonly Piece[], scope: Scope): Work<Segment[]> {
+    const { distinct, places } = distinctFormulas(this.#formulas);
+    const segments = yield* collectPieces(pieces, distinct, this.#execution, scope);
+    return segments.map(({ rows, columns }) => ({ rows, columns: places.map((place) => columns[place]) }));
   }
 
-  *#joinSegment(segment: Segment, keys: KeyArrays, nearest: Nearest | undefined, scope: Scope): Work<Segment> {
-    const { how, condition, place } = this.#node;
-    const single = !condition && (this.#index.unique || how === 'semi' || how === 'anti' || how === 'asof');
-    const matching: Matching = { how, index: this.#index, ...keys, single, nearest };
-    const units = Math.ceil(segment.rows / CHUNK_ROWS);
-    const counts = scope.array(Float64Array, units);
-    yield* perform({ task: MATCH_ROWS, input: { ...matching, counts }, units, cost: segment.rows * MATCH_COST, scope });
-
-    let rows = 0;
-    const offsets = Array.from(counts, (count) => {
-      rows += count;
-      return rows - count;
+  *#matchingOf(segments: readonly Segment[], scope: Scope): Work<Matching> {
+    const { how, condition } = this.#node;
+    const { table, keyColumns, index, coding } = this.#right;
+    const { arrays } = yield* writeKeys(segments, keyColumns, { coding }, this.#execution, scope);
+    const { nearest, values } = yield* nearestOf(this.#node, [table, ...segments], index, this.#execution, scope);
+    const single = !condition && (!index.starts || nearest !== undefined);
+    const mayDrop = single && (how === 'anti' || !keepsUnmatched(how));
+    const chunks: number[] = [];
+    const probed = arrays.map((keys, n): Probed => {
+      for (let first = 0; first < keys.rows; first += CHUNK_ROWS) chunks.push(n, first);
+      return {
+        keys,
+        matches: index.entries ? keys.data : scope.allocate(keys.rows * ROW_BYTES),
+        leftRows: mayDrop ? scope.allocate(keys.rows * ROW_BYTES) : 0,
+        values: values[n],
+      };
     });
-    this.#addedRows += Math.max(0, rows - segment.rows);
+    const marks = this.#marks?.byteOffset;
+    return { how, index, segments: probed, chunks: Int32Array.from(chunks), single, nearest, marks };
+  }
+
+  *#allPairs(
+    matching: Matching,
+    counts: Float64Array,
+    lefts: readonly Segment[],
+    right: Segment,
+    scope: Scope,
+  ): Work<Pairs[]> {
+    const { condition, place } = this.#node;
+    const total = counts.reduce((sum, count) => sum + count, 0);
+    this.#addedRows += Math.max(0, total - rowsIn(lefts));
     checkLimit('joinedRows', this.#addedRows, place);
 
-    // Where every left row is kept once, its columns are shared rather than copied.
-    let left = columnsOf(segment, this.#keyColumns.types.length);
-    let rightRows = keys.numbers;
+    const pairs = lefts.map((): Pairs => ({ left: [], right: [] }));
     if (condition) {
-      const sides = { left, right: columnsOf(this.#right, this.#keyColumns.types.length), columns: this.#columns };
-      const pairs = yield* pairsMeeting(condition, matching, sides, this.#execution, scope);
-      [rows, rightRows] = [pairs.leftRows.length, pairs.rightRows];
-      left = yield* gather(left, pairs.leftRows, this.#execution, scope);
-    } else if (!single || rows < segment.rows) {
-      const leftRows = scope.array(Int32Array, rows);
-      rightRows = scope.array(Int32Array, rows);
-      yield* perform({
-        task: PAIR_ROWS,
-        input: { ...matching, offsets, leftRows, rightRows },
-        units,
-        cost: rows * MATCH_COST,
-        scope,
-      });
-      left = yield* gather(left, leftRows, this.#execution, scope);
+      for (const [n, left] of lefts.entries()) {
+        const sides = { left, right, columns: this.#columns };
+        pairs[n] = yield* pairsMeeting(condition, matching, matching.segments[n], sides, this.#execution, scope);
+      }
+      return pairs;
     }
-    if (this.matched) markRows(rightRows, this.matched);
-    const right = yield* gather(
-      columnsOf(this.#right, this.#keyColumns.types.length),
-      rightRows,
-      this.#execution,
-      scope,
-      keepsUnmatched(how),
-    );
-    return { rows, columns: [...left.columns, ...right.columns] };
+    const lists = new Float64Array(2 * counts.length);
+    let end = scope.allocate(2 * (total * ROW_BYTES + counts.length * VECTOR_BYTES));
+    for (const [chunk, count] of counts.entries()) {
+      const { left, right } = pairs[matching.chunks[2 * chunk]];
+      for (const [side, runs] of [left, right].entries()) {
+        lists[2 * chunk + side] = end;
+        runs.push({ rows: end, first: 0, count });
+        end += count * ROW_BYTES + VECTOR_BYTES;
+      }
+    }
+    const input = { ...matching, lists, counts };
+    yield* perform({ task: PAIR_ROWS, input, units: counts.length, cost: total * PASS_COST, scope });
+    return pairs;
   }
 }
 
-function markRows(rows: Int32Array, marks: Uint8Array): void {
-  for (let at = 0; at < rows.length; at++) if (rows[at] >= 0) marks[rows[at]] = 1;
+/** A chunk that keeps all its rows lists none, so that a segment which keeps all is shared rather than copied. */
+function singlePairs({ segments, chunks }: Matching, counts: Float64Array): Pairs[] {
+  const pairs = segments.map((): Pairs => ({ left: [], right: [] }));
+  for (let chunk = 0; chunk < chunks.length / 2; chunk++) {
+    const [segment, first, count] = [chunks[2 * chunk], chunks[2 * chunk + 1], counts[chunk]];
+    const { keys, matches, leftRows } = segments[segment];
+    const isWhole = count === Math.min(CHUNK_ROWS, keys.rows - first);
+    pairs[segment].left.push({ rows: isWhole ? 0 : leftRows + first * ROW_BYTES, first, count });
+    pairs[segment].right.push({ rows: matches + first * ROW_BYTES, first: 0, count });
+  }
+  return pairs;
+}
+
+function allMatched(counts: Float64Array): boolean {
+  const units = counts.length / 2;
+  return counts.subarray(0, units).every((count, chunk) => count === counts[units + chunk]);
 }

@@ -1,0 +1,120 @@
+import { forEachUnrolled, forRange, loop } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
+import { choose, type Scalar, variable } from '../../kernels/scalar.ts';
+import { splat, vectorVariable } from '../../kernels/vector.ts';
+import type { JoinKind } from '../../plan/node.ts';
+
+// The loops that turn left rows' key numbers into pairs of rows. `starts` and `rows` are those of a `RowIndex`.
+
+export const keepsUnmatched = (how: JoinKind): boolean =>
+  how === 'left' || how === 'full' || how === 'asof' || how === 'anti';
+
+/** Counts the int32s that are not `absent`. */
+export const countMatched = routine({
+  name: 'count matched',
+  params: { matches: 'i32', count: 'i32', absent: 'i32' },
+  result: 'i32',
+  write({ matches, count, absent }) {
+    const [array, none] = [arrayAt('i32', matches), splat('i32', absent)];
+    const [lanes, total] = [vectorVariable(splat('i32', 0)), variable(0)];
+    forEachUnrolled(count, 4, (at, steps) => {
+      if (steps.length === 1) total.advance(array.get(at).differs(absent));
+      else lanes.set(lanes.apply('sub', array.getVector(at).apply('ne', none)));
+    });
+    return total.plus(lanes.reduce((a, b) => a.plus(b)));
+  },
+});
+
+/** Moves the matches that are not `absent` to the front, or those that are, and lists their rows, from `first`. */
+export const keepMatched = routine({
+  name: 'keep matched',
+  params: { matches: 'i32', count: 'i32', absent: 'i32', first: 'i32', leftRows: 'i32' },
+  variants: combinations(['matched', 'unmatched']),
+  write({ matches, count, absent, first, leftRows }, which) {
+    const bytes = variable(0);
+    forEachUnrolled(count, 4, (at, steps) => {
+      const found = steps.map((step) => arrayAt('i32', matches).get(at, step));
+      const row = first.plus(at);
+      for (const step of steps) {
+        arrayAt('i32', leftRows.plus(bytes)).set(0, row.plus(step));
+        if (which === 'matched') arrayAt('i32', matches.plus(bytes)).set(0, found[step]);
+        bytes.advance((which === 'matched' ? found[step].differs(absent) : found[step].equals(absent)).shiftLeft(2));
+      }
+    });
+  },
+});
+
+const RANGES = { numbers: 'i32', starts: 'i32', from: 'i32', to: 'i32' } as const;
+
+function rangeOf({ numbers, starts }: { numbers: Scalar; starts: Scalar }, row: Scalar): [Scalar, Scalar] {
+  const number = arrayAt('i32', numbers).get(row);
+  const start = arrayAt('i32', starts).get(number);
+  return [start, arrayAt('i32', starts).get(number, 1).minus(start)];
+}
+
+/** Counts the pairs that some rows give, each at least `least`. */
+export const countPairs = routine({
+  name: 'count pairs',
+  params: { ...RANGES, least: 'i32' },
+  result: 'i64',
+  write(params) {
+    const pairs = variable(0n);
+    forRange(params.from, params.to, 1, (row) => pairs.advance(rangeOf(params, row)[1].max(params.least).to('i64')));
+    return pairs;
+  },
+});
+
+/** The row after the first ones that give `pairs` pairs, or else `to`. */
+export const endOfPairs = routine({
+  name: 'end of pairs',
+  params: { ...RANGES, pairs: 'i32' },
+  result: 'i32',
+  write(params) {
+    const { from, to, pairs } = params;
+    loop(({ leave }) => {
+      leave(from.atLeast(to).or(pairs.atMost(0)));
+      pairs.set(pairs.minus(rangeOf(params, from)[1]));
+      from.advance();
+    });
+    return from;
+  },
+});
+
+/** Lists the pairs that `countPairs` counts, with -1 for no right row. It writes up to a vector past each list's end. */
+export const listPairs = routine({
+  name: 'list pairs',
+  params: { ...RANGES, least: 'i32', rows: 'i32', leftRows: 'i32', rightRows: 'i32' },
+  write(params) {
+    const [rows, leftRows, rightRows] = [params.rows, params.leftRows, params.rightRows].map((at) =>
+      arrayAt('i32', at),
+    );
+    const listed = variable(0);
+    forRange(params.from, params.to, 1, (row) => {
+      const [start, count] = rangeOf(params, row);
+      const [place, pair, repeated] = [variable(choose(count, start, 0)), variable(listed), splat('i32', row)];
+      listed.advance(count.max(params.least));
+      loop(({ leave }) => {
+        leftRows.setVector(pair, repeated);
+        rightRows.setVector(pair, rows.getVector(place));
+        pair.advance(4);
+        place.advance(4);
+        leave(pair.atLeast(listed));
+      });
+    });
+  },
+});
+
+/** Sets the byte of each right row. -1 sets the one before the first. */
+export const markRows = routine({
+  name: 'mark rows',
+  params: { rightRows: 'i32', count: 'i32', marks: 'i32' },
+  write({ rightRows, count, marks }) {
+    forRange(0, count, 1, (at, { next }) => {
+      // Writing only what changes leaves threads their shared cache lines.
+      const row = arrayAt('i32', rightRows).get(at);
+      next(arrayAt('u8', marks).get(row));
+      arrayAt('u8', marks).set(row, 1);
+    });
+  },
+});
