@@ -55,10 +55,9 @@ interface Part {
   read(cursor: Cursor): Value;
 }
 
-// What comes next in a list or struct. A shorter list sorts first, and a null last.
-const END = 0;
-const PRESENT = 1;
-const ABSENT = 2;
+/** What comes next in a list or struct. A shorter list sorts first, and a null last. */
+export const LIST_MARK = { end: 0, present: 1, absent: 2 } as const;
+const { end: END, present: PRESENT, absent: ABSENT } = LIST_MARK;
 
 const word = new DataView(new ArrayBuffer(8));
 const wordBytes = new Uint8Array(word.buffer);

@@ -8,14 +8,19 @@ import { int64sToFloats } from './packing.ts';
 
 export type ValueReader = (row: number) => Value;
 
-/** Reads a dictionary's values by code, and decodes each once if `reads` makes that worth the memory. */
+/** Reads a dictionary's values by code, about `reads` times. */
 export function dictionaryReader(arena: Arena, type: DataType, dictionary: Dictionary, reads: number): ValueReader {
   const entries = entriesOf(arena, dictionary);
   const { decode } = codecOf(type);
   const read: ValueReader =
     type.kind === 'string' ? textReader(entries, decode) : (code) => decode(entryAt(entries, code));
-  if (reads * 4 < dictionary.size) return read;
-  const decoded = new Array<Value | undefined>(dictionary.size);
+  return keepingValues(read, dictionary.size, reads);
+}
+
+/** Reads each of `size` codes once, if `reads` makes that worth the memory. */
+export function keepingValues(read: ValueReader, size: number, reads: number): ValueReader {
+  if (reads * 4 < size) return read;
+  const decoded = new Array<Value | undefined>(size);
   return (code) => {
     decoded[code] ??= read(code);
     return decoded[code];

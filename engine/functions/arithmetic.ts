@@ -7,7 +7,7 @@ import { asDecimal, decimalOfLiteral } from './coercion.ts';
 import type { FunctionFamily, Overload, ScalarOverload } from './definition.ts';
 import { DIFFERENCE, type Operation, orType, PRODUCT, pair, QUOTIENT, REMAINDER, SUM } from './exact-operations.ts';
 import { sqlArithmetic, sqlDivision } from './sql/numbers.ts';
-import { checkTextLength } from './text-limit.ts';
+import { JOIN } from './text-making.ts';
 import { BETWEEN_TIMES, DIVIDING_DURATIONS, onTimes, scalingDurations } from './time-arithmetic.ts';
 
 function onFloats(operate: (emitter: Emitter, a: Real, b: Real) => Real): ScalarOverload {
@@ -67,10 +67,8 @@ const JOINING_TEXT: Overload = {
   params: pair('any').map((param) => ({ ...param, shownAs: 'string' })),
   unify: (args) => (args.some((arg) => arg.type.kind === 'string') ? [STRING, STRING] : undefined),
   returns: STRING,
-  prepare: () => (a: string, b: string) => {
-    checkTextLength(a.length + b.length);
-    return a + b;
-  },
+  neverFails: false,
+  emit: (emitter, { args }) => emitter.callRoutine(JOIN, args),
 };
 
 export const ARITHMETIC: FunctionFamily = {

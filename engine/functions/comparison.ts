@@ -1,17 +1,19 @@
 import { encodeValue } from '../columns/codec.ts';
+import { EntriesBuilder } from '../columns/entries.ts';
 import type { Masks } from '../kernels/graph.ts';
 import { truthOf } from '../lowering/choice.ts';
 import { compare, equals, ordinalOf, type Relation } from '../lowering/compare.ts';
 import type { Emitter, Truth } from '../lowering/lowered.ts';
 import { isSmallRange } from '../lowering/small-range.ts';
 import { isZero } from '../lowering/whole.ts';
-import type { Call, Literal } from '../plan/expression.ts';
+import { type Call, type Literal, literal } from '../plan/expression.ts';
 import { comparerOf } from '../types/compare.ts';
-import { BOOL, type DataType, type Value } from '../types/data-type.ts';
+import { BOOL, type DataType, INT64, type Value } from '../types/data-type.ts';
 import type { FunctionDefinition, FunctionFamily } from './definition.ts';
 import { sharedType } from './signatures.ts';
 import { sqlOperator } from './sql/form.ts';
 import { sqlIsIn } from './sql/logic.ts';
+import { IN_ORDER, IS_ENTRY } from './text-search.ts';
 
 const HOLDS: Readonly<Record<Relation, (order: number) => boolean>> = {
   equal: (order) => order === 0,
@@ -22,6 +24,10 @@ const HOLDS: Readonly<Record<Relation, (order: number) => boolean>> = {
 function comparison(name: string, symbol: string, relation: Relation, change?: 'swap' | 'negate'): FunctionDefinition {
   const holds = (order: number): boolean =>
     HOLDS[relation](change === 'swap' ? -order : order) !== (change === 'negate');
+  const ordersThatHold = literal(
+    INT64,
+    [-1, 0, 1].reduce((bits, order) => bits | (BigInt(holds(order)) << BigInt(order + 1)), 0n),
+  );
   return {
     name,
     description: `\`a ${symbol} b\`, for two values of any one type. Text compares by code point.`,
@@ -39,7 +45,8 @@ function comparison(name: string, symbol: string, relation: Relation, change?: '
         emit: (emitter, { args }) => {
           const [a, b] = change === 'swap' ? args.toReversed() : args;
           const truth = compare(emitter, relation, a, b);
-          return truth && change === 'negate' ? truthOf([emitter.graph.not(truth.masks)]) : truth;
+          if (truth) return change === 'negate' ? truthOf([emitter.graph.not(truth.masks)]) : truth;
+          return a.type.kind === 'string' ? emitter.callRoutine(IN_ORDER, [...args, ordersThatHold]) : undefined;
         },
         prepare: ({ args: [{ type }] }) => {
           const order = comparerOf(type);
@@ -86,6 +93,26 @@ function emitMembership(emitter: Emitter, call: Call): Truth | undefined {
   return { ...truthOf(masks, hasNull ? [...value.valid, ...masks] : value.valid), bounds };
 }
 
+/** Searches the constants, sorted and laid out as a dictionary. */
+function emitTextMembership(emitter: Emitter, call: Call): Truth | undefined {
+  const [text] = call.args;
+  if (text.type.kind !== 'string') return undefined;
+  const { present, hasNull } = constantsOf(call);
+  const entries = new EntriesBuilder();
+  for (const value of present.sort(comparerOf(text.type))) {
+    entries.writeText(value as string);
+    entries.endEntry();
+  }
+  const { offsets, bytes } = entries.finish();
+  const image = new Uint8Array(offsets.byteLength + bytes.length);
+  image.set(new Uint8Array(offsets.buffer, 0, offsets.byteLength));
+  image.set(bytes, offsets.byteLength);
+  const args = [text, literal({ kind: 'binary' }, image), literal(INT64, BigInt(present.length))];
+  const { valid } = emitter.lower(text);
+  const { masks } = emitter.within(valid, () => emitter.callRoutine(IS_ENTRY, args)) as Truth;
+  return truthOf(masks, hasNull ? [...valid, ...masks] : valid);
+}
+
 /** Something that is the same for equal values, for a Set. */
 function identity(type: DataType, value: Value): unknown {
   return typeof value === 'object' ? encodeValue(type, value).join() : value;
@@ -117,7 +144,9 @@ export const COMPARISON: FunctionFamily = {
           takesNulls: true,
           readsConstants: true,
           emit: (emitter, call) =>
-            call.args.length === 1 ? truthOf([emitter.graph.never]) : emitMembership(emitter, call),
+            call.args.length === 1
+              ? truthOf([emitter.graph.never])
+              : (emitMembership(emitter, call) ?? emitTextMembership(emitter, call)),
           prepare: (call) => {
             const [{ type }] = call.args;
             const { present, hasNull } = constantsOf(call);

@@ -1,9 +1,12 @@
 import { unknownName } from '../binder/nearest.ts';
-import type { Expr } from '../plan/expression.ts';
+import { isWide } from '../columns/codec.ts';
+import type { ValueRoutine } from '../kernels/value-routine.ts';
+import { type Expr, literal } from '../plan/expression.ts';
 import { comparerOf } from '../types/compare.ts';
-import { BOOL, type Field, INT64, NULL, STRING, type Value } from '../types/data-type.ts';
+import { BOOL, type DataType, type Field, INT64, isCounted, NULL, STRING, type Value } from '../types/data-type.ts';
 import { commonTypeOf } from './coercion.ts';
 import type { FunctionFamily, Parameter, ScalarOverload } from './definition.ts';
+import { COUNTED_ITEM, FLOAT_ITEM, SIZE, TEXT_ITEM } from './list-routines.ts';
 import { constantOf, itemTypeOf } from './signatures.ts';
 
 const LIST: Parameter = { name: 'list', type: 'list' };
@@ -23,6 +26,21 @@ export const LIST_CONTAINS: ScalarOverload = {
     return (items: readonly Value[], value: Value) => items.some((item) => compare(item, value) === 0);
   },
 };
+
+/** The routine that reads items of a type, and the bytes that each takes; undefined for those that only `prepare` reads. */
+function readingOf(item: DataType): readonly [ValueRoutine, bigint] | undefined {
+  if (item.kind === 'string') return [TEXT_ITEM, 0n];
+  if (item.kind === 'float') return [FLOAT_ITEM, 8n];
+  return isCounted(item) && !isWide(item) ? [COUNTED_ITEM, 8n] : undefined;
+}
+
+/** Runs a routine on a list of simple items: by default, the one that reads an item. */
+function overItems(routine?: ValueRoutine): ScalarOverload['emit'] {
+  return (emitter, { args }) => {
+    const reading = readingOf(itemTypeOf(args[0]));
+    return reading && emitter.callRoutine(routine ?? reading[0], [...args, literal(INT64, reading[1])]);
+  };
+}
 
 function fieldsOf(struct: Expr): readonly Field[] {
   return struct.type.kind === 'struct' ? struct.type.fields : [];
@@ -48,6 +66,7 @@ export const LISTS: FunctionFamily = {
           params: [LIST],
           returns: INT64,
           neverFails: true,
+          emit: overItems(SIZE),
           prepare: () => (items: readonly Value[]) => BigInt(items.length),
         },
       ],
@@ -62,6 +81,7 @@ export const LISTS: FunctionFamily = {
           params: [LIST, { name: 'position', type: INT64 }],
           returns: ([list]) => itemTypeOf(list),
           neverFails: true,
+          emit: overItems(),
           prepare: () => (items: readonly Value[], position: bigint) => items[Number(position)] ?? null,
         },
       ],

@@ -1,12 +1,15 @@
 import { type Matcher, RE2JS } from 're2js';
 import { BodkinError } from '../errors.ts';
 import { Recent } from '../kernels/recent.ts';
+import { hasPrefix } from '../lowering/compare.ts';
+import { literal } from '../plan/expression.ts';
 import { BOOL, type DataType, INT64, STRING, type Value } from '../types/data-type.ts';
 import { quoted } from '../types/quoted.ts';
 import type { FunctionFamily, Parameter, ScalarOverload } from './definition.ts';
 import { constantOf } from './signatures.ts';
 import { sqlLike } from './sql/text.ts';
 import { checkTextLength } from './text-limit.ts';
+import { LIKE } from './text-search.ts';
 
 /** Matching takes time in proportion to the text times the pattern, so the pattern is bounded. */
 const LONGEST_PATTERN = 10_000;
@@ -20,67 +23,57 @@ function tooLarge(pattern: string): BodkinError {
   return new BodkinError('limit_exceeded', `The pattern ${quoted(pattern)} is too large. ${limit}`);
 }
 
-/** A function of some text, a pattern and further arguments. A constant pattern is checked before any row is read. */
-function matching<Compiled>(
-  compile: (pattern: string) => Compiled,
+const TEXT_AND_PATTERN: readonly Parameter[] = ['text', 'pattern'].map((name) => ({ name, type: STRING }));
+
+function bounded(pattern: string): string {
+  if (pattern.length > LONGEST_PATTERN) throw tooLarge(pattern);
+  return pattern;
+}
+
+/** A function of some text, a regular expression and further arguments. A constant one is checked before any row is read. */
+function matching(
   rest: readonly Parameter[],
   returns: DataType,
-  run: (text: string, compiled: Compiled, last: never) => Value,
+  run: (text: string, regex: RE2JS, last: never) => Value,
 ): ScalarOverload {
-  const compileBounded = (pattern: string): Compiled => {
-    if (pattern.length > LONGEST_PATTERN) throw tooLarge(pattern);
-    return compile(pattern);
-  };
   return {
     kind: 'scalar',
-    params: [{ name: 'text', type: STRING }, { name: 'pattern', type: STRING }, ...rest],
+    params: [...TEXT_AND_PATTERN, ...rest],
     returns: (args) => {
-      compileBounded(constantOf<string>(args[1]) ?? '');
+      compileRegex(constantOf<string>(args[1]) ?? '');
       return returns;
     },
     prepare: ({ args }) => {
       const written = constantOf<string>(args[1]);
-      if (written !== undefined) {
-        const compiled = compileBounded(written);
-        return (text: string, _: string, last: never) => run(text, compiled, last);
-      }
-      const kept = new Recent<string, Compiled>(PATTERNS_KEPT);
+      const constant = written === undefined ? undefined : compileRegex(written);
+      const kept = new Recent<string, RE2JS>(PATTERNS_KEPT);
       return (text: string, pattern: string, last: never) =>
-        run(
-          text,
-          kept.get(pattern, () => compileBounded(pattern)),
-          last,
-        );
+        run(text, constant ?? kept.get(pattern, () => compileRegex(pattern)), last);
     },
   };
 }
 
-/**
- * The pieces between the `%`s, each of fixed length. The earliest match of each leaves the most room for the rest, so
- * nothing is ever tried twice.
- */
-function compileLike(pattern: string, flags: string): RegExp[] {
-  const pieces = ['^'];
-  for (const [token, escaped] of pattern.matchAll(/\\(.)|./gsu)) {
-    if (token === '%') pieces.push('');
-    else pieces[pieces.length - 1] += token === '_' ? '.' : `\\u{${(escaped ?? token).codePointAt(0)?.toString(16)}}`;
-  }
-  pieces[pieces.length - 1] += '$';
-  return pieces.filter((piece) => !['', '^', '$'].includes(piece)).map((piece) => new RegExp(piece, `gsu${flags}`));
-}
-
-function isLike(text: string, pieces: readonly RegExp[]): boolean {
-  let from = 0;
-  for (const piece of pieces) {
-    piece.lastIndex = from;
-    if (!piece.test(text)) return false;
-    from = piece.lastIndex;
-  }
-  return true;
-}
+const LIKE_PATTERN: ScalarOverload = {
+  kind: 'scalar',
+  params: TEXT_AND_PATTERN,
+  returns: (args) => {
+    bounded(constantOf<string>(args[1]) ?? '');
+    return BOOL;
+  },
+  neverFails: false,
+  emit: (emitter, { args }) => {
+    const prefix = /^([^%_\\]*)%$/.exec(constantOf<string>(args[1]) ?? '')?.[1];
+    const inRange = prefix === undefined ? undefined : hasPrefix(emitter, args[0], prefix);
+    return inRange ?? emitter.callRoutine(LIKE, [...args, literal(INT64, BigInt(LONGEST_PATTERN))]);
+  },
+  prepare: () => (_: string, pattern: string) => {
+    throw tooLarge(pattern);
+  },
+};
 
 function compileRegex(pattern: string): RE2JS {
   let regex: RE2JS;
+  bounded(pattern);
   try {
     regex = RE2JS.compile(pattern);
   } catch (error) {
@@ -139,13 +132,20 @@ export const PATTERNS: FunctionFamily = {
         'A backslash makes the next character stand for itself.',
       example: { formula: "like('EU-west', 'EU-%')", result: true },
       sql: sqlLike,
-      overloads: [matching((pattern) => compileLike(pattern, ''), [], BOOL, isLike)],
+      overloads: [LIKE_PATTERN],
     },
     {
       name: 'ilike',
       description: 'As `like`, ignoring case.',
       example: { formula: "ilike('Köln', 'K_LN')", result: true },
-      overloads: [matching((pattern) => compileLike(pattern, 'i'), [], BOOL, isLike)],
+      overloads: [
+        {
+          kind: 'rewrite',
+          params: TEXT_AND_PATTERN,
+          returns: BOOL,
+          rewrite: (args, rewriter) => rewriter.call('like', ...args.map((arg) => rewriter.call('foldCase', arg))),
+        },
+      ],
     },
     {
       name: 'matches',
@@ -153,14 +153,14 @@ export const PATTERNS: FunctionFamily = {
         'Whether the whole text fits a regular expression. The syntax is RE2, which matches in linear time; ' +
         '`(?i)` ignores case.',
       example: { formula: "matches('AB-123', '[A-Z]+-[0-9]+')", result: true },
-      overloads: [matching(compileRegex, [], BOOL, (text, regex) => regex.testExact(text))],
+      overloads: [matching([], BOOL, (text, regex) => regex.testExact(text))],
     },
     {
       name: 'regexExtract',
       description:
         'The first match of a regular expression, or one of its groups, counted from 1; null without a match.',
       example: { formula: "regexExtract('order 17 of 40', 'of ([0-9]+)', 1)", result: '40' },
-      overloads: [matching(compileRegex, [{ name: 'group', type: INT64, optional: true }], STRING, extract)],
+      overloads: [matching([{ name: 'group', type: INT64, optional: true }], STRING, extract)],
     },
     {
       name: 'regexReplace',
@@ -168,7 +168,7 @@ export const PATTERNS: FunctionFamily = {
         'The text with every match of a regular expression replaced. In the replacement, `$1` to `$9` (or `\\1`) are ' +
         'its groups, `$0` is the match, and `$$` is a dollar sign.',
       example: { formula: "regexReplace('Lovelace, Ada', '(.*), (.*)', '$2 $1')", result: 'Ada Lovelace' },
-      overloads: [matching(compileRegex, [{ name: 'replacement', type: STRING }], STRING, replaceMatches)],
+      overloads: [matching([{ name: 'replacement', type: STRING }], STRING, replaceMatches)],
     },
   ],
 };

@@ -1,57 +1,69 @@
+import type { ValueRoutine } from '../kernels/value-routine.ts';
+import { choose } from '../lowering/choice.ts';
+import { hasPrefix } from '../lowering/compare.ts';
+import type { Emitter, Lowered } from '../lowering/lowered.ts';
+import { type Expr, literal } from '../plan/expression.ts';
 import { BOOL, type DataType, INT64, STRING } from '../types/data-type.ts';
-import { countCodePoints, offsetOf, sliceCodePoints } from './code-points.ts';
-import type { FunctionFamily, Parameter, RowFunction, ScalarOverload } from './definition.ts';
+import type { FunctionFamily, Parameter, ScalarOverload } from './definition.ts';
+import { SPLIT } from './list-routines.ts';
 import { LIST_CONTAINS } from './lists.ts';
+import { constantOf } from './signatures.ts';
 import { sqlFunction } from './sql/form.ts';
 import { sqlCharAt, sqlConcat, sqlIndexOf, sqlReplace, sqlSubstring, sqlTrim } from './sql/text.ts';
-import { checkTextLength } from './text-limit.ts';
+import { CHAR_AT, JOIN, LOWER, PAD_END, PAD_START, REPLACE, SUBSTRING, TRIM, UPPER } from './text-making.ts';
+import { CONTAINS, ENDS_WITH, INDEX_OF, LENGTH, STARTS_WITH } from './text-search.ts';
 
 const text = (name: string): Parameter => ({ name, type: STRING });
 const integer = (name: string): Parameter => ({ name, type: INT64 });
 const optional = (param: Parameter): Parameter => ({ ...param, optional: true });
 
-/** A function of some text and further arguments, which may refuse to grow it. */
-function growing(rest: readonly Parameter[], returns: DataType, run: RowFunction): ScalarOverload {
-  return { kind: 'scalar', params: [text('text'), ...rest], returns, prepare: () => run };
+const EMPTY = literal(STRING, '');
+const SPACE = literal(STRING, ' ');
+const WHITE_SPACE = literal(
+  STRING,
+  ' \t\n\v\f\r\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff',
+);
+
+/** A function of some text and further arguments, which has an answer for all. `last` stands in for one left out. */
+function total(rest: readonly Parameter[], returns: DataType, routine: ValueRoutine, last?: Expr): ScalarOverload {
+  return {
+    kind: 'scalar',
+    params: [text('text'), ...rest],
+    returns,
+    neverFails: true,
+    emit: (emitter, { args }) =>
+      emitter.callRoutine(routine, last && args.length <= rest.length ? [...args, last] : args),
+  };
 }
 
-/** A function of some text and further arguments, which has an answer for all of them. */
-function total(rest: readonly Parameter[], returns: DataType, run: RowFunction): ScalarOverload {
-  return { ...growing(rest, returns, run), neverFails: true };
+/** The same, for a function that may refuse to grow its text. */
+function growing(rest: readonly Parameter[], routine: ValueRoutine, last?: Expr): ScalarOverload {
+  return { ...total(rest, STRING, routine, last), neverFails: false };
 }
 
-function indexOf(whole: string, part: string, from: bigint = 0n): bigint {
-  const unit = whole.indexOf(part, offsetOf(whole, Number(from)));
-  return BigInt(unit < 0 ? -1 : countCodePoints(whole.slice(0, unit)));
+function changingCase(ofAscii: ValueRoutine, ofAny: (whole: string) => string): ScalarOverload {
+  return { ...total([], STRING, ofAscii), prepare: () => ofAny };
 }
 
-function trim(whole: string, characters?: string): string {
-  if (characters === undefined) return whole.trim();
-  const unwanted = new Set(characters);
-  const points = [...whole];
-  const isKept = (point: string): boolean => !unwanted.has(point);
-  return points.slice(points.findIndex(isKept), points.findLastIndex(isKept) + 1).join('');
+const isOneCharacter = (whole: string): boolean => [...whole].length === 1;
+
+/** Unicode's simple case folding, by way of capitals. The dotless i has a capital in common with i, and no more. */
+function foldCase(whole: string): string {
+  return whole.replace(/\p{Changes_When_Casemapped}/gu, (character) => {
+    const capital = character === 'ı' ? character : character.toUpperCase();
+    const small = (isOneCharacter(capital) ? capital : character).toLowerCase();
+    return isOneCharacter(small) ? small : character;
+  });
 }
 
-function replace(whole: string, part: string, replacement: string): string {
-  if (part === '') return whole;
-  const pieces = whole.split(part);
-  if (replacement.length > part.length) {
-    checkTextLength(whole.length + (pieces.length - 1) * (replacement.length - part.length));
-  }
-  return pieces.join(replacement);
+function emitStartsWith(emitter: Emitter, args: readonly Expr[]): Lowered {
+  const prefix = constantOf<string>(args[1]);
+  return (prefix !== undefined && hasPrefix(emitter, args[0], prefix)) || emitter.callRoutine(STARTS_WITH, args);
 }
 
-function concat(...parts: (string | null)[]): string {
-  checkTextLength(parts.reduce((length, part) => length + (part?.length ?? 0), 0));
-  return parts.join('');
-}
-
-function padding(whole: string, length: bigint, fill = ' '): string {
-  const missing = Number(length) - countCodePoints(whole);
-  if (missing <= 0 || fill === '') return '';
-  checkTextLength(Number(length));
-  return sliceCodePoints(fill.repeat(Math.ceil(missing / countCodePoints(fill))), 0, missing);
+function emptyIfNull(emitter: Emitter, part: Expr): Expr | Lowered {
+  const value = emitter.lower(part);
+  return value.valid.length === 0 ? part : { ...choose(emitter, value.valid, value, emitter.lower(EMPTY)), valid: [] };
 }
 
 const PAD_PARAMS: readonly Parameter[] = [integer('length'), optional(text('fill'))];
@@ -64,104 +76,104 @@ export const TEXT: FunctionFamily = {
       description: 'The number of code points in the text.',
       example: { formula: "length('a😀b')", result: 3 },
       sql: sqlFunction('length'),
-      overloads: [total([], INT64, (whole: string) => BigInt(countCodePoints(whole)))],
+      overloads: [total([], INT64, LENGTH)],
     },
     {
       name: 'isEmpty',
       description: 'Whether the text has no characters. Null is not empty text, and gives null.',
       example: { formula: "isEmpty('')", result: true },
-      sql: ([whole]) => `(${whole} = '')`,
-      overloads: [total([], BOOL, (whole: string) => whole === '')],
+      overloads: [
+        {
+          kind: 'rewrite',
+          params: [text('text')],
+          returns: BOOL,
+          rewrite: ([whole], rewriter) => rewriter.call('equal', whole, EMPTY),
+        },
+      ],
     },
     {
       name: 'toUpperCase',
       aliases: ['upper'],
       description: "The text in capitals, by Unicode's rules and no locale's.",
       example: { formula: "upper('Köln')", result: 'KÖLN' },
-      overloads: [total([], STRING, (whole: string) => whole.toUpperCase())],
+      overloads: [changingCase(UPPER, (whole) => whole.toUpperCase())],
     },
     {
       name: 'toLowerCase',
       aliases: ['lower'],
       description: "The text in small letters, by Unicode's rules and no locale's.",
       example: { formula: "lower('ÉCOLE')", result: 'école' },
-      overloads: [total([], STRING, (whole: string) => whole.toLowerCase())],
+      overloads: [changingCase(LOWER, (whole) => whole.toLowerCase())],
+    },
+    {
+      name: 'foldCase',
+      description: 'The text in a form that is the same whatever its case, for comparing. It keeps its length.',
+      example: { formula: "foldCase('ΟΔΟΣ') == foldCase('οδος')", result: true },
+      overloads: [changingCase(LOWER, foldCase)],
     },
     {
       name: 'trim',
       description: 'The text without white space at either end, or without any of `characters`.',
       example: { formula: "trim('  a b ')", result: 'a b' },
       sql: sqlTrim,
-      overloads: [total([optional(text('characters'))], STRING, trim)],
+      overloads: [total([optional(text('characters'))], STRING, TRIM, WHITE_SPACE)],
     },
     {
       name: 'substring',
       description: 'The text from position `from`, counted from 0, up to but not including `to` or else to its end.',
       example: { formula: "substring('report', 2, 5)", result: 'por' },
       sql: sqlSubstring,
-      overloads: [
-        total([integer('from'), optional(integer('to'))], STRING, (whole: string, from: bigint, to?: bigint) =>
-          sliceCodePoints(whole, Number(from), Number(to ?? whole.length)),
-        ),
-      ],
+      overloads: [total([integer('from'), optional(integer('to'))], STRING, SUBSTRING)],
     },
     {
       name: 'charAt',
       description: 'The character at a position, counted from 0; null outside the text.',
       example: { formula: "charAt('abc', 1)", result: 'b' },
       sql: sqlCharAt,
-      overloads: [
-        total(
-          [integer('position')],
-          STRING,
-          (whole: string, at: bigint) => sliceCodePoints(whole, Number(at), Number(at) + 1) || null,
-        ),
-      ],
+      overloads: [total([integer('position')], STRING, CHAR_AT)],
     },
     {
       name: 'indexOf',
       description: 'The first position of `part`, counted from 0, at or after `from`; -1 if there is none.',
       example: { formula: "indexOf('banana', 'na')", result: 2 },
       sql: sqlIndexOf,
-      overloads: [total([text('part'), optional(integer('from'))], INT64, indexOf)],
+      overloads: [total([text('part'), optional(integer('from'))], INT64, INDEX_OF, literal(INT64, 0n))],
     },
     {
       name: 'contains',
       description: 'Whether the text holds `part`, or the list holds `value`.',
       example: { formula: "contains('EU-west', 'west')", result: true },
       sql: ([whole, part]) => `(strpos(${whole}, ${part}) > 0)`,
-      overloads: [total([text('part')], BOOL, (whole: string, part: string) => whole.includes(part)), LIST_CONTAINS],
+      overloads: [total([text('part')], BOOL, CONTAINS), LIST_CONTAINS],
     },
     {
       name: 'startsWith',
       description: 'Whether the text begins with `part`.',
       example: { formula: "startsWith('EU-west', 'EU')", result: true },
       sql: sqlFunction('starts_with'),
-      overloads: [total([text('part')], BOOL, (whole: string, part: string) => whole.startsWith(part))],
+      overloads: [
+        { ...total([text('part')], BOOL, STARTS_WITH), emit: (emitter, { args }) => emitStartsWith(emitter, args) },
+      ],
     },
     {
       name: 'endsWith',
       description: 'Whether the text ends with `part`.',
       example: { formula: "endsWith('sales.csv', '.csv')", result: true },
       sql: ([whole, part]) => `starts_with(reverse(${whole}), reverse(${part}))`,
-      overloads: [total([text('part')], BOOL, (whole: string, part: string) => whole.endsWith(part))],
+      overloads: [total([text('part')], BOOL, ENDS_WITH)],
     },
     {
       name: 'replace',
       description: 'The text with every `part` replaced. Neither argument is a pattern.',
       example: { formula: "replace('a.b.c', '.', '/')", result: 'a/b/c' },
       sql: sqlReplace,
-      overloads: [growing([text('part'), text('replacement')], STRING, replace)],
+      overloads: [growing([text('part'), text('replacement')], REPLACE)],
     },
     {
       name: 'split',
       description: 'The pieces between separators. An empty separator gives each character.',
       example: { formula: "split('a/b//c', '/')", result: ['a', 'b', '', 'c'] },
-      overloads: [
-        total([text('separator')], { kind: 'list', item: STRING }, (whole: string, separator: string) =>
-          separator === '' ? [...whole] : whole.split(separator),
-        ),
-      ],
+      overloads: [total([text('separator')], { kind: 'list', item: STRING }, SPLIT)],
     },
     {
       name: 'concat',
@@ -175,7 +187,12 @@ export const TEXT: FunctionFamily = {
           unify: (args) => args.map(() => STRING),
           returns: STRING,
           takesNulls: true,
-          prepare: () => concat,
+          neverFails: false,
+          emit: (emitter, { args }) =>
+            emitter.callRoutine(
+              JOIN,
+              args.map((part) => emptyIfNull(emitter, part)),
+            ),
         },
       ],
     },
@@ -183,25 +200,13 @@ export const TEXT: FunctionFamily = {
       name: 'padStart',
       description: 'The text with `fill`, or spaces, before it to make `length` characters. Longer text stays whole.',
       example: { formula: "padStart('42', 5, '0')", result: '00042' },
-      overloads: [
-        growing(
-          PAD_PARAMS,
-          STRING,
-          (whole: string, length: bigint, fill?: string) => padding(whole, length, fill) + whole,
-        ),
-      ],
+      overloads: [growing(PAD_PARAMS, PAD_START, SPACE)],
     },
     {
       name: 'padEnd',
       description: 'The text with `fill`, or spaces, after it to make `length` characters. Longer text stays whole.',
       example: { formula: "padEnd('ab', 4, '.')", result: 'ab..' },
-      overloads: [
-        growing(
-          PAD_PARAMS,
-          STRING,
-          (whole: string, length: bigint, fill?: string) => whole + padding(whole, length, fill),
-        ),
-      ],
+      overloads: [growing(PAD_PARAMS, PAD_END, SPACE)],
     },
   ],
 };

@@ -67,3 +67,8 @@ export function arrayAt(element: Element, address: Scalar): ArenaArray {
 export function copyBytes(to: Scalar, from: Scalar, count: Amount): void {
   currentBody().emit(['memory.copy', to.wat, from.wat, scalar('i32', count).wat]);
 }
+
+/** Other threads see the reads and writes before it happen before those after it. */
+export function fence(): void {
+  currentBody().emit(['atomic.fence']);
+}

@@ -17,6 +17,11 @@ export type Operand =
 /** A kernel reads its operands from a frame with a slot of this size for each. */
 export const SLOT_BYTES = 8;
 
+/** The size of a scratch operand. */
+export function bytesOf(operand: Operand): number {
+  return operand.kind === 'scratch' ? operand.bytes : 0;
+}
+
 export function port(number: number, offset = 0): Operand {
   return { kind: 'port', port: number, offset };
 }

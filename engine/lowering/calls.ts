@@ -4,13 +4,14 @@ import { type Lane, laneFor } from '../columns/lane.ts';
 import type { Graph, Masks, Node } from '../kernels/graph.ts';
 import type { Operand } from '../kernels/operand.ts';
 import { CELL_BYTES } from '../kernels/sink.ts';
+import { Outcome } from '../kernels/value-routine.ts';
 import type { Literal } from '../plan/expression.ts';
-import { type DataType, limitsOf } from '../types/data-type.ts';
+import { limitsOf } from '../types/data-type.ts';
 import { bitOf, truthOf } from './choice.ts';
 import type { Lowered, Pool, Whole } from './lowered.ts';
-import { type Argument, type CallStep, Outcome } from './program.ts';
+import type { Argument, CallStep } from './program.ts';
 import type { ProgramBuilder } from './program-builder.ts';
-import { realOf } from './real.ts';
+import { anyReal } from './real.ts';
 import { isSmallRange, offsetInRange } from './small-range.ts';
 import { wholeOf } from './whole.ts';
 
@@ -20,78 +21,109 @@ export interface CallSite {
   readonly active: Masks;
 }
 
-export interface ScriptCall {
-  readonly callee: CallStep['callee'];
+export interface FunctionCall extends Pick<CallStep, 'callee' | 'routine' | 'neverFails' | 'type'> {
   readonly args: readonly (Lowered | Literal)[];
-  readonly type: DataType;
   /** Equal arguments give equal results, so one call may serve several rows. */
   readonly pure: boolean;
+  /** Else no argument is null in an active row. */
+  readonly takesNulls?: boolean;
 }
 
-/** Has a TypeScript function computed for the active rows, and reads its results back into kernels. */
-export function lowerScriptCall({ builder, active }: CallSite, { callee, args, type, pure }: ScriptCall): Lowered {
+/** Has a routine or a TypeScript function computed for the active rows, and reads its results back into kernels. */
+export function lowerCall({ builder, active }: CallSite, { args, pure, takesNulls, ...call }: FunctionCall): Lowered {
   const { graph } = builder;
-  const varying = args.filter((arg) => 'form' in arg);
-  const domain = pure && varying.length === 1 ? domainOf(varying[0], builder.rows) : undefined;
+  const { type } = call;
+  const varying = [...new Set(args.filter((arg) => 'form' in arg))];
+  const domain = pure ? domainOf(builder, varying, takesNulls) : undefined;
   const passed = args.map((arg): Argument => {
-    if (!('form' in arg)) return { kind: 'constant', value: arg.value };
-    return domain ? domain.argument : arrayOf(builder, arg);
+    if (!('form' in arg)) return { kind: 'constant', type: arg.type, value: arg.value };
+    return domain ? domain.args[varying.indexOf(arg)] : arrayOf(builder, arg);
   });
 
-  const size = domain && Number(domain.whole.high - domain.whole.low) + 1;
-  let index: Node | undefined;
-  if (size) {
-    const place = graph.select(varying[0].valid, offsetInRange(graph, domain.whole), graph.argument('i32', size));
-    index = graph.select(active, place, graph.argument('i32', size + 1));
-  }
-  const places = size ? size + 2 : BLOCK_ROWS;
-  const coded = isAlwaysCoded(type) || isWide(type);
-  const step: CallStep = {
-    kind: 'call',
-    callee,
-    args: passed,
-    wanted: builder.spill(index ?? graph.all(active, 'i8')),
-    domain: size,
-    type,
-    outcomes: size ? { kind: 'scratch', bytes: places } : builder.newArray(),
-    numbers: size ? { kind: 'scratch', bytes: places * CELL_BYTES } : builder.newArray(),
-    pool: coded ? { kind: 'results', size: places, lasting: Boolean(size) } : undefined,
-  };
+  const index = domain && graph.select(active, domain.place, graph.argument('i32', domain.size));
+  const table = (width: number): Operand =>
+    domain ? { kind: 'scratch', bytes: (domain.size + 1) * width } : builder.newArray();
+  const [outcomes, numbers] = [table(1), table(type.kind === 'bool' ? 0 : CELL_BYTES)];
+  const pool: Pool | undefined =
+    isAlwaysCoded(type) || isWide(type)
+      ? { kind: 'results', type, size: domain?.size ?? BLOCK_ROWS, spans: numbers, outcomes: domain && outcomes }
+      : undefined;
+  const wanted = builder.spill(index ?? graph.all(active, 'i8'));
+  const step: CallStep = { kind: 'call', ...call, args: passed, wanted, domain: domain?.size, outcomes, numbers, pool };
   builder.add(step);
   return resultOf(graph, step, index);
 }
 
-function resultOf(graph: Graph, { type, outcomes, numbers, pool }: CallStep, index: Node | undefined): Lowered {
+const POSITIONS = [-1n, 2n ** 31n - 2n] as const;
+
+function resultOf(
+  graph: Graph,
+  { type, routine, outcomes, numbers, pool }: CallStep,
+  index: Node | undefined,
+): Lowered {
   const read = (lane: Lane, array: Operand): Node =>
     index ? graph.lookUp(array, lane, index) : graph.node('load', lane, [], array);
   const exceeds = (outcome: number): Masks => [
     graph.compare('less', graph.constant('i8', outcome), read('i8', outcomes)),
   ];
-  const valid = exceeds(Outcome.null);
+  const valid = routine && !routine.mayGiveNull ? [] : exceeds(Outcome.null);
   if (pool) {
     const codes = wholeOf(index ?? graph.node('row', 'i32', []), 0n, BigInt(pool.size - 1), valid);
     return { form: 'coded', codes, pool, valid };
   }
   if (type.kind === 'bool') return truthOf(exceeds(Outcome.present), valid);
-  if (type.kind === 'float') return realOf(read('f64', numbers), -Infinity, Infinity, valid);
-  const [low, high] = limitsOf(type);
+  // TypeScript's null is a NaN here, which spares reading the outcome.
+  if (type.kind === 'float') return anyReal(graph, read('f64', numbers), routine ? valid : []);
+  const [low, high] = routine?.givesPosition ? POSITIONS : limitsOf(type);
   return wholeOf(graph.resize(read('i64', numbers), laneFor(low, high)), low, high, valid);
 }
 
-/** The integer that stands for a value, if it has few enough values that each is worth computing only once. */
-function domainOf(value: Lowered, rows: number): { whole: Whole; argument: Argument } | undefined {
+/** Every set of values that some arguments can have, numbered. */
+interface Domain {
+  readonly size: number;
+  /** That of each row. */
+  readonly place: Node;
+  readonly args: readonly Argument[];
+}
+
+/** Beyond so many entries a row, their tables would cost more than the calls that they save. */
+const ENTRIES_PER_ROW = 16;
+
+/** Undefined unless there are few enough sets of values that each is worth computing only once. */
+function domainOf({ graph, rows }: ProgramBuilder, values: readonly Lowered[], takesNulls = false): Domain | undefined {
+  const parts = values.map(integerOf);
+  if (!parts.every((part) => part !== undefined)) return undefined;
+  const count = parts.reduce((product, { whole }) => product * (whole.high - whole.low + 1n), 1n);
+  const isOnePool = parts.length === 1 && parts[0].pool !== undefined && count <= rows * ENTRIES_PER_ROW;
+  if (!isOnePool && !isSmallRange({ low: 1n, high: count }, rows)) return undefined;
+
+  let [stride, place] = [1, graph.constant('i32', 0)];
+  const args = parts.map(({ whole, ...meaning }, n): Argument => {
+    const present = Number(whole.high - whole.low) + 1;
+    const valid = takesNulls ? values[n].valid : [];
+    const offset = graph.select(valid, offsetInRange(graph, whole), graph.argument('i32', present));
+    place =
+      n === 0 ? offset : graph.apply('add', place, graph.apply('multiply', offset, graph.argument('i32', stride)));
+    const size = present + (valid.length > 0 ? 1 : 0);
+    stride *= size;
+    return { kind: 'domain', ...meaning, low: whole.low, stride: stride / size, size, nullAt: present };
+  });
+  return isOnePool || isSmallRange({ low: 1n, high: BigInt(stride) }, rows) ? { size: stride, place, args } : undefined;
+}
+
+/** The integer that stands for a value in every block, if there is one. */
+function integerOf(value: Lowered): { whole: Whole; pool?: Pool; scale?: number } | undefined {
   if (value.form === 'coded') {
-    const { codes, pool } = value;
-    return isLasting(pool) ? { whole: codes, argument: { kind: 'domain', low: codes.low, pool } } : undefined;
+    return isLasting(value.pool) && value.pool.size > 0 ? { whole: value.codes, pool: value.pool } : undefined;
   }
-  const scaled = value.form === 'real' && value.scaled?.exact ? value.scaled : undefined;
-  const whole = value.form === 'whole' ? value : scaled?.whole;
-  if (!whole || !isSmallRange(whole, rows)) return undefined;
-  return { whole, argument: { kind: 'domain', low: whole.low, scale: scaled?.scale } };
+  if (value.form === 'whole') return { whole: value };
+  return value.form === 'real' && value.scaled?.exact
+    ? { whole: value.scaled.whole, scale: value.scaled.scale }
+    : undefined;
 }
 
 export function isLasting(pool: Pool): boolean {
-  return pool.kind === 'joined' ? pool.parts.every(isLasting) : pool.kind !== 'results' || pool.lasting;
+  return pool.kind === 'joined' ? pool.parts.every(isLasting) : pool.kind !== 'results' || pool.outcomes !== undefined;
 }
 
 function arrayOf(builder: ProgramBuilder, value: Lowered): Argument {

@@ -1,21 +1,24 @@
+import { isWide } from '../columns/codec.ts';
 import { fitsInt64, INT64_MAX, INT64_MIN } from '../columns/lane.ts';
 import { both, type Masks } from '../kernels/graph.ts';
 import { type Cast, literal } from '../plan/expression.ts';
 import { scaleOf } from '../types/convert.ts';
-import { type DataType, isCounted, isNumeric, limitsOf, sameType, typeName } from '../types/data-type.ts';
+import { type DataType, INT64, isCounted, isNumeric, limitsOf, typeName } from '../types/data-type.ts';
 import { powerOfTen } from '../types/exact.ts';
 import { bitOf, truthFromWhole } from './choice.ts';
 import { floorQuotient, quotient } from './division.ts';
 import type { Emitter, Lowered, Real, Whole } from './lowered.ts';
+import { READ_EXACT, READ_FLOAT, WRITE_INTEGER } from './number-text.ts';
 import { realFromWhole, realOf } from './real.ts';
 import { bounded, greater, lesser, magnitudeOf, multiply, wholeConstant, wholeFromFloat } from './whole.ts';
 
-/** The casts between numbers, and between units of time, that SIMD does exactly. `converter` does the others. */
+/** The casts between numbers, and between units of time, that SIMD does exactly, and those of plain digits. `converter` does the others. */
 export function emitCast(emitter: Emitter, cast: Cast): Lowered | undefined {
   const [from, to] = [cast.input.type, cast.type];
   if (from.kind === 'null') return emitter.lower(literal(to, null));
   const input = emitter.lower(cast.input);
-  if (input.form === 'coded') return sameType(from, to) && to.kind === 'string' ? input : undefined;
+  if (input.form === 'coded') return from.kind === 'string' ? fromText(emitter, cast, input) : undefined;
+  if (from.kind === 'int' && to.kind === 'string') return emitter.callRoutine(WRITE_INTEGER, [cast.input]);
   if (input.form === 'real') return fromReal(emitter, cast, input);
   if (input.form === 'truth' && to.kind === 'bool') return input;
   const whole = input.form === 'truth' ? bitOf(emitter.graph, input.masks, input.valid) : input;
@@ -28,6 +31,15 @@ export function emitCast(emitter: Emitter, cast: Cast): Lowered | undefined {
   }
   const related = isNumber ? isNumeric(to) : isCounted(to) && from.kind === to.kind;
   return related ? rescaled(emitter, cast, whole) : undefined;
+}
+
+function fromText(emitter: Emitter, { input, type, mode }: Cast, text: Lowered): Lowered | undefined {
+  if (type.kind === 'string') return text;
+  if (type.kind === 'float') return type.bits === 64 ? emitter.callRoutine(READ_FLOAT, [input]) : undefined;
+  if (!isNumeric(type) || isWide(type)) return undefined;
+  const details = [BigInt(scaleOf(type)), ...limitsOf(type)].map((number) => literal(INT64, number));
+  const number = emitter.callRoutine(READ_EXACT, [input, ...details]);
+  return mode === 'try' ? number : { ...number, valid: [] };
 }
 
 function rescaled(emitter: Emitter, cast: Cast, whole: Whole): Whole | undefined {

@@ -6,7 +6,7 @@ import type { Expr, Literal } from '../plan/expression.ts';
 import type { Value } from '../types/data-type.ts';
 import { powerOfTen } from '../types/exact.ts';
 import { bitOf, truthOf } from './choice.ts';
-import type { Emitter, Lowered, Truth, Whole } from './lowered.ts';
+import type { Emitter, Lowered, Pool, Truth, Whole } from './lowered.ts';
 import { atOneScale } from './real.ts';
 import { aligned, greater, lesser } from './whole.ts';
 
@@ -79,10 +79,17 @@ function isPresentLiteral(expr: Expr): boolean {
 function comparableNodes(emitter: Emitter, a: Lowered, b: Lowered): readonly Node[] | undefined {
   const { graph } = emitter;
   if (a.form === 'whole' && b.form === 'whole') return aligned(graph, a, b);
+  if (a.form === 'coded' && b.form === 'coded')
+    return areOneDictionary(a.pool, b.pool) ? aligned(graph, a.codes, b.codes) : undefined;
   if (a.form === 'truth' && b.form === 'truth') return [bitOf(graph, a.masks).node, bitOf(graph, b.masks).node];
   if (a.form !== 'real' || b.form !== 'real') return undefined;
   const wholes = a.scaled?.exact && b.scaled?.exact ? atOneScale(emitter, a.scaled, b.scaled) : undefined;
   return wholes ? aligned(graph, wholes[0], wholes[1]) : [a.node, b.node];
+}
+
+function areOneDictionary(a: Pool, b: Pool): boolean {
+  if (a.kind !== 'dictionary' || b.kind !== 'dictionary') return false;
+  return a.type.kind === 'string' && a.dictionary.address === b.dictionary.address;
 }
 
 function rangeOf(relation: Relation, flipped: boolean, least: number, greatest: number): [number, number] {
@@ -109,6 +116,24 @@ function compareOrdinal(
     ...truthOf([flipped ? graph.compare('atMost', limit, whole.node) : graph.compare('atMost', whole.node, limit)]),
     bounds,
   };
+}
+
+/** Whether text in a dictionary begins with a constant: such entries are neighbours. Undefined for other text. */
+export function hasPrefix(emitter: Emitter, text: Expr, prefix: string): Truth | undefined {
+  const { pool, codes } = emitter.coded(text);
+  if (pool.kind !== 'dictionary') return undefined;
+  const bytes = encodeValue(pool.type, prefix);
+  // No UTF-8 has the byte 255.
+  const [from, to] = [bytes, Uint8Array.from([...bytes, 255])].map(
+    (key) => locateEntry(emitter.arena, pool.dictionary, key)[0],
+  );
+  const { graph } = emitter;
+  const [above, below] = [
+    compareOrdinal(graph, 'atMost', true, codes, [BigInt(from), BigInt(to)]),
+    compareOrdinal(graph, 'atMost', false, codes, [BigInt(from), BigInt(to)]),
+  ];
+  const bounds = codes.input === undefined ? [] : [{ input: codes.input, range: [from, to - 1] as const }];
+  return { ...truthOf([...above.masks, ...below.masks]), bounds };
 }
 
 /** Where a whole lies in a range, with both ends. */

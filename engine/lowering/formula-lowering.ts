@@ -5,9 +5,10 @@ import type { ScalarOverload } from '../functions/definition.ts';
 import { both, type Graph, type Masks } from '../kernels/graph.ts';
 import type { Operand } from '../kernels/operand.ts';
 import { SPILL_BYTES } from '../kernels/sinks.ts';
+import type { ValueRoutine } from '../kernels/value-routine.ts';
 import { type Call, type Cast, type ColumnRef, childrenOf, type Expr } from '../plan/expression.ts';
 import { type DataType, INT64, typeName } from '../types/data-type.ts';
-import { type CallSite, lowerScriptCall, type ScriptCall } from './calls.ts';
+import { type CallSite, type FunctionCall, lowerCall } from './calls.ts';
 import { emitCast } from './cast.ts';
 import { ExprKeys } from './expr-keys.ts';
 import { lowerLiteral } from './inputs.ts';
@@ -102,6 +103,10 @@ export class FormulaLowering implements Emitter {
     return this.#callOn(lowered, callee, expr.type) as Coded;
   }
 
+  callRoutine(routine: ValueRoutine, args: readonly (Expr | Lowered)[]): Lowered {
+    return this.#call(this.#current as Call | Cast, args, { routine, pure: true });
+  }
+
   within<Result>(masks: Masks, build: () => Result): Result {
     if (masks.length === 0) return build();
     return this.#inRegion({ masks: both(this.#region.masks, masks), known: new Map(), outer: this.#region }, build);
@@ -137,14 +142,13 @@ export class FormulaLowering implements Emitter {
   }
 
   /** Calls a function that has a result for every value, so that the result is null just where its input is. */
-  #callOn(input: Lowered, callee: ScriptCall['callee'], type: DataType): Lowered {
-    const call = { callee, args: [input], type, pure: true };
-    return { ...this.within(input.valid, () => lowerScriptCall(this.#site(), call)), valid: input.valid };
+  #callOn(input: Lowered, callee: FunctionCall['callee'], type: DataType): Lowered {
+    const call = { callee, args: [input], type, pure: true, neverFails: true };
+    return { ...this.within(input.valid, () => lowerCall(this.#site(), call)), valid: input.valid };
   }
 
   #lowerApplication(expr: Call | Cast): Lowered {
-    const overload =
-      expr.kind === 'call' ? (this.#builder.runtime.registry.overloadOf(expr) as ScalarOverload) : undefined;
+    const overload = this.#overloadOf(expr);
     const args = childrenOf(expr);
     const valid = overload?.takesNulls ? [] : args.map((arg) => this.lower(arg).valid).reduce(both, []);
     const outer = this.#current;
@@ -175,8 +179,21 @@ export class FormulaLowering implements Emitter {
       0,
       overload?.readsConstants && overload.params.findIndex((param) => param.constant),
     );
-    const args = passed.map((arg) => (arg.kind === 'literal' ? arg : this.lower(arg)));
-    return lowerScriptCall(this.#site(), { callee: expr, args, type: expr.type, pure: !overload?.registered });
+    return this.#call(expr, passed, { pure: !overload?.registered, takesNulls: overload?.takesNulls });
+  }
+
+  #call(
+    callee: Call | Cast,
+    given: readonly (Expr | Lowered)[],
+    how: Pick<FunctionCall, 'routine' | 'pure' | 'takesNulls'>,
+  ): Lowered {
+    const args = given.map((arg) => ('form' in arg || arg.kind === 'literal' ? arg : this.lower(arg)));
+    const neverFails = callee.kind === 'cast' ? callee.mode === 'try' : Boolean(this.#overloadOf(callee)?.neverFails);
+    return lowerCall(this.#site(), { ...how, callee, args, type: callee.type, neverFails });
+  }
+
+  #overloadOf(expr: Call | Cast): ScalarOverload | undefined {
+    return expr.kind === 'call' ? (this.#builder.runtime.registry.overloadOf(expr) as ScalarOverload) : undefined;
   }
 
   #site(): CallSite {

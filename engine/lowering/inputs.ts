@@ -76,7 +76,12 @@ export function lowerLiteral(graph: Graph, { type, value, param }: Literal): Low
     const [low, high] = value >= -usual && value <= usual ? [-usual, usual] : [INT64_MIN, INT64_MAX];
     return wholeOf(graph.argument(laneFor(low, high), value), low, high);
   }
-  return { form: 'coded', codes: wholeConstant(graph, 0n), pool: { kind: 'constant', value, size: 1 }, valid: [] };
+  return {
+    form: 'coded',
+    codes: wholeConstant(graph, 0n),
+    pool: { kind: 'constant', type, value, size: 1 },
+    valid: [],
+  };
 }
 
 function lowerNull(graph: Graph, type: DataType): Lowered {
@@ -85,5 +90,5 @@ function lowerNull(graph: Graph, type: DataType): Lowered {
   if (type.kind === 'float') return { ...realConstant(graph, 0), valid };
   const zero = { ...wholeConstant(graph, 0n), valid };
   if (isCounted(type) || type.kind === 'null') return zero;
-  return { form: 'coded', codes: zero, pool: { kind: 'constant', value: null, size: 1 }, valid };
+  return { form: 'coded', codes: zero, pool: { kind: 'constant', type, value: null, size: 1 }, valid };
 }

@@ -3,6 +3,8 @@ import type { Dictionary } from '../columns/column.ts';
 import type { IntLane } from '../columns/lane.ts';
 import type { ErrorCode } from '../errors.ts';
 import type { Graph, Masks, Node } from '../kernels/graph.ts';
+import type { Operand } from '../kernels/operand.ts';
+import type { ValueRoutine } from '../kernels/value-routine.ts';
 import type { Expr } from '../plan/expression.ts';
 import type { DataType, Value } from '../types/data-type.ts';
 
@@ -70,9 +72,9 @@ export interface Coded extends Nullable {
 
 export type Pool = { readonly size: number } & (
   | { readonly kind: 'dictionary'; readonly type: DataType; readonly dictionary: Dictionary }
-  | { readonly kind: 'constant'; readonly value: Value }
-  /** What a TypeScript function gave. Unless it is `lasting`, its codes mean something else in the next block. */
-  | { readonly kind: 'results'; readonly lasting: boolean }
+  | { readonly kind: 'constant'; readonly type: DataType; readonly value: Value }
+  /** What a call gave. With `outcomes` it is lasting; without, its codes mean something else in the next block. */
+  | { readonly kind: 'results'; readonly type: DataType; readonly spans: Operand; readonly outcomes?: Operand }
   /** One pool's codes, then the other's. */
   | { readonly kind: 'joined'; readonly parts: readonly [Pool, Pool] }
 );
@@ -102,6 +104,10 @@ export interface Emitter {
   truth(expr: Expr): Truth;
   /** Lowers a formula of any type to codes. */
   coded(expr: Expr): Coded;
+  /**
+   * Computes the function by a routine, whose arguments are coded or counted. Where that defers, `prepare` gets the same.
+   */
+  callRoutine(routine: ValueRoutine, args: readonly (Expr | Lowered)[]): Lowered;
   /** Builds what is evaluated only in the rows where the masks hold. */
   within<Result>(masks: Masks, build: () => Result): Result;
   /** Raises the fault if the masks hold in a row that is evaluated. */

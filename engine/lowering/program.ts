@@ -9,6 +9,7 @@ import { addNodes, shapeOf, weightOf } from '../kernels/shape.ts';
 import type { Sink } from '../kernels/sink.ts';
 import { SINKS } from '../kernels/sinks.ts';
 import { Unfuser } from '../kernels/unfused.ts';
+import type { ValueRoutine } from '../kernels/value-routine.ts';
 import type { Call, Cast } from '../plan/expression.ts';
 import type { DataType, Value } from '../types/data-type.ts';
 import type { Pool } from './lowered.ts';
@@ -42,28 +43,29 @@ export interface Check {
   readonly shownType: DataType | undefined;
 }
 
-/** Calls a TypeScript function, once for each row or once for each value of its only varying argument. */
+/** Calls a function, once for each row or once for each set of values that its arguments can have. */
 export interface CallStep {
   readonly kind: 'call';
   readonly callee: Call | Cast | ((input: bigint) => bigint);
+  /** Takes the place of the callee's TypeScript, except where it defers to that. */
+  readonly routine?: ValueRoutine;
+  readonly neverFails: boolean;
   readonly args: readonly Argument[];
   /**
-   * Without `domain`, a byte a row, set where the result is wanted. With it, each row's place in the domain as an
-   * int32: `size` stands for null, and `size + 1` for a row that is not wanted.
+   * Without `domain`, a byte a row, set where the result is wanted. With it, each row's place in a domain of that size
+   * as an int32. The place after the last stands for a row that is not wanted.
    */
   readonly wanted: Operand;
   readonly domain?: number;
   readonly type: DataType;
-  /** By row or by place in the domain: an `Outcome` byte, and an 8-byte number unless results go to `pool`. */
+  /** By row or by place in the domain: an `Outcome` byte, and a number in 8 bytes, which for `pool` is a span. */
   readonly outcomes: Operand;
   readonly numbers: Operand;
   readonly pool?: Pool;
 }
 
-export const Outcome = { null: 0, present: 1, true: 2 } as const;
-
 export type Argument =
-  | { readonly kind: 'constant'; readonly value: Value }
+  | { readonly kind: 'constant'; readonly type: DataType; readonly value: Value }
   /** Floats, bools as 0 and 1, whole numbers as int64, or int32 codes into `pool`. */
   | {
       readonly kind: 'array';
@@ -72,8 +74,19 @@ export type Argument =
       readonly validity?: Operand;
       readonly pool?: Pool;
     }
-  /** A code into `pool`, or a number counted from `low`, which is a float's digits if there is a `scale`. */
-  | { readonly kind: 'domain'; readonly low: bigint; readonly scale?: number; readonly pool?: Pool };
+  /**
+   * At a place it is `low + place / stride % size`: a code into `pool`, a float's digits if there is a `scale`, or else
+   * a whole number. It is null where that offset from `low` is `nullAt`.
+   */
+  | {
+      readonly kind: 'domain';
+      readonly low: bigint;
+      readonly stride: number;
+      readonly size: number;
+      readonly nullAt?: number;
+      readonly scale?: number;
+      readonly pool?: Pool;
+    };
 
 /** Lets the operator work between two kernels. */
 export interface PauseStep {

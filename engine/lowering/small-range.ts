@@ -2,7 +2,7 @@ import type { Graph, Node } from '../kernels/graph.ts';
 import type { Whole } from './lowered.ts';
 
 /** Whether a table with an entry for each value of a range pays off over a scan of so many rows. */
-export function isSmallRange({ low, high }: Whole, rows: number): boolean {
+export function isSmallRange({ low, high }: Pick<Whole, 'low' | 'high'>, rows: number): boolean {
   return high - low < Math.min(2 ** 22, Math.max(64, rows / 4));
 }
 

@@ -1,21 +1,19 @@
-import type { ArrayType } from '../../columns/arena.ts';
 import type { Operand } from '../../kernels/operand.ts';
-import { type Argument, type CallStep, Outcome } from '../../lowering/program.ts';
-import type { Value } from '../../types/data-type.ts';
-
-export type Arrays = <View>(type: ArrayType<View>, operand: Operand) => View;
-export type Callee = (...values: Value[]) => Value;
-type Loop = (rows: number) => void;
+import type { Argument, CallStep } from '../../lowering/program.ts';
+import type { BlockCall, CallContext } from './calls.ts';
+import type { Arrays } from './pools.ts';
+import { type Callee, calleeOf } from './script-call.ts';
 
 /** A loop over plain arrays for a call on numbers, where reading and writing values would cost more than the call. */
-export function numberLoop(step: CallStep, callee: Callee, takesNulls: boolean, arrays: Arrays): Loop | undefined {
-  if (step.domain !== undefined || takesNulls) return undefined;
+export function numberLoop(step: CallStep, { registry, arrays }: CallContext): BlockCall | undefined {
   const [first] = step.args;
   if (typeof step.callee === 'function') {
-    return first.kind === 'array' && !first.pool ? cachedLoop(step, callee, first.data, arrays) : undefined;
+    if (first.kind !== 'array' || first.pool) return undefined;
+    return cachedLoop(step, calleeOf(step, registry), first.data, arrays);
   }
+  if (step.callee.kind === 'call' && 'takesNulls' in registry.overloadOf(step.callee)) return undefined;
   const takesFloats = step.args.length > 0 && step.args.length <= 2 && step.args.every(isFloat);
-  return takesFloats && step.type.kind === 'float' ? floatLoop(step, callee, arrays) : undefined;
+  return takesFloats && step.type.kind === 'float' ? floatLoop(step, calleeOf(step, registry), arrays) : undefined;
 }
 
 function isFloat(arg: Argument): boolean {
@@ -23,22 +21,18 @@ function isFloat(arg: Argument): boolean {
   return arg.kind === 'array' && arg.lane === 'f64';
 }
 
-function floatLoop(step: CallStep, callee: Callee, arrays: Arrays): Loop {
+function floatLoop(step: CallStep, callee: Callee, arrays: Arrays): BlockCall {
   const wanted = arrays(Int8Array, step.wanted);
-  const outcomes = arrays(Int8Array, step.outcomes);
   const results = arrays(Float64Array, step.numbers);
   const [a, b] = step.args.map((arg) =>
     arg.kind === 'constant'
       ? new Float64Array(results.length).fill(arg.value as number)
       : arrays(Float64Array, (arg as Extract<Argument, { kind: 'array' }>).data),
   );
-  const { present, null: absent } = Outcome;
   return (rows) => {
     for (let row = 0; row < rows; row++) {
       if (wanted[row] === 0) continue;
-      const result = ((b ? callee(a[row], b[row]) : callee(a[row])) as number | null) ?? Number.NaN;
-      results[row] = result;
-      outcomes[row] = Number.isNaN(result) ? absent : present;
+      results[row] = ((b ? callee(a[row], b[row]) : callee(a[row])) as number | null) ?? Number.NaN;
     }
   };
 }
@@ -49,9 +43,8 @@ const CACHE_SLOTS = 16_384;
  * For an integer whose range is too wide for a table. It seldom has many values: one 9999-12-31 among recent dates is
  * the usual cause. Results are kept by the input's low bits, and copied as 32-bit words so that no bigint is made.
  */
-function cachedLoop(step: CallStep, callee: Callee, data: Operand, arrays: Arrays): Loop {
+function cachedLoop(step: CallStep, callee: Callee, data: Operand, arrays: Arrays): BlockCall {
   const wanted = arrays(Int8Array, step.wanted);
-  const outcomes = arrays(Int8Array, step.outcomes);
   const [inputs, inputWords] = [arrays(BigInt64Array, data), arrays(Int32Array, data)];
   const [results, resultWords] = [arrays(BigInt64Array, step.numbers), arrays(Int32Array, step.numbers)];
   const slots = Math.min(CACHE_SLOTS, 2 ** Math.ceil(Math.log2(results.length)));
@@ -59,7 +52,6 @@ function cachedLoop(step: CallStep, callee: Callee, data: Operand, arrays: Array
   // Each slot has the two words of an input, then those of its result.
   const cache = new Int32Array(slots * 4);
   return (rows) => {
-    outcomes.fill(Outcome.present, 0, rows);
     for (let row = 0; row < rows; row++) {
       if (wanted[row] === 0) continue;
       const low = inputWords[2 * row];

@@ -1,59 +1,53 @@
-import type { Arena } from '../../columns/arena.ts';
-import { dictionaryReader, type ValueReader } from '../../columns/read.ts';
-import { BodkinError } from '../../errors.ts';
+import type { Address, Arena, ArrayType } from '../../columns/arena.ts';
+import { codecOf, encodeValue } from '../../columns/codec.ts';
+import { dictionaryReader, keepingValues, type ValueReader } from '../../columns/read.ts';
+import type { Operand } from '../../kernels/operand.ts';
 import type { Pool } from '../../lowering/lowered.ts';
-import type { Value } from '../../types/data-type.ts';
+import type { DataType, Value } from '../../types/data-type.ts';
+import { firstPending, spansOfCodes } from './call-routines.ts';
+import type { Heap } from './heap.ts';
 
-/** A larger dictionary's values are decoded each time, since keeping them all would cost more. */
+/** The whole of a program's scratch operand. */
+export type Arrays = <View>(type: ArrayType<View>, operand: Operand) => View;
+
+/** Writes the span of each of some codes, which are in 8-byte cells. It leaves those of codes outside the pool. */
+export type SpanReader = (codes: Address, count: number, spans: Address) => void;
+
+/** A larger pool's values are decoded each time, since keeping them all would cost more. */
 const DECODED_LIMIT = 1 << 18;
 
-const HELD_LIMIT = 2 ** 29;
+type Part = Exclude<Pool, { kind: 'joined' }>;
 
-/** Roughly the bytes that a value takes. */
-function weightOf(value: Value | undefined): number {
-  if (typeof value === 'string' || value instanceof Uint8Array) return value.length;
-  return Array.isArray(value) ? value.reduce((sum: number, item: Value) => sum + 8 + weightOf(item), 0) : 0;
+function partsOf(pool: Pool): Part[] {
+  return pool.kind === 'joined' ? pool.parts.flatMap(partsOf) : [pool];
 }
 
 /** The values behind a program's codes, on one thread. */
 export class Pools {
   readonly #arena: Arena;
-  readonly #results = new Map<Pool, Value[]>();
-  #held = 0;
+  readonly #arrays: Arrays;
+  readonly #heap: () => Heap;
 
-  constructor(arena: Arena) {
+  /** `heap` lasts as long as any result does. */
+  constructor(arena: Arena, arrays: Arrays, heap: () => Heap) {
     this.#arena = arena;
-  }
-
-  /** Keeps a function's results by code. They are on the heap, where running out would end the process. */
-  writerOf(pool: Pool): (code: number, value: Value) => void {
-    const results = this.#resultsOf(pool);
-    const limit = Math.min(this.#arena.capacityBytes / 2, HELD_LIMIT);
-    return (code, value) => {
-      this.#held += weightOf(value) - weightOf(results[code]);
-      results[code] = value;
-      if (this.#held > limit) {
-        const message = `The formulas make more than ${Math.floor(limit / 2 ** 20)} MiB of text or lists at once.`;
-        throw new BodkinError('limit_exceeded', `${message} Make the values shorter, or filter the rows first.`);
-      }
-    };
-  }
-
-  #resultsOf(pool: Pool): Value[] {
-    if (!this.#results.has(pool)) this.#results.set(pool, new Array(pool.size));
-    return this.#results.get(pool) as Value[];
+    this.#arrays = arrays;
+    this.#heap = heap;
   }
 
   /** With `once`, the caller asks for each code at most once. */
   readerOf(pool: Pool, once = false): ValueReader {
+    const reads = once ? 0 : DECODED_LIMIT;
     switch (pool.kind) {
       case 'constant':
         return () => pool.value;
       case 'dictionary':
-        return dictionaryReader(this.#arena, pool.type, pool.dictionary, once ? 0 : DECODED_LIMIT);
+        return dictionaryReader(this.#arena, pool.type, pool.dictionary, reads);
       case 'results': {
-        const results = this.#resultsOf(pool);
-        return (code) => results[code];
+        const [spans, { decode }] = [this.#arrays(Uint32Array, pool.spans), codecOf(pool.type)];
+        const read: ValueReader = (code) =>
+          decode(this.#arena.view(Uint8Array, spans[2 * code], spans[2 * code + 1] - spans[2 * code]));
+        return keepingValues(read, pool.size, pool.outcomes ? reads : 0);
       }
       case 'joined': {
         const [first, second] = pool.parts.map((part) => this.readerOf(part, once));
@@ -61,5 +55,41 @@ export class Pools {
         return (code) => (code < size ? first(code) : second(code - size));
       }
     }
+  }
+
+  spanReaderOf(pool: Pool): SpanReader {
+    let next = 0;
+    const parts = partsOf(pool).map((part) => {
+      const read = spansOfCodes(this.#arena, part.kind === 'dictionary' ? 'dictionary' : 'table');
+      next += part.size;
+      return { read, first: next - part.size, size: part.size, source: this.#sourceOf(part) };
+    });
+    return (codes, count, spans) => {
+      for (const { read, first, size, source } of parts) read({ codes, count, first, size, source, spans });
+      // Another thread may have grown the arena for these bytes.
+      this.#arena.catchUp();
+    };
+  }
+
+  /** The start and end of a constant's bytes. */
+  spanOf(type: DataType, value: Value): Uint32Array {
+    const bytes = value === null ? new Uint8Array(0) : encodeValue(type, value);
+    const start = this.#heap().store(bytes);
+    return Uint32Array.of(start, start + bytes.length);
+  }
+
+  /** Whether every code of a lasting pool has a span by now, which is empty for a null. */
+  isComplete(pool: Pool): boolean {
+    return partsOf(pool).every((part) => {
+      if (part.kind !== 'results') return true;
+      const outcomes = this.#arrays(Uint8Array, part.outcomes as Operand).byteOffset;
+      return firstPending(this.#arena)({ outcomes, from: 0, to: part.size }) === part.size;
+    });
+  }
+
+  #sourceOf(part: Part): Address {
+    if (part.kind === 'dictionary') return part.dictionary.address;
+    if (part.kind === 'results') return this.#arrays(Uint8Array, part.spans).byteOffset;
+    return this.#heap().store(new Uint8Array(this.spanOf(part.type, part.value).buffer));
   }
 }

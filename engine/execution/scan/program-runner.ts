@@ -3,14 +3,16 @@ import { LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
 import type { Kernel } from '../../kernels/compile.ts';
-import { type Operand, SLOT_BYTES } from '../../kernels/operand.ts';
+import { bytesOf, type Operand, SLOT_BYTES } from '../../kernels/operand.ts';
 import { CELL_BYTES } from '../../kernels/sink.ts';
 import { SPILL_BYTES, SPILLED_VALUES } from '../../kernels/sinks.ts';
 import type { Check, KernelStep, Program } from '../../lowering/program.ts';
 import type { TaskContext } from '../../scheduling/task.ts';
 import { textFormatter } from '../../types/format-value.ts';
-import { Pools } from './pools.ts';
-import { prepareCall } from './script-call.ts';
+import { prepareCall } from './calls.ts';
+import { Heap } from './heap.ts';
+import type { Memo } from './memo.ts';
+import { type Arrays, Pools } from './pools.ts';
 
 /** Where the inputs of a block lie. */
 export interface BlockInput {
@@ -29,22 +31,34 @@ type StepRunner = (block: BlockInput, pause?: () => void) => void;
 export class ProgramRunner {
   readonly program: Program;
   readonly pools: Pools;
+  readonly memo: Memo;
   /** The addresses behind the program's `port` operands, for the operator to set. */
   readonly ports: Address[] = [];
   readonly #context: TaskContext;
   readonly #scope: Scope;
   readonly #scratch = new Map<Operand, Address>();
   readonly #steps: readonly StepRunner[];
+  #heap: Heap | undefined;
 
-  constructor(program: Program, context: TaskContext) {
+  constructor(program: Program, memo: Memo, context: TaskContext) {
     this.program = program;
-    this.pools = new Pools(context.arena);
+    this.memo = memo;
     this.#context = context;
     this.#scope = context.scratch.child();
-    this.#steps = program.steps.map((step): StepRunner => {
+    const { arena, registry } = context;
+    const arrays: Arrays = (type, operand) => this.array(type, operand);
+    const heap = (): Heap => {
+      this.#heap ??= new Heap(memo);
+      return this.#heap;
+    };
+    this.pools = new Pools(arena, arrays, heap);
+    const calls = { arena, registry, scratch: this.#scope, arrays, pools: this.pools, memo, heap };
+    this.#steps = program.steps.map((step, position): StepRunner => {
       if (step.kind === 'kernel') return this.#prepareKernel(step);
       if (step.kind === 'pause') return (_, pause) => pause?.();
-      const call = prepareCall(step, context.registry, this.pools, (type, operand) => this.array(type, operand));
+      const tables = step.domain === undefined ? undefined : memo.tablesOf(position, step);
+      for (const [operand, address] of tables?.addresses ?? []) this.#scratch.set(operand, address);
+      const call = prepareCall(step, calls, tables?.claimed);
       return (block) => call(block.rows);
     });
   }
@@ -56,7 +70,7 @@ export class ProgramRunner {
 
   /** The whole of a scratch operand. */
   array<View>(type: ArrayType<View>, operand: Operand): View {
-    const bytes = operand.kind === 'scratch' ? operand.bytes : 0;
+    const bytes = bytesOf(operand);
     return this.#context.arena.view(
       type,
       this.#scratchAddress(operand, bytes),

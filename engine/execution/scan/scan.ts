@@ -4,6 +4,7 @@ import type { Scope } from '../../columns/scope.ts';
 import type { Program } from '../../lowering/program.ts';
 import type { Job, TaskContext } from '../../scheduling/task.ts';
 import type { Piece } from '../relation.ts';
+import { createMemos, Memo } from './memo.ts';
 import { type BlockInput, ProgramRunner } from './program-runner.ts';
 
 /** Rows of a piece. With a `list` of uint16s, its `rows` are only those that the list names, counted from `start`. */
@@ -16,6 +17,8 @@ export interface Span {
 /** The blocks that threads share out, each with the program to run on it. */
 export interface Scan {
   readonly programs: readonly Program[];
+  /** By program. */
+  readonly memos: readonly Address[];
   readonly pieces: readonly ScanPiece[];
   /** `BLOCK_FIELDS` numbers a block, flat since that is far cheaper to send to a thread. */
   readonly blocks: Float64Array;
@@ -45,10 +48,12 @@ export class ScanBuilder {
   readonly #programs: Program[] = [];
   readonly #pieces: ScanPiece[] = [];
   readonly #blocks: number[] = [];
+  readonly #blockCounts: number[] = [];
   #cost = 0;
 
   addProgram(program: Program): void {
     this.#programs.push(program);
+    this.#blockCounts.push(0);
   }
 
   /** Adds blocks for the program that was added last. */
@@ -57,6 +62,7 @@ export class ScanBuilder {
     let rowsBefore = 0;
     for (const { start, rows, list } of resized(spans, this.#programs[program].maxRows)) {
       this.#blocks.push(this.#pieces.length, start, rows, list, rowsBefore);
+      this.#blockCounts[program]++;
       rowsBefore += rows;
     }
     this.#cost += rowsBefore * this.#programs[program].costPerRow;
@@ -80,7 +86,8 @@ export class ScanBuilder {
     scope: Scope,
     extraCost = 0,
   ): Job<Details & { scan: Scan }, Output> {
-    const scan = { programs: this.#programs, pieces: this.#pieces, blocks: Float64Array.from(this.#blocks) };
+    const memos = createMemos(this.#programs, this.#blockCounts, scope);
+    const scan = { programs: this.#programs, memos, pieces: this.#pieces, blocks: Float64Array.from(this.#blocks) };
     const local = this.#programs.some((program) => program.local);
     return { task, input: { ...details, scan }, units: this.units, cost: this.#cost + extraCost, scope, local };
   }
@@ -106,14 +113,18 @@ export function resized(spans: readonly Span[], maxRows: number): Span[] {
 }
 
 /** The blocks that fall to this run. Those of one program come together. */
-export function* blocksOf({ programs, pieces, blocks }: Scan, context: TaskContext): Iterable<Block> {
+export function* blocksOf({ programs, memos, pieces, blocks }: Scan, context: TaskContext): Iterable<Block> {
   let runner: ProgramRunner | undefined;
   for (const unit of context.units()) {
     const at = unit * BLOCK_FIELDS;
     const { program, position, data, validity, widths } = pieces[blocks[at]];
     if (runner?.program !== programs[program]) {
       runner?.close();
-      runner = new ProgramRunner(programs[program], context);
+      runner = new ProgramRunner(
+        programs[program],
+        new Memo(programs[program], memos[program], context.scope),
+        context,
+      );
     }
     yield {
       unit,
@@ -129,5 +140,6 @@ export function* blocksOf({ programs, pieces, blocks }: Scan, context: TaskConte
       widths,
       runner,
     };
+    runner.memo.finishBlock();
   }
 }

@@ -1,0 +1,154 @@
+import { forEach, forRange, when } from '../../kernels/control.ts';
+import { arrayAt, fence } from '../../kernels/memory.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
+import { type Scalar, variable } from '../../kernels/scalar.ts';
+import { byteAt, entrySpan, storeSpan } from '../../kernels/spans.ts';
+import { Outcome } from '../../kernels/value-routine.ts';
+import { VECTOR_BYTES } from '../../kernels/wat.ts';
+
+// The loops around a function. A call is named by its place: its row, or its position in a domain. A list has the
+// places to compute as int32s, and the arguments and results of a batch have an 8-byte cell for each.
+
+/** Writes the places that pass a test to a list, without a branch, and gives their count. */
+function listed(list: Scalar, count: Scalar, candidate: (index: Scalar) => [place: Scalar, passes: Scalar]): Scalar {
+  const length = variable(0);
+  forEach(count, (index) => {
+    const [place, passes] = candidate(index);
+    arrayAt('i32', list).set(length, place);
+    length.advance(passes);
+  });
+  return length;
+}
+
+/** Lists the places from `first` on whose bytes are set, or else those whose bytes are zero. */
+export const listByFlag = routine({
+  name: 'list by flag',
+  params: { flags: 'i32', first: 'i32', count: 'i32', list: 'i32' },
+  result: 'i32',
+  variants: combinations(['set', 'zero']),
+  write: ({ flags, first, count, list }, wanted) =>
+    listed(list, count, (index) => {
+      const place = first.plus(index);
+      const flag = byteAt(flags.plus(place));
+      return [place, wanted === 'set' ? flag.differs(0) : flag.isZero()];
+    }),
+});
+
+/** Lists each of the places that `seen` does not mark, and marks it. */
+export const listUnseen = routine({
+  name: 'list unseen',
+  params: { places: 'i32', count: 'i32', seen: 'i32', list: 'i32' },
+  result: 'i32',
+  write: ({ places, count, seen, list }) =>
+    listed(list, count, (index) => {
+      const place = arrayAt('i32', places).get(index);
+      const isNew = arrayAt('u8', seen).get(place).isZero();
+      arrayAt('u8', seen).set(place, 1);
+      return [place, isNew];
+    }),
+});
+
+/** Takes the places that have a result out of a list. Those results may then be read. */
+export const keepPending = routine({
+  name: 'keep pending',
+  params: { list: 'i32', count: 'i32', outcomes: 'i32' },
+  result: 'i32',
+  write({ list, count, outcomes }) {
+    const length = listed(list, count, (index) => {
+      const place = arrayAt('i32', list).get(index);
+      return [place, arrayAt('u8', outcomes).get(place).equals(Outcome.pending)];
+    });
+    fence();
+    return length;
+  },
+});
+
+/** The first place without a result, or `to`. The results before it may then be read. */
+export const firstPending = routine({
+  name: 'first pending',
+  params: { outcomes: 'i32', from: 'i32', to: 'i32' },
+  result: 'i32',
+  write({ outcomes, from, to }) {
+    const found = variable(to);
+    forRange(from, to, VECTOR_BYTES, (place, { leave }) => {
+      const pending = arrayAt('u8', outcomes).getVector(place).apply('eq', Outcome.pending);
+      when(pending.anyTrue(), () => {
+        found.set(place.plus(pending.bitmask().apply('ctz')).min(to));
+        leave();
+      });
+    });
+    fence();
+    return found;
+  },
+});
+
+export const gatherCells = routine({
+  name: 'gather cells',
+  params: { list: 'i32', count: 'i32', data: 'i32', cells: 'i32' },
+  variants: combinations(['i32', 'i64']),
+  write({ list, count, data, cells }, lane) {
+    forEach(count, (index) => {
+      const value = arrayAt(lane, data).get(arrayAt('i32', list).get(index));
+      arrayAt('i64', cells).set(index, value.to('i64'));
+    });
+  },
+});
+
+/** The values that one argument has at places of a domain, which it may have alone. */
+export const domainCells = routine({
+  name: 'domain cells',
+  params: { list: 'i32', count: 'i32', stride: 'i32', size: 'i32', low: 'i64', cells: 'i32' },
+  variants: combinations([false, true]),
+  write({ list, count, stride, size, low, cells }, isAlone) {
+    forEach(count, (index) => {
+      const place = arrayAt('i32', list).get(index);
+      const offset = isAlone ? place : place.over(stride, 'unsigned').remainder(size, 'unsigned');
+      arrayAt('i64', cells).set(index, low.plus(offset.to('i64')));
+    });
+  },
+});
+
+/**
+ * The spans of those codes that lie in one part of a pool: a dictionary, or a table of spans. An entry's first byte is
+ * read too, since here cache misses overlap, as they cannot among a function's branches.
+ */
+export const spansOfCodes = routine({
+  name: 'spans of codes',
+  params: { codes: 'i32', count: 'i32', first: 'i32', size: 'i32', source: 'i32', spans: 'i32' },
+  result: 'i32',
+  variants: combinations(['dictionary', 'table']),
+  write({ codes, count, first, size, source, spans }, kind) {
+    const offsets = arrayAt('i32', source);
+    const [bytes, touched] = [offsets.addressOf(size.plus(1)), variable(0)];
+    forEach(count, (index, { next }) => {
+      const code = arrayAt('i64', codes).get(index).to('i32').minus(first);
+      next(code.atLeast(size, 'unsigned'));
+      if (kind === 'table') return arrayAt('i64', spans).set(index, arrayAt('i64', source).get(code));
+      const span = entrySpan(offsets, bytes, code);
+      storeSpan(spans, index, span);
+      touched.advance(byteAt(span.start));
+    });
+    return touched;
+  },
+});
+
+/**
+ * Moves a batch's results to their places, but for those that are pending. Two threads may do so for the same place,
+ * with equal values. One that sees an outcome sees its cell, and one that sees a span sees its bytes.
+ */
+export const publish = routine({
+  name: 'publish',
+  params: { list: 'i32', count: 'i32', results: 'i32', known: 'i32', numbers: 'i32', outcomes: 'i32' },
+  variants: combinations(['i8', 'i64']),
+  write({ list, count, results, known, numbers, outcomes }, lane) {
+    const scatter = (element: typeof lane, from: Scalar, to: Scalar): void => {
+      fence();
+      forEach(count, (index, { next }) => {
+        next(arrayAt('u8', known).get(index).equals(Outcome.pending));
+        arrayAt(element, to).set(arrayAt('i32', list).get(index), arrayAt(element, from).get(index));
+      });
+    };
+    if (lane === 'i64') scatter('i64', results, numbers);
+    scatter('i8', known, outcomes);
+  },
+});
