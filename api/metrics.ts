@@ -33,9 +33,13 @@ export class Metrics {
     );
     const { open, running, waiting } = admission.counts;
     const memory = [
-      gauge('memory_limit_bytes', 'The memory for cached columns and running queries.', runtime.arena.capacityBytes),
-      gauge('memory_used_bytes', 'How much of it is in use.', runtime.arena.usedBytes),
-      gauge('cache_bytes', 'How much of it the caches hold.', cache.usedBytes),
+      gauge(
+        'memory_limit_bytes',
+        'The memory for cached columns and running queries.',
+        runtime.arena.capacityBytes + runtime.spareBytes,
+      ),
+      gauge('memory_used_bytes', 'How much of it is in use.', runtime.arena.usedBytes + cache.annexedBytes),
+      gauge('cache_bytes', 'How much of it the caches hold.', cache.usedBytes + cache.annexedBytes),
     ];
     return [
       family('requests_total', 'counter', 'Requests that were answered.', requests),

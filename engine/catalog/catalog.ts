@@ -84,7 +84,7 @@ export class Catalog {
     const segmentBytes = Math.min(MAX_SEGMENT_BYTES, runtime.arena.capacityBytes / 16);
     const openSpoolFile = options.openSpoolFile ?? (() => new StoreSpoolFile(store));
     this.runtime = runtime;
-    this.cache = new ColumnCache(runtime.arena, options.cacheShare);
+    this.cache = new ColumnCache(runtime, options.cacheShare);
     this.admission = new Admission(limitsOf(options.limits ?? {}, runtime));
     this.plans = new PlanCache(runtime.arena.capacityBytes);
     this.filtered = new FilteredTables(this.cache);

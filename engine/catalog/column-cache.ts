@@ -2,7 +2,9 @@ import type { Arena } from '../columns/arena.ts';
 import type { Column, Dictionary, Segment } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
 import { type Kept, SegmentCache } from '../columns/segment-cache.ts';
+import type { Runtime } from '../scheduling/runtime.ts';
 import type { Field } from '../types/data-type.ts';
+import { Annex, type Cached } from './annex.ts';
 import { columnBytes, rowBytes } from './segment-image.ts';
 
 /** The rest of the arena is for running queries. */
@@ -22,14 +24,9 @@ export interface CachedResult {
   readonly segments: readonly Segment[];
 }
 
-interface Entry {
-  readonly group: string;
-  readonly slot: number;
-  readonly column: Column;
+interface Entry extends Cached {
   readonly bytes: number;
   readonly shared: SharedDictionary | undefined;
-  /** When it was last used, by the cache's count of uses. */
-  usedAt: number;
 }
 
 interface SharedDictionary {
@@ -50,6 +47,7 @@ export class ColumnCache {
   readonly kept: SegmentCache<Kept>;
   readonly results: SegmentCache<CachedResult>;
   readonly #arena: Arena;
+  readonly #annex: Annex;
   readonly #groups = new Map<string, Map<number, Entry>>();
   readonly #oldestFirst = new Set<Entry>();
   readonly #dictionaries = new Map<string, SharedDictionary>();
@@ -60,7 +58,9 @@ export class ColumnCache {
   #budget = 0;
   #bytes = 0;
 
-  constructor(arena: Arena, arenaShare = DEFAULT_SHARE) {
+  constructor(runtime: Runtime, arenaShare = DEFAULT_SHARE) {
+    const { arena } = runtime;
+    this.#annex = new Annex(runtime);
     this.#arena = arena;
     this.#arenaShare = arenaShare;
     this.kept = new SegmentCache(arena, () => this.#trim());
@@ -73,8 +73,13 @@ export class ColumnCache {
     return this.#bytes + this.kept.usedBytes + this.results.usedBytes;
   }
 
+  /** What it holds beyond the arena. */
+  get annexedBytes(): number {
+    return this.#annex.usedBytes;
+  }
+
   hasRoomFor(bytes: number): boolean {
-    return this.usedBytes + bytes <= this.#budget;
+    return this.#fits(bytes) || bytes <= this.#annex.freeBytes;
   }
 
   /** The columns at `firstSlot` plus each index, held by `scope`, if all are here. */
@@ -93,6 +98,29 @@ export class ColumnCache {
     return columns;
   }
 
+  /** Each of those columns that is in memory, held by `scope`. Those beyond the arena are copied in. */
+  async takeEach(
+    group: string,
+    firstSlot: number,
+    indexes: readonly number[],
+    scope: Scope,
+  ): Promise<(Column | undefined)[]> {
+    const columns = indexes.map((index) => this.takeAll(group, firstSlot, [index], scope)?.[0]);
+    const annexed = indexes.flatMap((index, at) =>
+      columns[at] ? [] : (this.#annex.find(group, firstSlot + index) ?? []),
+    );
+    if (annexed.length === 0) return columns;
+    const known = (digest?: string): Dictionary | undefined =>
+      digest ? this.takeDictionary(digest, scope) : undefined;
+    const dictionaries = annexed.map(({ digest }) => known(digest));
+    const copies = await this.#annex.copyIn(annexed, dictionaries, scope);
+    for (const [at, { slot, rows, digest }] of annexed.entries()) {
+      columns[indexes.indexOf(slot - firstSlot)] = copies[at];
+      this.add(group, slot, copies[at], rows, digest);
+    }
+    return indexes.map((index) => columns[indexes.indexOf(index)]);
+  }
+
   /** The dictionary with this digest, held by `scope`. Columns that share one are planned once. */
   takeDictionary(digest: string, scope: Scope): Dictionary | undefined {
     const dictionary = this.#dictionaries.get(digest)?.dictionary;
@@ -105,13 +133,15 @@ export class ColumnCache {
     if (this.#groups.get(group)?.has(slot)) return;
     const [oldest] = this.#oldestFirst;
     const usedAt = this.#absent.get(group)?.get(slot) ?? Infinity;
-    if (oldest && usedAt < oldest.usedAt && !this.hasRoomFor(OVERHEAD_BYTES + columnBytes(column, rows))) {
+    if (oldest && usedAt < oldest.usedAt && !this.#fits(OVERHEAD_BYTES + columnBytes(column, rows))) {
       this.#noteAbsent(group, slot, ++this.#uses);
+      this.#annex.add({ group, slot, column, rows, digest, usedAt: this.#uses }, usedAt);
       return;
     }
+    this.#annex.remove(this.#annex.find(group, slot));
     const shared = digest && column.dictionary ? this.#share(digest, column.dictionary) : undefined;
     const bytes = OVERHEAD_BYTES + (shared ? rowBytes : columnBytes)(column, rows);
-    const entry = { group, slot, column, bytes, shared, usedAt: ++this.#uses };
+    const entry = { group, slot, column, rows, digest, bytes, shared, usedAt: ++this.#uses };
     this.#arena.retain(column.owners);
     this.#arena.exempt(column.owners);
     this.#groups.set(group, (this.#groups.get(group) ?? new Map()).set(slot, entry));
@@ -131,9 +161,11 @@ export class ColumnCache {
 
   forget(group: string): void {
     this.#absent.delete(group);
+    this.#annex.forget(group);
     for (const entry of this.#groups.get(group)?.values() ?? []) this.#remove(entry);
   }
 
+  /** Empties the arena's part. */
   clear(): void {
     this.kept.clear();
     this.results.clear();
@@ -141,9 +173,14 @@ export class ColumnCache {
     for (const entry of this.#oldestFirst) this.#remove(entry);
   }
 
+  #fits(bytes: number): boolean {
+    return this.usedBytes + bytes <= this.#budget;
+  }
+
   #trim(): void {
     for (const oldest of this.#oldestFirst) {
       if (this.usedBytes <= this.#budget) break;
+      this.#annex.add(oldest, oldest.usedAt);
       this.#evict(oldest);
     }
   }

@@ -62,7 +62,7 @@ export class ExternalTable {
         byteLength: (indexes) => indexes.reduce((bytes, index) => bytes + sizes[index], 0),
         resident: (indexes, scope) => this.#cache.takeAll(group, firstSlot, indexes, scope),
         load: async (indexes, scope) => {
-          const cached = indexes.map((index) => this.#cache.takeAll(group, firstSlot, [index], scope)?.[0]);
+          const cached = await this.#cache.takeEach(group, firstSlot, indexes, scope);
           const missing = indexes.filter((_, at) => !cached[at]);
           if (missing.length === 0) return { columns: cached as Column[], bytesLoaded: 0 };
           opening ??= this.#read(state, group, session);

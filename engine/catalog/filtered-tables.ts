@@ -146,7 +146,7 @@ class FilteredReader {
     execution: Execution,
     scope: Scope,
   ): Work<Column[]> {
-    const cached = indexes.map((index) => this.#cache.takeAll(id, 0, [index], scope)?.[0]);
+    const cached = yield* waitFor(this.#cache.takeEach(id, 0, indexes, scope));
     const missing = indexes.filter((_, at) => !cached[at]);
     if (missing.length === 0) return cached as Column[];
     const types = missing.map((index) => this.#fields[index].type);

@@ -75,7 +75,7 @@ class StoredSlice implements SegmentSource {
 
   async load(indexes: readonly number[], scope: Scope): Promise<{ columns: Column[]; bytesLoaded: number }> {
     if (!isSound(this.#segment)) throw damaged(this.#segment.id);
-    const cached = indexes.map((index) => this.resident([index], scope)?.[0]);
+    const cached = await this.#cache.takeEach(this.#segment.id, this.#firstSlot, indexes, scope);
     const wanted = indexes.map((index, at) => (cached[at] ? undefined : this.#partsToRead(index, scope)));
     const ranges = wanted.flatMap((parts) => parts?.ranges ?? []).filter((range) => range !== undefined);
     const fetched = await this.#fetch(ranges);

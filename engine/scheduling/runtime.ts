@@ -7,7 +7,7 @@ import type { ThreadPool } from './thread-pool.ts';
 import { Turns } from './turns.ts';
 
 export interface RuntimeOptions {
-  /** The arena's size, which bounds cached columns and running queries together. An arena ends at 4 GiB. */
+  /** Bounds cached columns and running queries together. Only the cache uses what is beyond the arena. */
   readonly memoryBytes: number;
   readonly registry: Registry;
   /** Starts threads over the arena's memory. Without it, everything runs on the calling thread. */
@@ -24,13 +24,17 @@ export interface Tuning {
   /** A job of at least this cost repays the trip to the pool. */
   readonly poolFromCost: number;
   readonly optimize: boolean;
+  /** The most that the arena takes of the memory. It ends at 4 GiB anyway. */
+  readonly arenaBytes: number;
 }
 
-const DEFAULT_TUNING: Tuning = { fuseFromRows: 8192, poolFromCost: 400_000, optimize: true };
+const DEFAULT_TUNING: Tuning = { fuseFromRows: 8192, poolFromCost: 400_000, optimize: true, arenaBytes: 2 ** 32 };
 
 /** What queries share: memory, functions, kernels and threads. */
 export class Runtime implements ThreadState {
   readonly arena: Arena;
+  /** The memory that it may use beyond the arena. */
+  readonly spareBytes: number;
   readonly registry: Registry;
   readonly library: KernelLibrary;
   readonly kernels: KernelInstances;
@@ -39,13 +43,14 @@ export class Runtime implements ThreadState {
   readonly tuning: Tuning;
 
   constructor(options: RuntimeOptions) {
-    this.arena = Arena.create(options.memoryBytes);
+    this.tuning = { ...DEFAULT_TUNING, ...options.tuning };
+    this.arena = Arena.create(Math.min(options.memoryBytes, this.tuning.arenaBytes));
+    this.spareBytes = Math.max(0, options.memoryBytes - this.tuning.arenaBytes);
     this.registry = options.registry;
     this.library = new KernelLibrary(options.operatorKernels);
     this.kernels = new KernelInstances(this.arena, options.operatorKernels);
     this.pool = options.startThreads?.(this.arena.memory);
     this.turns = new Turns(this.seats);
-    this.tuning = { ...DEFAULT_TUNING, ...options.tuning };
   }
 
   /** How many threads can share a job. */

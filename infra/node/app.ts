@@ -27,7 +27,7 @@ export interface ServiceOptions
   readonly data?: string;
   /** The default is every core. With 0, everything runs on the calling thread. */
   readonly threads?: number;
-  /** For cached columns and running queries together. The default is half the RAM, up to 4 GiB. */
+  /** For cached columns and running queries together. The default is half the RAM. */
   readonly memoryBytes?: number;
   readonly functions?: Readonly<Record<string, RegisteredFunction>>;
   /** The admin token; by default `BODKIN_SECRET`. With none, listen on loopback only: a caller can forge `Host`. */

@@ -1,6 +1,7 @@
 import { Binary, type DataType, FixedSizeBinary, Table, tableToIPC, vectorFromArray } from 'apache-arrow';
 import { describe, expect, test } from 'vitest';
-import { MemoryStore } from '../../engine/index.ts';
+import { createRegistry, MemoryStore, Runtime } from '../../engine/index.ts';
+import { startThreads } from '../../infra/node/thread-pool.ts';
 import { generated } from './support/client.ts';
 import { intercepted, keysOf, replica } from './support/replica.ts';
 
@@ -45,6 +46,39 @@ describe('the column cache', () => {
     const rows = await replica(store, { memoryBytes: 16 * MB }).rows('t', ...steps);
     expect(rows).toEqual(await replica(store, { memoryBytes: 1024 * MB }).rows('t', ...steps));
     expect(rows[2]).toEqual({ s: 'v2', n: 428_572, last: 14_999_990_000_000_000, x: Math.sqrt(1_499_999) });
+  });
+
+  test('keeps columns beyond its arena, as far as its memory goes', async () => {
+    const store = new MemoryStore();
+    const file = await arrowOf(2_000_000, 'n = i % 7 == 0 ? null : i * 10000000000', 'x = sqrt(i)', "s = 'v' + i % 3");
+    const steps = [{ op: 'agg', by: ['s'], columns: { n: 'count(n)', last: 'max(n)', x: 'max(x)' } }];
+    await replica(store, { memoryBytes: 16 * MB }).put('t', file);
+    const expected = await replica(store, { memoryBytes: 256 * MB }).rows('t', ...steps);
+
+    async function loadedByThirdScan(memoryBytes: number, threads = 0) {
+      const runtime = new Runtime({
+        memoryBytes,
+        registry: createRegistry(),
+        startThreads: threads ? startThreads(threads) : undefined,
+        tuning: { arenaBytes: 16 * MB, poolFromCost: 0 },
+      });
+      const server = replica(store, { runtime });
+      const answers = [];
+      for (const n of [1, 2, 3])
+        answers.push(await server.query({ from: 't', steps: [...steps, { op: 'head', n: 3 + n }] }));
+      expect(answers.map(({ json }) => json.rows)).toEqual([expected, expected, expected]);
+      expect(server.catalog.cache.annexedBytes).toBeLessThanOrEqual(memoryBytes - 16 * MB);
+      await runtime.close();
+      return answers[2].json.stats.bytesLoaded;
+    }
+    const [arenaOnly, some, all] = [
+      await loadedByThirdScan(16 * MB),
+      await loadedByThirdScan(28 * MB),
+      await loadedByThirdScan(64 * MB, 2),
+    ];
+    expect(arenaOnly - some).toBeGreaterThan(8 * MB);
+    expect(some).toBeGreaterThan(0);
+    expect(all).toBe(0);
   });
 
   test('gives way to a query that needs the room, and one that cannot fit leaves the server alive', async () => {
