@@ -12,8 +12,8 @@ export class DuckDb {
     this.#connection = connection;
   }
 
-  static async open(threads: number): Promise<DuckDb> {
-    const instance = await DuckDBInstance.create(':memory:', { threads: String(threads) });
+  static async open(threads: number, path = ':memory:'): Promise<DuckDb> {
+    const instance = await DuckDBInstance.create(path, { threads: String(threads) });
     const connection = await instance.connect();
     await connection.run("SET TimeZone = 'UTC'");
     return new DuckDb(instance, connection);

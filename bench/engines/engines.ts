@@ -8,6 +8,7 @@ import { Server } from './server.ts';
 
 /** The contenders, each with the same number of threads. */
 export class Engines {
+  readonly threads: number;
   readonly folder: string;
   readonly duckdb: DuckDb;
   readonly polars: Polars;
@@ -16,7 +17,8 @@ export class Engines {
   /** Stops whatever else a suite started. */
   readonly lastActions: (() => Promise<unknown>)[] = [];
 
-  constructor(folder: string, duckdb: DuckDb, polars: Polars, library: Library, server: Server) {
+  constructor(threads: number, folder: string, duckdb: DuckDb, polars: Polars, library: Library, server: Server) {
+    this.threads = threads;
     this.folder = folder;
     this.duckdb = duckdb;
     this.polars = polars;
@@ -43,7 +45,7 @@ export async function withEngines<Result>(
   const [duckdb, polars, library] = [await DuckDb.open(threads), await Polars.open(threads), new Library(threads)];
   const folder = await mkdtemp(join(tmpdir(), 'bodkin-bench-'));
   const server = new Server(threads, join(folder, 'store'));
-  const engines = new Engines(folder, duckdb, polars, library, server);
+  const engines = new Engines(threads, folder, duckdb, polars, library, server);
   try {
     await server.start();
     return await use(engines);
