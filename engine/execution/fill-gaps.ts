@@ -1,59 +1,94 @@
+import type { Address } from '../columns/arena.ts';
 import { columnFromValues } from '../columns/build.ts';
 import { columnsOf, ownersOf, type Segment } from '../columns/column.ts';
+import { INT_LANES, type IntLane } from '../columns/lane.ts';
+import { Tie } from '../columns/ordered-rows.ts';
 import { readValues } from '../columns/read.ts';
 import type { Scope } from '../columns/scope.ts';
-import { Series } from '../columns/series.ts';
+import { forEach, loopWhile, when } from '../kernels/control.ts';
+import { arrayAt } from '../kernels/memory.ts';
+import { combinations, routine } from '../kernels/routine.ts';
+import { type Amount, type Scalar, variable } from '../kernels/scalar.ts';
 import { checkLimit } from '../limits.ts';
 import type { ColumnRef } from '../plan/expression.ts';
 import type { FillGapsNode } from '../plan/node.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import { itemTask, performEach, type Work } from '../scheduling/task.ts';
-import type { DataType } from '../types/data-type.ts';
 import { accumulate } from './aggregate/accumulate.ts';
-import { ROW_COST } from './aggregate/whole-groups.ts';
 import { collectTogether } from './collect.ts';
 import { concatSegments } from './concat.ts';
 import { gather } from './gather.ts';
 import { type Relation, relationOver } from './relation.ts';
-import { type Groups, groupRows } from './sort/groups.ts';
-import { ascending } from './sort/order-rows.ts';
+import { groupsOf } from './sort/groups.ts';
+import { ascending, orderRows, type RowOrder } from './sort/order-rows.ts';
 
-interface Placing extends Groups {
-  readonly type: DataType;
+/** Roughly the nanoseconds that a row of the result takes. */
+const PLACING_COST = 3;
+
+/** Merges each group's rows, which are in order, with the buckets that it lacks. Gives the count of all. */
+const placeBuckets = routine({
+  name: 'placeBuckets',
+  params: {
+    order: 'i32',
+    ties: 'i32',
+    data: 'i32',
+    validity: 'i32',
+    given: 'i32',
+    all: 'i32',
+    rows: 'i32',
+    groupRows: 'i32',
+  },
+  result: 'i32',
+  variants: combinations(INT_LANES),
+  write({ order, ties, data, validity, given, all, rows, groupRows }, lane) {
+    const values = arrayAt(lane, data);
+    const [count, bucket, groupRow] = [variable(0), variable(given), variable(0)];
+    const add = (row: Scalar): void => {
+      arrayAt('i32', rows).set(count, row);
+      arrayAt('i32', groupRows).set(count, groupRow);
+      count.advance();
+    };
+    const addBuckets = (comesFirst: () => Amount = () => 1): void =>
+      loopWhile(
+        () => bucket.below(all).and(comesFirst()),
+        () => {
+          add(bucket);
+          bucket.advance();
+        },
+      );
+    forEach(given, (place) => {
+      when(arrayAt('u8', ties).get(place).equals(Tie.none).and(place.above(0)), () => {
+        addBuckets();
+        bucket.set(given);
+      });
+      const [row, isNull] = [arrayAt('i32', order).get(place), variable(0)];
+      when(validity, () => isNull.set(arrayAt('u8', validity).get(row).isZero()));
+      groupRow.set(row);
+      addBuckets(() => isNull.or(values.get(bucket).below(values.get(row))));
+      bucket.advance(bucket.below(all).and(values.get(bucket).equals(values.get(row))));
+      add(row);
+    });
+    addBuckets();
+    return count;
+  },
+});
+
+interface Placing extends Pick<RowOrder, 'order' | 'ties'> {
   /** The input's values of the column, then the buckets. */
   readonly values: Segment;
-  readonly inputRows: number;
+  /** For each row of the result, they take its row among the `values`, and an input row of its group. */
+  readonly rows: Address;
+  readonly groupRows: Address;
 }
 
-/** For each row of the result, its row among the `values`, and an input row of its group. */
-interface Placed {
-  readonly rows: Int32Array;
-  readonly groupRows: Int32Array;
-}
-
-/** Merges each group's rows, which are in order, with the buckets that it lacks. */
-export const PLACE_BUCKETS = itemTask<Placing, Placed>(
-  'placeBuckets',
-  ({ order, starts, type, values, inputRows }, { arena, scope }) => {
-    const series = new Series(arena, type, values.columns[0], values.rows);
-    const most = inputRows + (starts.length - 1) * (values.rows - inputRows);
-    const [rows, groupRows] = [scope.array(Int32Array, most), scope.array(Int32Array, most)];
-    let count = 0;
-    for (let group = 0; group < starts.length - 1; group++) {
-      const first = count;
-      let bucket = inputRows;
-      for (let at = starts[group]; order && at < starts[group + 1]; at++) {
-        const row = order[at];
-        while (bucket < values.rows && (!series.isPresent(row) || series.isLess(bucket, row))) rows[count++] = bucket++;
-        if (bucket < values.rows && series.isSame(bucket, row)) bucket++;
-        rows[count++] = row;
-      }
-      while (bucket < values.rows) rows[count++] = bucket++;
-      groupRows.fill(order?.[starts[group]] ?? 0, first, count);
-    }
-    return { rows: rows.subarray(0, count), groupRows: groupRows.subarray(0, count) };
-  },
-);
+export const PLACE_BUCKETS = itemTask<Placing, number>('placeBuckets', ({ order, values, ...arrays }, { arena }) => {
+  const [{ encoding, data, validity }] = values.columns;
+  const sizes = { given: order.length, all: values.rows };
+  return placeBuckets(
+    arena,
+    encoding.lane as IntLane,
+  )({ order: order.byteOffset, data, validity, ...sizes, ...arrays });
+});
 
 export function* fillGaps(input: Relation, node: FillGapsNode, execution: Execution): Work<Relation> {
   const { column, by } = node;
@@ -65,17 +100,13 @@ export function* fillGaps(input: Relation, node: FillGapsNode, execution: Execut
 
   const given = columnsOf(all, by.length);
   const buckets = node.buckets(...(yield* rangeOf(column, given, execution, working)));
-  const groups =
+  const directions = [...by, column].map(({ type }) => ascending(type));
+  const sorted =
     all.rows > 0
-      ? yield* groupRows(
-          all,
-          [...by, column].map(({ type }) => ascending(type)),
-          by.length,
-          execution,
-          working,
-        )
-      : { order: undefined, starts: Int32Array.of(0, 0) };
-  const addedRows = (groups.starts.length - 1) * buckets.length;
+      ? yield* orderRows(all, directions, { groupKeys: by.length }, execution, working)
+      : { order: working.array(Int32Array, 0), ties: 0, inOrder: true };
+  const groups = by.length > 0 ? (yield* groupsOf(sorted, working)).starts.length - 1 : 1;
+  const addedRows = groups * buckets.length;
   checkLimit('generatedRows', addedRows, node.place);
 
   const fills = new Map(node.fill.map((fill) => [fill.column.id, fill.formula.value]));
@@ -84,14 +115,17 @@ export function* fillGaps(input: Relation, node: FillGapsNode, execution: Execut
   );
   const types = filled.map(({ type }) => type);
   const source = yield* concatSegments(types, [given, { rows: buckets.length, columns: added }], execution, working);
-  const placing = { ...groups, type: column.type, values: columnsOf(source, 0, 1), inputRows: all.rows };
-  const [placed] = yield* performEach(PLACE_BUCKETS, [placing], {
-    cost: (all.rows + addedRows) * ROW_COST,
-    scope: working,
-  });
+  const [picked, groupRows] = [0, 1].map(() => working.array(Int32Array, all.rows + addedRows));
+  const placing = {
+    values: columnsOf(source, 0, 1),
+    rows: picked.byteOffset,
+    groupRows: groupRows.byteOffset,
+    ...sorted,
+  };
+  const [count] = yield* performEach(PLACE_BUCKETS, [placing], { cost: picked.length * PLACING_COST, scope: working });
 
-  const groupColumns = yield* gather(columnsOf(all, 0, by.length), placed.groupRows, execution, working);
-  const { rows, columns } = yield* gather(source, placed.rows, execution, working);
+  const groupColumns = yield* gather(columnsOf(all, 0, by.length), groupRows.subarray(0, count), execution, working);
+  const { rows, columns } = yield* gather(source, picked.subarray(0, count), execution, working);
   const result = { rows, columns: [...groupColumns.columns, ...columns] };
   execution.scope.hold(ownersOf([result]));
   working.release();

@@ -1,125 +1,136 @@
+import type { Address } from '../columns/arena.ts';
 import { columnFromValues } from '../columns/build.ts';
-import { type Column, columnsOf, type Segment, sliceSegment } from '../columns/column.ts';
+import { type Column, columnOf, columnsOf, type Segment } from '../columns/column.ts';
+import { LANE_BYTES } from '../columns/lane.ts';
+import { Tie, writeNumbers } from '../columns/ordered-rows.ts';
 import type { Scope } from '../columns/scope.ts';
 import { located } from '../errors.ts';
-import type { Frame, FrameFunction, WindowOverload } from '../functions/definition.ts';
-import type { Expr } from '../plan/expression.ts';
+import type { WindowOverload, WindowRows } from '../functions/definition.ts';
+import { forEach } from '../kernels/control.ts';
+import { arrayAt } from '../kernels/memory.ts';
+import { routine } from '../kernels/routine.ts';
+import { choose } from '../kernels/scalar.ts';
+import type { Call } from '../plan/expression.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import { perform, type Task, type TaskContext, type Work } from '../scheduling/task.ts';
-import type { Value } from '../types/data-type.ts';
-import { columnOfFloats, type GroupedCall, groupedCalls, ROW_COST, seriesOf } from './aggregate/whole-groups.ts';
 import { concatSegments } from './concat.ts';
 import { gather } from './gather.ts';
-import { type Groups, labelRows, type Stretch, stretchesOf } from './sort/groups.ts';
+import type { RowOrder } from './sort/order-rows.ts';
 
-/** The `orderBy` keys. */
-interface OrderKeys {
-  readonly types: readonly Pick<Expr, 'type'>[];
-  readonly keys: Segment;
+/** A call of a window function, with its arguments that vary by row. */
+export interface WindowCall extends Pick<WindowRows, 'args' | 'firstKey'> {
+  readonly call: Call;
 }
 
-interface FrameInput extends Pick<Groups, 'starts'> {
-  readonly stretches: readonly Stretch[];
-  readonly order: OrderKeys;
-  /** A function that picks rows writes them to `picked`. The others give a column for each stretch. */
-  readonly calls: readonly (GroupedCall & { readonly picked?: Int32Array })[];
+/** A thread takes the groups that start within so many places, whose working arrays then stay in its cache. */
+const STRETCH_ROWS = 16_384;
+/** Roughly the nanoseconds that a function takes for a row. */
+const FUNCTION_COST = 10;
+
+const writePicked = routine({
+  name: 'writePicked',
+  params: { picked: 'i32', order: 'i32', rows: 'i32', sources: 'i32' },
+  write({ picked, order, rows, sources }) {
+    forEach(rows, (place) => {
+      const from = arrayAt('i32', picked).get(place);
+      const source = choose(from.below(0), -1, arrayAt('i32', order).get(from.max(0)));
+      arrayAt('i32', sources).set(arrayAt('i32', order).get(place), source);
+    });
+  },
+});
+
+interface FrameInput extends WindowCall, Pick<RowOrder, 'order' | 'ties'> {
+  /** Takes the function's `numbers`. */
+  readonly target?: Column;
+  /** Or takes, for each row, the row that it `picks`, or its place among the `values`. */
+  readonly sources?: Int32Array;
 }
 
-export const RUN_FRAMES: Task<FrameInput, [number, Segment][]> = {
+interface FrameOutput {
+  hasNulls: boolean;
+  overflows: boolean;
+  /** By the place at which they start. */
+  readonly values: [number, Segment][];
+}
+
+export const RUN_FRAMES: Task<FrameInput, FrameOutput> = {
   name: 'runFrames',
-  run: (input, context) =>
-    Array.from(context.units(), (unit) => {
-      const call = input.calls[unit % input.calls.length];
+  run(input, context) {
+    const output: FrameOutput = { hasNulls: false, overflows: false, values: [] };
+    const ties = context.arena.view(Uint8Array, input.ties, input.order.length);
+    for (const unit of context.units()) {
+      const [from, to] = [unit * STRETCH_ROWS, (unit + 1) * STRETCH_ROWS];
+      const offset = ties.subarray(from, to).indexOf(Tie.none);
+      if (offset < 0 || output.overflows) continue;
+      const end = ties.indexOf(Tie.none, to);
       try {
-        return [unit, runStretch(input, call, input.stretches[Math.floor(unit / input.calls.length)], context)];
+        runStretch(input, from + offset, end < 0 ? ties.length : end, output, context);
       } catch (error) {
-        throw located(error, call.call.place);
+        throw located(error, input.call.place);
       }
-    }),
+    }
+    return output;
+  },
 };
 
 function runStretch(
-  { starts, order }: FrameInput,
-  { call, args, picked }: FrameInput['calls'][number],
-  { firstGroup, endGroup }: Stretch,
-  { registry, scope }: TaskContext,
-): Segment {
-  const [first, end] = [starts[firstGroup], starts[endGroup]];
-  const rows = end - first;
-  const series = seriesOf(scope, call.args, sliceSegment(args, first, end));
-  const orderSeries = seriesOf(scope, order.types, sliceSegment(order.keys, first, end));
-  function fill<Results>(compute: FrameFunction<Results>, results: Results): Results {
-    for (let group = firstGroup; group < endGroup; group++) {
-      const frame: Frame = {
-        args: series,
-        order: orderSeries,
-        from: starts[group] - first,
-        to: starts[group + 1] - first,
-      };
-      compute(frame, results);
-    }
-    return results;
-  }
-
+  { call, args, firstKey, order, ties, target, sources }: FrameInput,
+  from: number,
+  to: number,
+  output: FrameOutput,
+  { arena, registry, scope, scratch }: TaskContext,
+): void {
+  const [rows, own] = [to - from, order.subarray(from, to)];
+  const window = { scope: scratch.child(), rows, order: own.byteOffset, ties: ties + from, args, firstKey };
   const overload = registry.overloadOf(call) as WindowOverload;
   if ('picks' in overload) {
-    const own = fill(overload.picks(call), (picked as Int32Array).subarray(first, end));
-    for (let row = 0; row < rows; row++) if (own[row] >= 0) own[row] += first;
-    return { rows, columns: [] };
+    writePicked(arena)({ ...window, picked: overload.picks(call, window), sources: sources?.byteOffset as Address });
+  } else if (target) {
+    const numbers = overload.numbers(call, window);
+    if (!numbers) output.overflows = true;
+    else if (writeNumbers(window, numbers, target) > 0) output.hasNulls = true;
+  } else if (overload.values && sources) {
+    output.values.push([from, { rows, columns: [columnFromValues(scope, call.type, overload.values(call, window))] }]);
+    for (const [place, row] of own.entries()) sources[row] = from + place;
   }
-  if ('values' in overload && !series[0].addsExactly) {
-    return { rows, columns: [columnFromValues(scope, call.type, fill(overload.values(call), new Array<Value>(rows)))] };
-  }
-  return { rows, columns: [columnOfFloats(scope, call.type, fill(overload.numbers(call), new Float64Array(rows)))] };
+  window.scope.release();
 }
 
-/** Runs window functions over the rows in order, and puts their results back in the input's order. */
+/** Runs a window function over the rows in order, and gives its results in the input's order. */
 export function* overFrames(
-  unordered: readonly GroupedCall[],
-  groups: Groups,
-  order: OrderKeys,
+  windowCall: WindowCall,
+  { order, ties }: RowOrder,
   execution: Execution,
   scope: Scope,
-): Work<readonly Column[]> {
-  if (unordered.length === 0) return [];
-  const { rows } = order.keys;
-  const overloadOf = ({ call }: GroupedCall): WindowOverload =>
-    execution.runtime.registry.overloadOf(call) as WindowOverload;
-  const keys = unordered.some((call) => overloadOf(call).readsOrder) ? order.keys : columnsOf(order.keys, 0, 0);
-  const together = { rows, columns: [...keys.columns, ...unordered.flatMap(({ args }) => args.columns)] };
-  const sorted = groups.order ? yield* gather(together, groups.order, execution, scope) : together;
-  const calls = groupedCalls(
-    unordered.map(({ call }) => call),
-    columnsOf(sorted, keys.columns.length),
-    execution,
-  ).map((call) => ({
-    ...call,
-    picked: 'picks' in overloadOf(call) ? scope.array(Int32Array, rows) : undefined,
-  }));
+): Work<Column> {
+  const { call, args } = windowCall;
+  const { rows } = args;
+  const job = { task: RUN_FRAMES, units: Math.ceil(rows / STRETCH_ROWS), cost: rows * FUNCTION_COST, scope };
+  const run = (results: Pick<FrameInput, 'target' | 'sources'>): Work<FrameOutput[]> =>
+    perform({ ...job, input: { ...windowCall, order, ties, ...results } });
 
-  const stretches = stretchesOf(groups);
-  const input = {
-    starts: groups.starts,
-    stretches,
-    calls,
-    order: { ...order, keys: columnsOf(sorted, 0, keys.columns.length) },
-  };
-  const outputs = yield* perform({
-    task: RUN_FRAMES,
-    input,
-    units: stretches.length * calls.length,
-    cost: rows * calls.length * ROW_COST,
-    scope,
-  });
-  const byUnit = new Map(outputs.flat());
-  const columns: Column[] = [];
-  for (const [n, { call, args, picked }] of calls.entries()) {
-    const parts = stretches.map((_, stretch) => byUnit.get(stretch * calls.length + n) as Segment);
-    const result = picked
-      ? yield* gather(columnsOf(args, 0, 1), picked, execution, scope, true)
-      : yield* concatSegments([call.type], parts, execution, scope);
-    columns.push(result.columns[0]);
+  const overload = execution.runtime.registry.overloadOf(call) as WindowOverload;
+  if ('numbers' in overload) {
+    const { encoding, dictionary, nullable } = overload.layout(args);
+    const parts = { encoding, dictionary, data: scope.allocate(rows * LANE_BYTES[encoding.lane]), zones: 0 };
+    const validity = nullable ? scope.array(Uint8Array, rows).fill(1).byteOffset : 0;
+    const outputs = yield* run({ target: columnOf({ ...parts, validity }) });
+    if (!outputs.some(({ overflows }) => overflows))
+      return columnOf({ ...parts, validity: outputs.some(({ hasNulls }) => hasNulls) ? validity : 0 });
   }
-  if (!groups.order) return columns;
-  return (yield* gather({ rows, columns }, yield* labelRows(groups, 'place', scope), execution, scope)).columns;
+
+  const sources = scope.array(Int32Array, rows);
+  const values = (yield* run({ sources })).flatMap((output) => output.values).sort(([a], [b]) => a - b);
+  const source =
+    'picks' in overload
+      ? columnsOf(args, 0, 1)
+      : yield* concatSegments(
+          [call.type],
+          values.map(([, segment]) => segment),
+          execution,
+          scope,
+        );
+  const [column] = (yield* gather(source, sources, execution, scope, true)).columns;
+  scope.free(sources.byteOffset);
+  return column;
 }

@@ -13,9 +13,13 @@ import { MATCH_ROWS, PAIR_ROWS } from './join/match.ts';
 import { COLLECT_KEYS } from './join/sieves.ts';
 import { SIFT_ROWS } from './join/sift.ts';
 import { LIST_ROWS } from './select.ts';
+import { FIND_BEST } from './sort/best-rows.ts';
 import { FIND_STARTS, LABEL_ROWS } from './sort/groups.ts';
-import { SORT_BUCKETS } from './sort/order-rows.ts';
+import { KEEP_LEADERS, MARK_LEADERS } from './sort/leaders.ts';
+import { MARK_TIES, MERGE_RUNS } from './sort/merge-runs.ts';
 import { COUNT_BINS, DEAL_ROWS } from './sort/partition.ts';
+import { FIND_BREAKS } from './sort/presorted.ts';
+import { SORT_BUCKETS } from './sort/sort-pairs.ts';
 import { WRITE_COLUMNS } from './write.ts';
 
 export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
@@ -30,6 +34,12 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   FINISH_SLOTS,
   REDUCE_GROUPS,
   STORE_FLOATS,
+  FIND_BEST,
+  KEEP_LEADERS,
+  MARK_LEADERS,
+  FIND_BREAKS,
+  MERGE_RUNS,
+  MARK_TIES,
   COUNT_BINS,
   DEAL_ROWS,
   SORT_BUCKETS,

@@ -1,88 +1,124 @@
-import { type Column, columnsOf, ownersOf, sliceSegment } from '../columns/column.ts';
+import { type Column, columnOf, columnsOf, ownersOf, type Segment, sliceSegment } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
-import type { Call } from '../plan/expression.ts';
+import type { WindowOverload } from '../functions/definition.ts';
+import type { Call, Expr } from '../plan/expression.ts';
 import type { WindowNode } from '../plan/node.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import type { Work } from '../scheduling/task.ts';
-import { INT32 } from '../types/data-type.ts';
-import { aggregate } from './aggregate/aggregate.ts';
-import { type GroupedCall, groupedCalls, varyingArguments } from './aggregate/whole-groups.ts';
+import { BOOL, type DataType } from '../types/data-type.ts';
+import { varyingArguments } from './aggregate/whole-groups.ts';
 import { collect } from './collect.ts';
 import { concatSegments } from './concat.ts';
-import { overFrames } from './frames.ts';
-import { columnOfRows, gather } from './gather.ts';
-import { type Relation, relationOver } from './relation.ts';
+import { overFrames, type WindowCall } from './frames.ts';
+import { overGroups } from './group-totals.ts';
+import { extended, type Relation, relationOver } from './relation.ts';
 import { columnsTyped } from './scan/layouts.ts';
-import { type Groups, groupRows, labelRows } from './sort/groups.ts';
-import { ascending, directionOf } from './sort/order-rows.ts';
+import { markLeaders } from './sort/leaders.ts';
+import { ascending, directionOf, orderRows } from './sort/order-rows.ts';
+import { type Direction, writeWords } from './sort/words.ts';
 
-/** The input's rows in their own order, with a column for each call. Rows are sorted into groups to compute those. */
+/** The input's rows in their own order, with a column for each call. */
 export function* window(input: Relation, node: WindowNode, execution: Execution): Work<Relation> {
   const defined = new Set(node.calls.map(({ column }) => column.id));
   const kept = node.output.filter(({ id }) => !defined.has(id));
-  const calls = node.calls.map(({ formula }) => formula);
   const keys = [...node.partition, ...node.order.map(({ formula }) => formula)];
-  const read = [...keys, ...calls.flatMap((call) => varyingArguments(call, execution))];
+  const read = [...keys, ...node.calls.flatMap(({ formula }) => varyingArguments(formula, execution))];
 
   const working = execution.scope.child();
-  const segments = yield* collect(input, [...kept, ...read], execution, working);
+  const together = (segments: readonly Segment[]): Work<Segment> =>
+    concatSegments(
+      typesOf(read),
+      segments.map((segment) => columnsOf(segment, kept.length)),
+      execution,
+      working,
+    );
+  let segments = yield* collect(input, [...kept, ...read], execution, working);
   if (segments.length === 0) return [];
-  const parts = segments.map((segment) => columnsOf(segment, kept.length));
-  const rows = yield* concatSegments(
-    read.map(({ type }) => type),
-    parts,
-    execution,
-    working,
+  let rows = yield* together(segments);
+  const marks = yield* leadersOf(rows, node, execution, working);
+  if (marks) {
+    segments = yield* markedRows(typesOf([...kept, ...read]), segments, marks, execution, working);
+    rows = yield* together(segments);
+  }
+
+  const computed = yield* computeCalls(rows, node, execution, working);
+  const results = sideBySide(
+    segments.map((segment) => columnsOf(segment, 0, kept.length)),
+    computed,
   );
-  const directions = [...node.partition.map(({ type }) => ascending(type)), ...node.order.map(directionOf)];
-  const groups = yield* groupRows(rows, directions, node.partition.length, execution, working);
-
-  const all = groupedCalls(calls, columnsOf(rows, keys.length), execution);
-  const isAggregate = ({ call }: GroupedCall): boolean =>
-    execution.runtime.registry.overloadOf(call).kind === 'aggregate';
-  const [aggregates, framed] = [all.filter(isAggregate), all.filter((call) => !isAggregate(call))];
-  const order = {
-    types: node.order.map(({ formula }) => formula),
-    keys: columnsOf(rows, node.partition.length, keys.length),
-  };
-  const columns = [
-    ...(yield* overGroups(aggregates, groups, execution, working)),
-    ...(yield* overFrames(framed, groups, order, execution, working)),
-  ];
-  const computed = { rows: rows.rows, columns: all.map((call) => columns[[...aggregates, ...framed].indexOf(call)]) };
-
-  let end = 0;
-  const results = segments.map((segment) => {
-    end += segment.rows;
-    const own = sliceSegment(computed, end - segment.rows, end);
-    return { rows: segment.rows, columns: [...segment.columns.slice(0, kept.length), ...own.columns] };
-  });
   execution.scope.hold(ownersOf(results));
   working.release();
   return relationOver([...kept, ...node.calls.map(({ column }) => column)], results);
 }
 
-/** Aggregates each group, and gives every row its group's results. */
-function* overGroups(
-  calls: readonly GroupedCall[],
-  groups: Groups,
+function typesOf(formulas: readonly Expr[]): DataType[] {
+  return formulas.map(({ type }) => type);
+}
+
+function directionsOf({ partition, order }: WindowNode): Direction[] {
+  return [...typesOf(partition).map(ascending), ...order.map(directionOf)];
+}
+
+/** Gives each segment its own rows of `more`. */
+function sideBySide(segments: readonly Segment[], more: Segment): Segment[] {
+  let end = 0;
+  return segments.map(({ rows, columns }) => {
+    end += rows;
+    return { rows, columns: [...columns, ...sliceSegment(more, end - rows, end).columns] };
+  });
+}
+
+/** A column of bools for the rows that may rank within the node's limit, if it has one that pays. */
+function* leadersOf(rows: Segment, node: WindowNode, execution: Execution, scope: Scope): Work<Segment | undefined> {
+  if (node.limit === undefined) return undefined;
+  const working = scope.child();
+  const words = yield* writeWords(rows, directionsOf(node), node.partition.length, execution, working);
+  const data = yield* markLeaders(words, node.limit, execution, scope);
+  working.release();
+  if (!data) return undefined;
+  const encoding = { form: 'whole', lane: 'i8', low: 0n, high: 1n, scale: 0 } as const;
+  return { rows: rows.rows, columns: [columnOf({ encoding, data, validity: 0, zones: 0 })] };
+}
+
+function markedRows(
+  types: readonly DataType[],
+  segments: readonly Segment[],
+  marks: Segment,
   execution: Execution,
   scope: Scope,
-): Work<readonly Column[]> {
-  if (calls.length === 0) return [];
-  const labels = yield* labelRows(groups, 'group', scope);
-  const formulas = calls.flatMap(({ call }) => varyingArguments(call, execution));
-  const [group, ...args] = columnsTyped([INT32, ...formulas.map(({ type }) => type)]);
-  const overArgs = calls.map(
-    ({ call }): Call => ({ ...call, args: call.args.map((arg) => args[formulas.indexOf(arg)] ?? arg) }),
-  );
-  const unordered = {
-    rows: labels.length,
-    columns: [columnOfRows(labels, groups.starts.length - 2), ...calls.flatMap((call) => call.args.columns)],
-  };
+): Work<Segment[]> {
+  const columns = columnsTyped([...types, BOOL]);
+  const [branch] = relationOver(columns, sideBySide(segments, marks));
+  return collect([extended(branch, { filters: columns.slice(-1) })], columns.slice(0, -1), execution, scope);
+}
+
+/** `rows` has the keys, and then each call's varying arguments. */
+function* computeCalls(rows: Segment, node: WindowNode, execution: Execution, scope: Scope): Work<Segment> {
+  const [directions, groupKeys] = [directionsOf(node), node.partition.length];
+  const firstKey = node.order.length > 0 ? { column: rows.columns[groupKeys], ...directions[groupKeys] } : undefined;
+  let end = directions.length;
+  const calls = node.calls.map(({ formula: call }): WindowCall => {
+    const start = end;
+    end += varyingArguments(call, execution).length;
+    return { call, args: columnsOf(rows, start, end), firstKey };
+  });
+  const { registry } = execution.runtime;
+  const aggregates = calls.filter(({ call }) => registry.overloadOf(call).kind === 'aggregate');
+  const framed = calls.filter((call) => !aggregates.includes(call));
   // `first` and its kin follow the window's order.
-  const ordered = groups.order && calls.some(({ call }) => 'pick' in execution.runtime.registry.overloadOf(call));
-  const rows = ordered ? yield* gather(unordered, groups.order as Int32Array, execution, scope) : unordered;
-  const results = yield* aggregate(relationOver([group, ...args], [rows]), [group], overArgs, execution, scope);
-  return (yield* gather(columnsOf(results, 1), labels, execution, scope)).columns;
+  const picksInOrder = firstKey !== undefined && aggregates.some(({ call }) => 'pick' in registry.overloadOf(call));
+  const findsPeers = framed.some(({ call }) => (registry.overloadOf(call) as WindowOverload).readsPeers);
+
+  const results = new Map<Call, Column>();
+  const sorted =
+    framed.length > 0 || picksInOrder
+      ? yield* orderRows(rows, directions, { groupKeys, findsPeers }, execution, scope)
+      : undefined;
+  if (sorted) for (const call of framed) results.set(call.call, yield* overFrames(call, sorted, execution, scope));
+  if (aggregates.length > 0) {
+    const grouping = { keys: rows, directions: directions.slice(0, groupKeys), sorted, picksInOrder };
+    const columns = yield* overGroups(aggregates, grouping, execution, scope);
+    for (const [n, { call }] of aggregates.entries()) results.set(call, columns[n]);
+  }
+  return { rows: rows.rows, columns: calls.map(({ call }) => results.get(call) as Column) };
 }

@@ -1,4 +1,8 @@
+import type { Address } from '../columns/arena.ts';
+import type { Column, Segment } from '../columns/column.ts';
+import type { Numbers, OrderedRows } from '../columns/ordered-rows.ts';
 import type { Series } from '../columns/series.ts';
+import type { ColumnLayout } from '../lowering/inputs.ts';
 import type { Emitter, Lowered } from '../lowering/lowered.ts';
 import type { Call, Expr } from '../plan/expression.ts';
 import type { DataType, Value } from '../types/data-type.ts';
@@ -113,38 +117,35 @@ export type AggregateOverload = Typed & { readonly kind: 'aggregate' } & (
     | { readonly pick: (call: Call) => GroupFunction<number> }
   );
 
-/** One group of a window, in order. */
-export interface Frame {
-  readonly args: readonly Series[];
-  /** The `orderBy` keys, for an overload that `readsOrder`. */
-  readonly order: readonly Series[];
-  readonly from: number;
-  readonly to: number;
+/** Some whole groups of a window, in order. */
+export interface WindowRows extends OrderedRows {
+  /** The arguments that vary by row, for all of the window's rows as they came. */
+  readonly args: Segment;
+  /** The first `orderBy` key, likewise. */
+  readonly firstKey?: { readonly type: DataType; readonly column: Column; readonly descending: boolean };
 }
-
-/** Fills `results`, from `frame.from` up to `frame.to`. */
-export type FrameFunction<Results> = (frame: Frame, results: Results) => void;
 
 interface WindowSignature extends Typed {
   readonly kind: 'window';
-  readonly readsOrder?: true;
+  /** It reads `Tie.allKeys`, which costs the sort more. */
+  readonly readsPeers?: true;
+  /** It depends only on the rows up to its own, and is at least their count of distinct `orderBy` keys. */
+  readonly ranks?: true;
 }
 
 interface GivesNumbers {
-  /** Writes floats, or whole numbers below 2^53 for a counted result. NaN is null. */
-  readonly numbers: (call: Call) => FrameFunction<Float64Array>;
-}
-
-interface GivesValues extends GivesNumbers {
-  /** Takes the place of `numbers` unless the first argument `addsExactly`. */
-  readonly values: (call: Call) => FrameFunction<Value[]>;
+  /** How its results are stored. */
+  readonly layout: (args: Segment) => ColumnLayout;
+  /** The stored numbers; or undefined if they might not fit, which leaves the whole call to `values`. */
+  readonly numbers: (call: Call, window: WindowRows) => Numbers | undefined;
+  readonly values?: (call: Call, window: WindowRows) => Value[];
 }
 
 interface PicksRows {
-  /** Writes, for each row, the row whose first argument is its result; or -1 for null. */
-  readonly picks: (call: Call) => FrameFunction<Int32Array>;
+  /** Gives int32s: for each place, the place whose first argument is its result, or -1 for null. */
+  readonly picks: (call: Call, window: WindowRows) => Address;
 }
 
-export type WindowOverload = WindowSignature & (GivesNumbers | GivesValues | PicksRows);
+export type WindowOverload = WindowSignature & (GivesNumbers | PicksRows);
 
 export type Overload = ScalarOverload | RewriteOverload | AggregateOverload | WindowOverload;

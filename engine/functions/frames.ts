@@ -1,8 +1,18 @@
-import type { Series } from '../columns/series.ts';
+import type { Column } from '../columns/column.ts';
+import { fitsInt64 } from '../columns/lane.ts';
+import { allocateNumbers, type Numbers, readNumbers, readWide } from '../columns/ordered-rows.ts';
 import { BodkinError } from '../errors.ts';
-import type { Call } from '../plan/expression.ts';
-import { INT64, isNumeric, STRING } from '../types/data-type.ts';
-import type { Frame, Parameter, WindowOverload } from './definition.ts';
+import { forEach } from '../kernels/control.ts';
+import { arrayAt } from '../kernels/memory.ts';
+import { routine } from '../kernels/routine.ts';
+import type { Call, Expr } from '../plan/expression.ts';
+import { SECONDS_PER_DAY } from '../types/calendar.ts';
+import { scaleOf } from '../types/convert.ts';
+import { type DataType, INT64, isNumeric, STRING, TICKS_PER_SECOND } from '../types/data-type.ts';
+import { powerOfTen } from '../types/exact.ts';
+import type { Parameter, WindowOverload, WindowRows } from './definition.ts';
+import { type Edges, edgesByKeys, edgesByRows } from './edges.ts';
+import { ranksOf } from './running.ts';
 import { constantOf, sharedType } from './signatures.ts';
 
 /** SQL's frames: the rows between two distances from a row, in rows, in groups of ties, or in the values of a key. */
@@ -20,7 +30,7 @@ export function withFrame(overload: WindowOverload): WindowOverload {
   return {
     ...overload,
     params: [first, ...FRAME_PARAMS, ...rest],
-    readsOrder: true,
+    readsPeers: true,
     unify: ([x, key, , from, to, ...more]) => {
       const [type] = sharedType([key, from, to]) ?? [];
       if (!type || !(isNumeric(type) || type.kind === 'duration')) return undefined;
@@ -36,42 +46,94 @@ export function withFrame(overload: WindowOverload): WindowOverload {
   };
 }
 
-/** Compares one row with the place that lies a distance after another, as a sort would. */
-type Ruler = (row: number, origin: number, distance: number | bigint) => number;
-
-/** The windows of a call of an overload `withFrame`. */
-export function framesOf({
-  args,
-}: Call): (frame: Frame, visit: (row: number, from: number, to: number) => void) => void {
-  const unit = constantOf<string>(args[2]);
-  const [low, high] = [args[3], args[4]].map((edge) => constantOf<number | bigint>(edge));
-  return (frame, visit) => {
-    const { from, to } = frame;
-    const compare = unit === 'range' ? byKey(frame.args[1]) : unit === 'groups' ? byGroups(frame) : byRows;
-    let [start, end] = [from, high === undefined ? to : from];
-    for (let row = from; row < to; row++) {
-      while (low !== undefined && start < to && compare(start, row, low) < 0) start++;
-      while (high !== undefined && end < to && compare(end, row, high) <= 0) end++;
-      visit(row, Math.min(start, end), end);
-    }
-  };
-}
-
-const byRows: Ruler = (row, origin, distance) => row - origin - Number(distance);
-
-function byGroups({ order, from, to }: Frame): Ruler {
-  const groups = new Int32Array(to - from);
-  for (let row = from + 1; row < to; row++) {
-    groups[row - from] = groups[row - from - 1] + (order.every((key) => key.isSame(row, row - 1)) ? 0 : 1);
+/** The windows of a call whose second argument, if it has one, is a number of rows or a duration; or that has a frame. */
+export function edgesOf({ args: [, extent, unit, ...rest] }: Call, window: WindowRows): Edges {
+  if (extent?.type.kind === 'duration' && !unit) return edgesByDuration(window, extent);
+  if (!unit) return edgesByRows(window, 1 - Number(constantOf<bigint>(extent) ?? Infinity), 0);
+  const distances = rest.slice(0, 2).map((edge) => constantOf<number | bigint>(edge));
+  const [low, high] = distances.map((distance) => (distance === undefined ? undefined : Number(distance)));
+  if (constantOf(unit) === 'rows') return edgesByRows(window, low, high);
+  if (constantOf(unit) === 'groups') {
+    const within = (steps: number): number => Math.max(-window.rows, Math.min(window.rows, steps));
+    const steps = [low === undefined ? low : Math.ceil(low), high === undefined ? high : Math.floor(high)];
+    return edgesAround(
+      window,
+      ranksOf(window, 'denseRank'),
+      steps.map((step) => (step === undefined ? step : BigInt(within(step)))),
+    );
   }
-  return (row, origin, distance) => groups[row - from] - groups[origin - from] - Number(distance);
+  const [, key] = window.args.columns;
+  if (extent.type.kind !== 'float') return edgesByWholes(window, extent.type, key, distances as Distances);
+  const bits = [low, high].map((float) =>
+    float === undefined ? float : new BigInt64Array(Float64Array.of(float).buffer)[0],
+  );
+  return edgesAround(window, readNumbers(window, key, true), bits);
 }
 
-/** Rows without a key tie with each other, and lie beyond any distance from the rest. */
-function byKey(key: Series): Ruler {
-  return (row, origin, distance) => {
-    if (!key.isPresent(row) || !key.isPresent(origin)) return key.isSame(row, origin) ? 0 : row - origin;
-    const [value, edge] = [key.value(row) as number, (key.value(origin) as number) + (distance as number)];
-    return value < edge ? -1 : value > edge ? 1 : 0;
-  };
+/** From a row to its window's first and last rows. Undefined is unbounded. */
+type Distances = readonly (bigint | undefined)[];
+
+function edgesAround(window: WindowRows, keys: Numbers, distances: Distances, skipsAbsent = false): Edges {
+  const reaches = distances.map((distance) => (distance === undefined ? distance : { origins: keys.data, distance }));
+  return edgesByKeys(window, keys, reaches, skipsAbsent);
+}
+
+/** The rows less than the duration before a row's time, and all at that time. One with no time has an empty window. */
+function edgesByDuration(window: WindowRows, duration: Expr): Edges {
+  const { firstKey } = window;
+  if (!firstKey || !(firstKey.type.kind === 'date' || 'unit' in firstKey.type)) {
+    throw new BodkinError(
+      'invalid_formula',
+      'A window of a duration needs a timestamp or date as its first "orderBy".',
+    );
+  }
+  const { type, column, descending } = firstKey;
+  // Both are in ticks of the duration times ticks of the times.
+  const [ticks, perSecond] = [constantOf<bigint>(duration) as bigint, powerOfTen(scaleOf(duration.type))];
+  const [tick, reach] =
+    'unit' in type ? [perSecond, ticks * TICKS_PER_SECOND[type.unit]] : [perSecond * BigInt(SECONDS_PER_DAY), ticks];
+  return edgesByWholes(window, type, column, [-((reach - 1n) / tick), 0n], { descending, skipsAbsent: true });
+}
+
+const negateWholes = routine({
+  name: 'negateWholes',
+  params: { data: 'i32', rows: 'i32' },
+  write({ data, rows }) {
+    forEach(rows, (place) => arrayAt('i64', data).set(place, arrayAt('i64', data).get(place).times(-1)));
+  },
+});
+
+function edgesByWholes(
+  window: WindowRows,
+  type: DataType,
+  column: Column,
+  distances: Distances,
+  { descending = false, skipsAbsent = false } = {},
+): Edges {
+  const { scope, rows } = window;
+  const { encoding } = column;
+  const fits = (distance = 0n): boolean =>
+    encoding.form === 'whole' &&
+    [0n, encoding.low, encoding.high].every((key) => [key + distance, distance - key].every((n) => fitsInt64(n, n)));
+  const keys = readNumbers(window, column);
+  if (fits() && distances.every(fits)) {
+    if (descending) negateWholes(scope.arena)({ data: keys.data, rows });
+    return edgesAround(window, keys, distances, skipsAbsent);
+  }
+
+  // Past 64 bits, keys and edges are replaced by their ranks among both.
+  const values = readWide(window, type, column, window.args.rows).map(
+    (value) => (value ?? 0n) * (descending ? -1n : 1n),
+  );
+  const reached = [0n, ...distances].map((distance = 0n) => values.map((value) => value + distance));
+  const ranks = new Map([...new Set(reached.flat())].sort((a, b) => (a < b ? -1 : 1)).map((value, n) => [value, n]));
+  const [data, ...origins] = reached.map((numbers) => {
+    const { data } = allocateNumbers(window, 'i64');
+    scope.arena.view(BigInt64Array, data, rows).set(numbers.map((value) => BigInt(ranks.get(value) as number)));
+    return data;
+  });
+  const reaches = distances.map((distance, n) =>
+    distance === undefined ? distance : { origins: origins[n], distance: 0n },
+  );
+  return edgesByKeys(window, { ...keys, data }, reaches, skipsAbsent);
 }

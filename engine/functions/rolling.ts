@@ -1,125 +1,115 @@
-import type { Series } from '../columns/series.ts';
-import { BodkinError } from '../errors.ts';
-import type { Call, Literal } from '../plan/expression.ts';
-import { SECONDS_PER_DAY } from '../types/calendar.ts';
-import { scaleOf } from '../types/convert.ts';
-import { type DataType, TICKS_PER_SECOND } from '../types/data-type.ts';
-import { powerOfTen } from '../types/exact.ts';
-import type { Frame } from './definition.ts';
-import { framesOf } from './frames.ts';
+import { INT64_MAX, INT64_MIN } from '../columns/lane.ts';
+import { allocateNumbers, type Numbers, type OrderedRows, WIDE_LANES } from '../columns/ordered-rows.ts';
+import { forEach, loopWhile, when } from '../kernels/control.ts';
+import { arrayAt } from '../kernels/memory.ts';
+import { combinations, routine } from '../kernels/routine.ts';
+import { choose, type Scalar, scalar, variable } from '../kernels/scalar.ts';
+import type { Edges } from './edges.ts';
 
-/** Visits each row of a frame with its window, `from` up to `to`. Neither end ever moves back. */
-export type Windows = (frame: Frame, visit: (row: number, from: number, to: number) => void) => void;
+const FOLDS = ['sum', 'avg', 'min', 'max'] as const;
+export type Fold = (typeof FOLDS)[number];
 
-/**
- * The windows of a call whose second argument, if it has one, is a number of rows or a duration; or that has a frame.
- */
-export function windowsOf(call: Call): Windows {
-  const [, extent, unit] = call.args;
-  if (unit) return framesOf(call);
-  const size = extent ? ((extent as Literal).value as bigint) : undefined;
-  if (extent?.type.kind === 'duration') return overDuration(size as bigint, extent.type);
-  const rows = Number(size ?? Infinity);
-  return ({ from, to }, visit) => {
-    for (let row = from; row < to; row++) visit(row, Math.max(from, row + 1 - rows), row + 1);
-  };
-}
+/** What changes no result. */
+const NEUTRAL = {
+  i64: { sum: 0, avg: 0, min: INT64_MAX, max: INT64_MIN },
+  f64: { sum: 0, avg: 0, min: Infinity, max: -Infinity },
+} as const;
 
 /**
- * The rows less than the duration before a row's time, and all at that time. A row with no time has an empty window.
+ * Nothing is ever taken out of a result, which would leave the rounding of values that have left. The older part of a
+ * window, before `middle`, is kept as the folds of its suffixes instead, in place of its numbers.
  */
-function overDuration(ticks: bigint, type: DataType): Windows {
-  return ({ order, from, to }, visit) => {
-    const isNear = nearnessOf(order[0], ticks, type);
-    const [times] = order;
-    let [start, end] = [from, from];
-    for (let row = from; row < to; row++) {
-      end = Math.max(end, row + 1);
-      if (!times.isPresent(row)) start = end;
-      else while (end < to && times.isSame(end, row)) end++;
-      while (start < row && !isNear(start, row)) start++;
-      visit(row, start, end);
-    }
-  };
+const slideWindows = routine({
+  name: 'slideWindows',
+  params: { data: 'i32', present: 'i32', rows: 'i32', starts: 'i32', ends: 'i32', results: 'i32', filled: 'i32' },
+  variants: combinations(WIDE_LANES, FOLDS).filter(([lane, fold]) => lane === 'f64' || fold !== 'avg'),
+  write({ data, present, rows, starts, ends, results, filled }, lane, fold) {
+    const [numbers, flags, neutral] = [arrayAt(lane, data), arrayAt('u8', present), scalar(lane, NEUTRAL[lane][fold])];
+    const combine = (a: Scalar, b: Scalar): Scalar => (fold === 'min' || fold === 'max' ? a[fold](b) : a.plus(b));
+    const numberAt = (place: Scalar): Scalar => choose(flags.get(place), numbers.get(place), neutral);
+    const [start, middle, end, count] = [0, 0, 0, 0].map(variable);
+    const newer = variable(neutral);
+    forEach(rows, (place) => {
+      const [from, to] = [starts, ends].map((edges) => arrayAt('i32', edges).get(place));
+      when(from.atLeast(end), () => {
+        for (const edge of [start, middle, end]) edge.set(from);
+        count.set(0);
+        newer.set(neutral);
+      });
+      loopWhile(
+        () => end.below(to),
+        () => {
+          newer.set(combine(newer, numberAt(end)));
+          count.advance(flags.get(end));
+          end.advance();
+        },
+      );
+      loopWhile(
+        () => start.below(from),
+        () => {
+          count.set(count.minus(flags.get(start)));
+          start.advance();
+        },
+      );
+      when(start.above(middle), () => {
+        const suffix = variable(neutral);
+        forEach(end.minus(start), (fromEnd) => {
+          const first = end.minus(1).minus(fromEnd);
+          suffix.set(combine(suffix, numberAt(first)));
+          numbers.set(first, suffix);
+        });
+        middle.set(end);
+        newer.set(neutral);
+      });
+      const folded = combine(choose(start.below(middle), numbers.get(start), neutral), newer);
+      const result = fold === 'avg' ? folded.over(count.to(lane)) : folded;
+      arrayAt(lane, results).set(place, result);
+      arrayAt('u8', filled).set(place, count.above(0).and(result.equals(result)));
+    });
+  },
+});
+
+/** Folds the numbers present in each window, and uses them up. Integers wrap. */
+export function foldWindows(ordered: OrderedRows, numbers: Numbers, edges: Edges, fold: Fold): Numbers {
+  const results = allocateNumbers(ordered, numbers.lane);
+  const params = { ...numbers, ...edges, rows: ordered.rows, results: results.data, filled: results.present };
+  slideWindows(ordered.scope.arena, numbers.lane, fold)(params);
+  return results;
 }
 
-function nearnessOf(times: Series | undefined, ticks: bigint, duration: DataType): (a: number, b: number) => boolean {
-  if (!times || !(times.type.kind === 'date' || 'unit' in times.type)) {
-    throw new BodkinError(
-      'invalid_formula',
-      'A window of a duration needs a timestamp or date as its first "orderBy".',
-    );
+const sumMagnitudes = routine({
+  name: 'sumMagnitudes',
+  params: { data: 'i32', present: 'i32', rows: 'i32' },
+  result: 'f64',
+  write({ data, present, rows }) {
+    const total = variable(scalar('f64', 0));
+    forEach(rows, (place) => {
+      const whole = choose(arrayAt('u8', present).get(place), arrayAt('i64', data).get(place), 0);
+      total.advance(whole.to('f64').apply('abs'));
+    });
+    return total;
+  },
+});
+
+/** Whether every sum of some of these integers fits an int64, with room for the rounding of this test. */
+export function addsExactly({ scope, rows }: OrderedRows, wholes: Numbers): boolean {
+  return sumMagnitudes(scope.arena)({ ...wholes, rows }) < 2 ** 62;
+}
+
+/** The sums of the values present in each window, however large. */
+export function sumWideWindows(
+  { scope: { arena }, rows }: OrderedRows,
+  values: readonly (bigint | null)[],
+  edges: Edges,
+): (bigint | null)[] {
+  const [starts, ends] = [edges.starts, edges.ends].map((address) => arena.view(Int32Array, address, rows));
+  const [totals, counts] = [[0n], [0]];
+  for (const [place, value] of values.entries()) {
+    totals.push(totals[place] + (value ?? 0n));
+    counts.push(counts[place] + (value === null ? 0 : 1));
   }
-  // Both sides of the comparison are in ticks of the duration times ticks of the times.
-  const perSecond = powerOfTen(scaleOf(duration));
-  const [scale, reach] =
-    'unit' in times.type
-      ? [perSecond, ticks * TICKS_PER_SECOND[times.type.unit]]
-      : [perSecond * BigInt(SECONDS_PER_DAY), ticks];
-  const limit = (reach + scale - 1n) / scale;
-  const { floats } = times;
-  const roughLimit = Number(limit);
-  return (a, b) => {
-    if (Math.abs(floats[a]) + Math.abs(floats[b]) <= Number.MAX_SAFE_INTEGER)
-      return Math.abs(floats[b] - floats[a]) < roughLimit;
-    const gap = (times.value(b) as bigint) - (times.value(a) as bigint);
-    return gap < limit && -gap < limit;
-  };
-}
-
-/**
- * Visits each row with the sum and count of the values in its window. Nothing is ever subtracted, which would leave the
- * rounding of values that have left. The older part of a window is kept as sums of its suffixes instead.
- */
-export function slidingSums<Sum extends number | bigint>(
-  windows: Windows,
-  frame: Frame,
-  valueAt: (row: number) => Sum,
-  zero: Sum,
-  visit: (row: number, sum: Sum, count: number) => void,
-): void {
-  const [x] = frame.args;
-  const add = (a: Sum, b: Sum): Sum => ((a as number) + (b as number)) as Sum;
-  const suffixes: Sum[] = [];
-  let [start, middle, end, count] = [frame.from, frame.from, frame.from, 0];
-  let newer: Sum = zero;
-  windows(frame, (row, from, to) => {
-    for (; end < to; end++) {
-      if (!x.isPresent(end)) continue;
-      newer = add(newer, valueAt(end));
-      count++;
-    }
-    for (; start < from; start++) if (x.isPresent(start)) count--;
-    if (start > middle) {
-      suffixes[0] = zero;
-      for (let length = 1; length <= end - start; length++) {
-        suffixes[length] = x.isPresent(end - length)
-          ? add(suffixes[length - 1], valueAt(end - length))
-          : suffixes[length - 1];
-      }
-      [middle, newer] = [end, zero];
-    }
-    visit(row, start < middle ? add(suffixes[middle - start], newer) : newer, count);
-  });
-}
-
-/** Writes the row with the best value of each window, or -1. The candidates are the rows that no later one beats. */
-export function slidingBest(
-  windows: Windows,
-  frame: Frame,
-  isBetter: (a: number, b: number) => boolean,
-  picked: Int32Array,
-): void {
-  const [x] = frame.args;
-  const candidates: number[] = [];
-  let [first, end] = [0, frame.from];
-  windows(frame, (row, from, to) => {
-    for (; end < to; end++) {
-      if (!x.isPresent(end)) continue;
-      while (candidates.length > first && !isBetter(candidates[candidates.length - 1], end)) candidates.pop();
-      candidates.push(end);
-    }
-    while (first < candidates.length && candidates[first] < from) first++;
-    picked[row] = first < candidates.length ? candidates[first] : -1;
+  return values.map((_, place) => {
+    const [start, end] = [starts[place], ends[place]];
+    return counts[end] > counts[start] ? totals[end] - totals[start] : null;
   });
 }

@@ -1,19 +1,26 @@
+import type { Address } from '../columns/arena.ts';
+import type { Segment } from '../columns/column.ts';
+import { INT64_MAX } from '../columns/lane.ts';
+import { readNumbers, readWide } from '../columns/ordered-rows.ts';
 import { BodkinError } from '../errors.ts';
+import type { ColumnLayout } from '../lowering/inputs.ts';
+import { greater, lesser } from '../lowering/whole.ts';
 import type { Call, Expr } from '../plan/expression.ts';
 import { type DataType, FLOAT64, INT64 } from '../types/data-type.ts';
 import { sumType } from './aggregates.ts';
 import type {
   Example,
-  Frame,
-  FrameFunction,
   FunctionDefinition,
   FunctionFamily,
   Overload,
   Parameter,
   WindowOverload,
+  WindowRows,
 } from './definition.ts';
-import { withFrame } from './frames.ts';
-import { slidingBest, slidingSums, windowsOf } from './rolling.ts';
+import { edgesByRows } from './edges.ts';
+import { edgesOf, withFrame } from './frames.ts';
+import { addsExactly, type Fold, foldWindows, sumWideWindows } from './rolling.ts';
+import { lastPresent, movingAverages, nthWithin, placesWithin, type Ranking, ranksOf } from './running.ts';
 import { checked, constantOf } from './signatures.ts';
 
 const given = { x: [3, null, 1, 4] };
@@ -36,27 +43,36 @@ function entry(
   return { name, description, example: { formula, given, result }, overloads };
 }
 
-function picking(params: readonly Parameter[], picks: (call: Call) => FrameFunction<Int32Array>): WindowOverload {
+function wholesWithin(low: bigint, high: bigint, lane: 'i32' | 'i64', nullable: boolean): ColumnLayout {
+  return { encoding: { form: 'whole', lane, low, high, scale: 0 }, nullable };
+}
+
+function anyFloats(): ColumnLayout {
+  return { encoding: { form: 'float', lane: 'f64', low: -Infinity, high: Infinity, hasNaN: false }, nullable: true };
+}
+
+function picking(params: readonly Parameter[], picks: (call: Call, window: WindowRows) => Address): WindowOverload {
   return { kind: 'window', params, returns: ([x]) => x.type, picks };
 }
 
-/** `next` gives a row's number from its position and the number before it, where its keys differ from that row's. */
-function ranking(next: (position: number, before: number) => number): Overload {
-  const numbers: FrameFunction<Float64Array> = ({ order, from, to }, results) => {
-    for (let row = from; row < to; row++) {
-      const tied = row > from && order.every((key) => key.isSame(row, row - 1));
-      results[row] = tied ? results[row - 1] : next(row - from + 1, row > from ? results[row - 1] : 0);
-    }
-  };
-  return { kind: 'window', params: [], returns: INT64, readsOrder: true, numbers: () => numbers };
+function ranking(kind: Ranking): Overload[] {
+  return [
+    {
+      kind: 'window',
+      params: [],
+      returns: INT64,
+      ranks: true,
+      readsPeers: kind === 'rowNumber' ? undefined : true,
+      layout: ({ rows }) => wholesWithin(1n, BigInt(rows), 'i32', false),
+      numbers: (_, window) => ranksOf(window, kind),
+    },
+  ];
 }
 
 function shifted(direction: 1 | -1): Overload {
-  return picking([ANY, STEPS], ({ args: [, n] }) => {
-    const step = direction * Number(n ? (constantOf<bigint>(n) ?? NaN) : 1);
-    return ({ from, to }, picked) => {
-      for (let row = from; row < to; row++) picked[row] = row + step >= from && row + step < to ? row + step : -1;
-    };
+  return picking([ANY, STEPS], ({ args: [, n] }, window) => {
+    const step = direction * Number(n ? (constantOf<bigint>(n) ?? Infinity) : 1);
+    return nthWithin(window, edgesByRows(window, step, step), 1);
   });
 }
 
@@ -73,32 +89,25 @@ function rolling(overloads: readonly WindowOverload[]): Overload[] {
         }
         return typeof overload.returns === 'function' ? overload.returns(args) : overload.returns;
       };
-      return {
-        ...overload,
-        params: [...overload.params, extent],
-        returns,
-        readsOrder: extent.type === INT64 ? undefined : true,
-      };
+      return { ...overload, params: [...overload.params, extent], returns };
     }),
   );
 }
 
-function floatSums(finish: (sum: number, count: number) => number): (call: Call) => FrameFunction<Float64Array> {
-  return (call) => {
-    const windows = windowsOf(call);
-    return (frame, results) => {
-      const { floats } = frame.args[0];
-      slidingSums<number>(
-        windows,
-        frame,
-        (row) => floats[row],
-        0,
-        (row, sum, count) => {
-          results[row] = count === 0 ? NaN : finish(sum, count);
-        },
-      );
-    };
+function overFloats(fold: Fold): WindowOverload {
+  return {
+    kind: 'window',
+    params: [FLOAT],
+    returns: FLOAT64,
+    layout: anyFloats,
+    numbers: (call, window) =>
+      foldWindows(window, readNumbers(window, window.args.columns[0], true), edgesOf(call, window), fold),
   };
+}
+
+function layoutOfSums({ rows, columns: [{ encoding }] }: Segment): ColumnLayout {
+  const reach = encoding.form === 'whole' ? greater(-encoding.low, encoding.high) * BigInt(rows) : INT64_MAX;
+  return wholesWithin(-lesser(reach, INT64_MAX), lesser(reach, INT64_MAX), 'i64', true);
 }
 
 const SUMS: readonly WindowOverload[] = [
@@ -107,92 +116,54 @@ const SUMS: readonly WindowOverload[] = [
       kind: 'window',
       params: [{ name: 'x', type }],
       returns: ([x]) => sumType(x.type),
-      numbers: floatSums((sum) => sum),
-      values: (call) => {
-        const [windows, fitted] = [windowsOf(call), checked(call, (sum: bigint) => sum)];
-        return (frame, results) =>
-          slidingSums<bigint>(
-            windows,
-            frame,
-            (row) => frame.args[0].value(row) as bigint,
-            0n,
-            (row, sum, count) => {
-              results[row] = count === 0 ? null : fitted(sum);
-            },
-          );
+      layout: layoutOfSums,
+      numbers(call, window) {
+        const [x] = window.args.columns;
+        const wholes = readNumbers(window, x);
+        if (x.dictionary || !addsExactly(window, wholes)) return undefined;
+        return foldWindows(window, wholes, edgesOf(call, window), 'sum');
+      },
+      values(call, window) {
+        const values = readWide(window, call.args[0].type, window.args.columns[0], window.args.rows);
+        return sumWideWindows(window, values, edgesOf(call, window)).map(checked(call, (sum: bigint | null) => sum));
       },
     }),
   ),
-  { kind: 'window', params: [FLOAT], returns: FLOAT64, numbers: floatSums((sum) => sum) },
+  overFloats('sum'),
 ];
 
-function best(which: 'min' | 'max'): WindowOverload[] {
+/** Stored numbers are in the order of their values, whatever the type. */
+function best(fold: 'min' | 'max'): WindowOverload[] {
   return [
-    picking([ANY], (call) => {
-      const windows = windowsOf(call);
-      return (frame, picked) => {
-        const [x] = frame.args;
-        slidingBest(windows, frame, which === 'min' ? (a, b) => x.isLess(a, b) : (a, b) => x.isLess(b, a), picked);
-      };
-    }),
+    {
+      kind: 'window',
+      params: [ANY],
+      returns: ([x]) => x.type,
+      layout: ({ columns: [{ encoding, dictionary }] }) => ({ encoding, dictionary, nullable: true }),
+      numbers: (call, window) =>
+        foldWindows(window, readNumbers(window, window.args.columns[0]), edgesOf(call, window), fold),
+    },
   ];
 }
 
 const ROLLING = 'over the last `n` rows, or over the rows less than a `duration` earlier by the first `orderBy`';
 
-function movingAverage({ args: [x], from, to }: Frame, results: Float64Array, alpha: number): void {
-  let average = NaN;
-  for (let row = from; row < to; row++) {
-    if (x.isPresent(row))
-      average = Number.isNaN(average) ? x.floats[row] : alpha * x.floats[row] + (1 - alpha) * average;
-    results[row] = average;
-  }
-}
-
-function nthOfFrame(call: Call): FrameFunction<Int32Array> {
-  const [windows, n] = [windowsOf(call), Number(constantOf<bigint>(call.args.at(-1)) ?? 0)];
-  return (frame, picked) =>
-    windows(frame, (row, from, to) => {
-      const nth = n > 0 ? from + n - 1 : to + n;
-      picked[row] = nth >= from && nth < to ? nth : -1;
-    });
+function nthOfFrame(call: Call, window: WindowRows): Address {
+  return nthWithin(window, edgesOf(call, window), Number(constantOf<bigint>(call.args.at(-1)) ?? 0));
 }
 
 export const WINDOW: FunctionFamily = {
   title: 'Window',
   functions: [
-    entry(
-      'rowNumber',
-      "The row's place in its group, from 1.",
-      'rowNumber()',
-      [1, 2, 3, 4],
-      [
-        {
-          kind: 'window',
-          params: [],
-          returns: INT64,
-          numbers:
-            () =>
-            ({ from, to }, results) => {
-              for (let row = from; row < to; row++) results[row] = row - from + 1;
-            },
-        },
-      ],
-    ),
+    entry('rowNumber', "The row's place in its group, from 1.", 'rowNumber()', [1, 2, 3, 4], ranking('rowNumber')),
     entry(
       'rank',
       'The place, from 1, of the first row with the same `orderBy` values.',
       'rank()',
       [1, 1, 1, 1],
-      [ranking((position) => position)],
+      ranking('rank'),
     ),
-    entry(
-      'denseRank',
-      'Like `rank`, with no gaps after ties.',
-      'denseRank()',
-      [1, 1, 1, 1],
-      [ranking((_, before) => before + 1)],
-    ),
+    entry('denseRank', 'Like `rank`, with no gaps after ties.', 'denseRank()', [1, 1, 1, 1], ranking('denseRank')),
     entry('lag', 'The value `n` rows earlier, by default one.', 'lag(x)', [null, 3, null, 1], [shifted(-1)]),
     entry('lead', 'The value `n` rows later, by default one.', 'lead(x, 2)', [1, 4, null, null], [shifted(1)]),
     entry(
@@ -215,12 +186,7 @@ export const WINDOW: FunctionFamily = {
       'The value, or else the last one present before it.',
       'fillForward(x)',
       [3, 3, 1, 4],
-      [
-        picking([ANY], () => ({ args: [x], from, to }, picked) => {
-          for (let row = from; row < to; row++)
-            picked[row] = x.isPresent(row) ? row : row > from ? picked[row - 1] : -1;
-        }),
-      ],
+      [picking([ANY], (_, window) => lastPresent(window, readNumbers(window, window.args.columns[0])))],
     ),
     entry(
       'valueAt',
@@ -228,12 +194,9 @@ export const WINDOW: FunctionFamily = {
       'valueAt(x, 2)',
       [1, 1, 1, 1],
       [
-        picking([ANY, { name: 'place', type: INT64 }], () => ({ args: [, places], from, to }, picked) => {
-          for (let row = from; row < to; row++) {
-            const place = places.floats[row];
-            picked[row] = place >= 0 && place < to - from ? from + place : -1;
-          }
-        }),
+        picking([ANY, { name: 'place', type: INT64 }], (_, window) =>
+          placesWithin(window, edgesByRows(window), readNumbers(window, window.args.columns[1])),
+        ),
       ],
     ),
     entry('cumSum', 'The total so far. It is null until a value is present.', 'cumSum(x)', [3, 3, 4, 8], SUMS),
@@ -256,21 +219,18 @@ export const WINDOW: FunctionFamily = {
               'The alpha of ema is above 0 and up to 1. For a span of n rows, write 2 / (n + 1).',
             );
           },
-          numbers:
-            ({ args: [, alpha] }) =>
-            (frame, results) =>
-              movingAverage(frame, results, constantOf<number>(alpha) as number),
+          layout: anyFloats,
+          numbers: ({ args: [, alpha] }, window) =>
+            movingAverages(
+              window,
+              readNumbers(window, window.args.columns[0], true),
+              constantOf<number>(alpha) as number,
+            ),
         },
       ],
     ),
     entry('rollingSum', `The total ${ROLLING}.`, 'rollingSum(x, 2)', [3, 3, 1, 5], rolling(SUMS)),
-    entry(
-      'rollingAvg',
-      `The mean ${ROLLING}.`,
-      'rollingAvg(x, 2)',
-      [3, 3, 1, 2.5],
-      rolling([{ kind: 'window', params: [FLOAT], returns: FLOAT64, numbers: floatSums((sum, count) => sum / count) }]),
-    ),
+    entry('rollingAvg', `The mean ${ROLLING}.`, 'rollingAvg(x, 2)', [3, 3, 1, 2.5], rolling([overFloats('avg')])),
     entry('rollingMin', `The least value ${ROLLING}.`, 'rollingMin(x, 2)', [3, 3, 1, 1], rolling(best('min'))),
     entry('rollingMax', `The greatest value ${ROLLING}.`, 'rollingMax(x, 2)', [3, 3, 1, 4], rolling(best('max'))),
     entry(

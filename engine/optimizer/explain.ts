@@ -96,6 +96,7 @@ class PlanWriter {
           ['window', this.#definitions(node.calls)],
           ['by', this.#all(node.partition)],
           ['order by', this.#order(node.order)],
+          ['top', String(node.limit ?? '')],
         );
       case 'fillGaps':
         return clauses(

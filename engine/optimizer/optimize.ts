@@ -1,6 +1,7 @@
 import type { PlanNode } from '../plan/node.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { foldConstants } from './fold-constants.ts';
+import { limitRanks } from './limit-ranks.ts';
 import { mergeComputes } from './merge-computes.ts';
 import { planSifting } from './plan-sifting.ts';
 import { pruneColumns } from './prune-columns.ts';
@@ -17,7 +18,7 @@ export function optimize(root: PlanNode, runtime: Runtime, makeColumn: ColumnMak
   const folded = foldConstants(mergeComputes(pruneColumns(root)), runtime);
   // A filter that has moved may meet constants, such as the label that each input of a merge was given.
   const moved = pushLimits(foldConstants(pushFilters(folded, runtime.registry), runtime));
-  const pruned = mergeComputes(pruneColumns(moved));
+  const pruned = limitRanks(mergeComputes(pruneColumns(moved)), runtime.registry);
   const shared = shareRepeats(pruned, runtime.registry, makeColumn);
   return planSifting(shared === pruned ? pruned : mergeComputes(pruneColumns(shared)));
 }

@@ -154,6 +154,8 @@ export interface WindowNode extends UnaryNode {
   readonly partition: readonly Expr[];
   readonly order: readonly SortKey[];
   readonly calls: readonly Definition<Call>[];
+  /** Its calls are all ranks, and it may leave out rows for which they all pass this. */
+  readonly limit?: number;
 }
 
 /** Adds a row for each missing bucket of each group. Its columns keep their ids. */

@@ -23,12 +23,20 @@ export interface Tuning {
   readonly fuseFromRows: number;
   /** A job of at least this cost repays the trip to the pool. */
   readonly poolFromCost: number;
+  /** A sort deals more rows than this into buckets of about so many, which fit a core's cache. */
+  readonly bucketRows: number;
   readonly optimize: boolean;
   /** The most that the arena takes of the memory. It ends at 4 GiB anyway. */
   readonly arenaBytes: number;
 }
 
-const DEFAULT_TUNING: Tuning = { fuseFromRows: 8192, poolFromCost: 400_000, optimize: true, arenaBytes: 2 ** 32 };
+const DEFAULT_TUNING: Tuning = {
+  fuseFromRows: 8192,
+  poolFromCost: 400_000,
+  bucketRows: 32_768,
+  optimize: true,
+  arenaBytes: 2 ** 32,
+};
 
 /** What queries share: memory, functions, kernels and threads. */
 export class Runtime implements ThreadState {

@@ -38,7 +38,12 @@ export const MODES: readonly Mode[] = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) => {
   ];
   return {
     name: [...words, streamed ? 'streamed' : 'collected'].join(', '),
-    tuning: { fuseFromRows: fused ? 0 : Infinity, poolFromCost: threaded ? 0 : Infinity, optimize },
+    tuning: {
+      fuseFromRows: fused ? 0 : Infinity,
+      poolFromCost: threaded ? 0 : Infinity,
+      bucketRows: threaded ? 4 : 32_768,
+      optimize,
+    },
     streamed,
   };
 });

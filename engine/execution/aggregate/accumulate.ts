@@ -182,8 +182,8 @@ function* mergeRows(partial: Segment, grouping: Grouping, execution: Execution, 
     scope,
   );
   const count = groups.starts.length - 1;
-  if (count === partial.rows) return yield* gather(partial, groups.order as Int32Array, execution, scope);
-  const numbers = columnOfRows(yield* labelRows(groups, 'group', scope), count - 1);
+  if (count === partial.rows) return groups.order ? yield* gather(partial, groups.order, execution, scope) : partial;
+  const numbers = columnOfRows(yield* labelRows(groups, scope), count - 1);
   const numbered = piecesOf(columns, [{ rows: partial.rows, columns: [...partial.columns, numbers] }]);
   const byNumber = {
     keys: columns.slice(-1),

@@ -1,9 +1,16 @@
 import type { Address } from '../../columns/arena.ts';
 import type { Segment } from '../../columns/column.ts';
+import { Tie } from '../../columns/ordered-rows.ts';
 import type { Scope } from '../../columns/scope.ts';
+import { forRange } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { routine } from '../../kernels/routine.ts';
+import { variable } from '../../kernels/scalar.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import { itemTask, perform, performEach, type Task, type Work } from '../../scheduling/task.ts';
-import { type Direction, orderRows } from './order-rows.ts';
+import { perform, type Task, type Work } from '../../scheduling/task.ts';
+import { firstWhere } from './merge-runs.ts';
+import { orderRows, type RowOrder } from './order-rows.ts';
+import { type Direction, WORD_BYTES } from './words.ts';
 
 /** A segment's rows, group by group. The arrays lie in the arena. */
 export interface Groups {
@@ -13,18 +20,53 @@ export interface Groups {
   readonly starts: Int32Array;
 }
 
-export const FIND_STARTS = itemTask<{ continues: Address; rows: number }, Int32Array>(
-  'findStarts',
-  ({ continues, rows }, { arena, scope }) => {
-    const ties = arena.view(Uint8Array, continues, rows);
-    let groups = 0;
-    for (let at = 0; at < rows; at++) groups += 1 - ties[at];
-    const starts = scope.array(Int32Array, groups + 1);
-    for (let at = 0, group = 0; at < rows; at++) if (ties[at] === 0) starts[group++] = at;
-    starts[groups] = rows;
-    return starts;
+const STRETCH_ROWS = 65_536;
+
+/** Gives their count. It may write one more. */
+const listStarts = routine({
+  name: 'listStarts',
+  params: { ties: 'i32', from: 'i32', to: 'i32', starts: 'i32' },
+  result: 'i32',
+  write({ ties, from, to, starts }) {
+    const count = variable(0);
+    forRange(from, to, 16, (first, { next }) => {
+      next(arrayAt('u8', ties).getVector(first).apply('eq', Tie.none).anyTrue().isZero());
+      forRange(first, first.plus(16).min(to), 1, (place) => {
+        arrayAt('i32', starts).set(count, place);
+        count.advance(arrayAt('u8', ties).get(place).equals(Tie.none));
+      });
+    });
+    return count;
   },
-);
+});
+
+/** Lists the starts in each stretch of places, at the start of its own part of `listed`, and counts them. */
+export const FIND_STARTS: Task<{ ties: Address; listed: Int32Array; counts: Int32Array }, void> = {
+  name: 'findStarts',
+  run({ ties, listed, counts }, { arena, units }) {
+    for (const unit of units()) {
+      const [from, to] = [unit * STRETCH_ROWS, Math.min(listed.length, (unit + 1) * STRETCH_ROWS)];
+      counts[unit] = listStarts(arena)({ ties, from, to, starts: listed.byteOffset + from * WORD_BYTES });
+    }
+  },
+};
+
+/** The groups of an order that has `ties`. */
+export function* groupsOf({ order, inOrder, ties }: RowOrder, scope: Scope): Work<Groups> {
+  const rows = order.length;
+  const listed = scope.array(Int32Array, rows);
+  const counts = scope.array(Int32Array, Math.ceil(rows / STRETCH_ROWS));
+  yield* perform({ task: FIND_STARTS, input: { ties, listed, counts }, units: counts.length, cost: rows / 2, scope });
+  const starts = scope.array(Int32Array, counts.reduce((sum, count) => sum + count) + 1);
+  let groups = 0;
+  for (const [unit, count] of counts.entries()) {
+    starts.set(listed.subarray(unit * STRETCH_ROWS, unit * STRETCH_ROWS + count), groups);
+    groups += count;
+  }
+  starts[groups] = rows;
+  scope.free(listed.byteOffset);
+  return { order: inOrder ? undefined : order, starts };
+}
 
 /** Sorts rows by a segment's first columns, and groups them by the first `groupKeys` of those. It has rows. */
 export function* groupRows(
@@ -34,16 +76,11 @@ export function* groupRows(
   execution: Execution,
   scope: Scope,
 ): Work<Groups> {
-  const { rows } = segment;
-  const sorted =
-    directions.length > 0 ? yield* orderRows(segment, directions, { groupKeys }, execution, scope) : undefined;
-  if (!sorted?.continues) {
-    const starts = scope.array(Int32Array, 2);
-    starts.set([0, rows]);
-    return { order: sorted?.order, starts };
-  }
-  const [starts] = yield* performEach(FIND_STARTS, [{ continues: sorted.continues, rows }], { cost: rows, scope });
-  return { order: sorted.order, starts };
+  if (directions.length > 0)
+    return yield* groupsOf(yield* orderRows(segment, directions, { groupKeys }, execution, scope), scope);
+  const starts = scope.array(Int32Array, 2);
+  starts.set([0, segment.rows]);
+  return { order: undefined, starts };
 }
 
 /** Consecutive groups, which one thread takes together. */
@@ -52,48 +89,45 @@ export interface Stretch {
   readonly endGroup: number;
 }
 
-const STRETCH_ROWS = 65_536;
-
-export function stretchesOf({ starts }: Groups): Stretch[] {
+export function stretchesOf({ starts }: Pick<Groups, 'starts'>): Stretch[] {
   const stretches: Stretch[] = [];
   const groups = starts.length - 1;
   for (let firstGroup = 0; firstGroup < groups; ) {
-    let [low, high] = [firstGroup + 1, groups];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (starts[middle] - starts[firstGroup] < STRETCH_ROWS) low = middle + 1;
-      else high = middle;
-    }
-    stretches.push({ firstGroup, endGroup: low });
-    firstGroup = low;
+    const end = starts[firstGroup] + STRETCH_ROWS;
+    const endGroup = firstWhere(firstGroup + 1, groups, (group) => starts[group] >= end);
+    stretches.push({ firstGroup, endGroup });
+    firstGroup = endGroup;
   }
   return stretches;
 }
 
-interface Labelling extends Groups {
-  readonly stretches: readonly Stretch[];
-  readonly labels: Int32Array;
-  readonly label: 'group' | 'place';
-}
+const labelGroups = routine({
+  name: 'labelGroups',
+  params: { order: 'i32', starts: 'i32', firstGroup: 'i32', endGroup: 'i32', labels: 'i32' },
+  variants: [[false], [true]],
+  write({ order, starts, firstGroup, endGroup, labels }, inOrder) {
+    const bounds = arrayAt('i32', starts);
+    const group = variable(firstGroup);
+    forRange(bounds.get(firstGroup), bounds.get(endGroup), 1, (place) => {
+      group.advance(place.equals(bounds.get(group, 1)));
+      arrayAt('i32', labels).set(inOrder ? place : arrayAt('i32', order).get(place), group);
+    });
+  },
+});
 
-export const LABEL_ROWS: Task<Labelling, void> = {
+export const LABEL_ROWS: Task<Groups & { stretches: readonly Stretch[]; labels: Address }, void> = {
   name: 'labelRows',
-  run({ order, starts, stretches, labels, label }, { units }) {
-    const byGroup = label === 'group';
-    for (const unit of units()) {
-      for (let group = stretches[unit].firstGroup; group < stretches[unit].endGroup; group++) {
-        for (let at = starts[group]; at < starts[group + 1]; at++)
-          labels[order ? order[at] : at] = byGroup ? group : at;
-      }
-    }
+  run({ order, starts, stretches, labels }, { arena, units }) {
+    const arrays = { order: order?.byteOffset ?? 0, starts: starts.byteOffset, labels };
+    for (const unit of units()) labelGroups(arena, !order)({ ...arrays, ...stretches[unit] });
   },
 };
 
-/** For each row, the number of its group or its place in the order. */
-export function* labelRows(groups: Groups, label: Labelling['label'], scope: Scope): Work<Int32Array> {
+/** For each row, the number of its group. */
+export function* labelRows(groups: Groups, scope: Scope): Work<Int32Array> {
   const labels = scope.array(Int32Array, groups.starts[groups.starts.length - 1]);
   const stretches = stretchesOf(groups);
-  const input = { ...groups, stretches, labels, label };
+  const input = { ...groups, stretches, labels: labels.byteOffset };
   yield* perform({ task: LABEL_ROWS, input, units: stretches.length, cost: labels.length * 3, scope });
   return labels;
 }

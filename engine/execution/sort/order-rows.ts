@@ -1,20 +1,17 @@
 import type { Address } from '../../columns/arena.ts';
 import type { Segment } from '../../columns/column.ts';
-import { sortByWords, type WordReader } from '../../columns/radix-sort.ts';
+import { Tie } from '../../columns/ordered-rows.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { type Key, keyWords, type Ordered, orderedOf } from '../../lowering/key-words.ts';
+import { PAIR_BYTES } from '../../columns/tied-runs.ts';
 import type { SortKey } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import { perform, type Task, type Work } from '../../scheduling/task.ts';
+import { perform, type Work } from '../../scheduling/task.ts';
 import type { DataType } from '../../types/data-type.ts';
-import { columnsTyped, groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
-import { writeInt32s } from '../write.ts';
-import { type Buckets, partitionRows } from './partition.ts';
-
-/** How one column of a segment sorts. */
-export interface Direction extends Pick<SortKey, 'descending' | 'nullsFirst'> {
-  readonly type: DataType;
-}
+import { mergeRuns } from './merge-runs.ts';
+import { partitionRows } from './partition.ts';
+import { sortedRuns } from './presorted.ts';
+import { SORT_BUCKETS } from './sort-pairs.ts';
+import { type Direction, type Words, writeWords } from './words.ts';
 
 export function ascending(type: DataType): Direction {
   return { type, descending: false, nullsFirst: false };
@@ -24,98 +21,71 @@ export function directionOf({ formula, descending, nullsFirst }: SortKey): Direc
   return { type: formula.type, descending, nullsFirst };
 }
 
-/** Arrays of int32s in the arena, one entry a row, as `keyWords` makes them. */
-interface KeyWords {
-  readonly arrays: readonly Int32Array[];
-  /** Every first word is below this. */
-  readonly firstSize: number;
-  /** How many of the words belong to the keys that form groups. */
-  readonly grouping: number;
-}
-
-/** The words of a segment's first columns, of which `groupKeys` get words of their own. It has rows. */
-function* writeKeyWords(
-  segment: Segment,
-  directions: readonly Direction[],
-  groupKeys: number,
-  execution: Execution,
-  scope: Scope,
-): Work<KeyWords> {
-  const inputs = columnsTyped(directions.map(({ type }) => type));
-  const [group] = groupByLayout(piecesOf(inputs, [{ ...segment, columns: segment.columns.slice(0, inputs.length) }]));
-  const { builder, formulas } = lowerGroup(group, execution, scope);
-  const keys = directions.map(
-    (direction, n): Key => ({ ...direction, value: orderedOf(formulas, formulas.lower(inputs[n])) as Ordered }),
-  );
-  const grouping = keyWords(builder.graph, keys.slice(0, groupKeys));
-  const words = [...grouping, ...keyWords(builder.graph, keys.slice(groupKeys))];
-  const [arrays] = yield* writeInt32s(
-    builder,
-    words.map(({ node }) => node),
-    group.pieces,
-    scope,
-  );
-  return { arrays, firstSize: words[0].size ?? 2 ** 32, grouping: grouping.length };
-}
-
-interface SortInput extends Buckets {
-  readonly words: KeyWords;
-  readonly rows: number;
-  readonly order: Address;
-  readonly continues: Address;
-}
-
-export const SORT_BUCKETS: Task<SortInput, void> = {
-  name: 'sortBuckets',
-  run({ words, rows, order, continues, bounds, uniform }, { arena, units }) {
-    const { arrays } = words;
-    for (const bucket of units()) {
-      const [start, end] = [bounds[bucket], bounds[bucket + 1]];
-      const ties = continues ? arena.view(Uint8Array, continues, rows).subarray(start, end).fill(0) : undefined;
-      const items = arena.view(Int32Array, order, rows).subarray(start, end);
-      const readWords: WordReader = (depth, _, from, to, into) => {
-        if (depth === words.grouping) ties?.fill(1, from + 1, to);
-        if (depth < arrays.length) gatherWords(arrays[depth], items, from, to, into);
-        return depth < arrays.length;
-      };
-      sortByWords(items, readWords, uniform[bucket] ? 1 : 0);
-    }
-  },
-};
-
-function gatherWords(array: Int32Array, items: Int32Array, from: number, to: number, into: Int32Array): void {
-  for (let at = from; at < to; at++) into[at] = array[items[at]];
+export interface OrderOptions {
+  /** Asks for `ties`, where so many of the keys form groups. */
+  readonly groupKeys?: number;
+  /** `ties` must also tell which rows of a group have the same keys. */
+  readonly findsPeers?: boolean;
+  /** Only so many first places are wanted. */
+  readonly limit?: number;
 }
 
 export interface RowOrder {
   /** Row numbers, in the arena. */
   readonly order: Int32Array;
-  /** With group keys: for each place in the order, 1 if its row is in the same group as the one before. */
-  readonly continues: Address;
+  /** The rows were in order as they came. */
+  readonly inOrder: boolean;
+  /** With `groupKeys`, a byte for each place with its `Tie`. */
+  readonly ties: Address;
 }
 
 /** Roughly the nanoseconds that sorting takes for a row and a word. */
-const SORT_COST = 20;
+const SORT_COST = 5;
 
-/**
- * The stable order of a segment's rows by its first columns, or the first `limit` places of it. It has rows and keys.
- */
+/** The stable order of a segment's rows by its first columns. It has rows. */
 export function* orderRows(
   segment: Segment,
   directions: readonly Direction[],
-  { groupKeys = 0, limit = Infinity }: { groupKeys?: number; limit?: number },
+  options: OrderOptions,
   execution: Execution,
   scope: Scope,
 ): Work<RowOrder> {
-  const { rows } = segment;
   const working = scope.child();
-  const words = yield* writeKeyWords(segment, directions, groupKeys, execution, working);
-  const order = scope.array(Int32Array, rows);
-  const continues = groupKeys > 0 ? scope.allocate(rows) : 0;
-  const { bounds, uniform } = yield* partitionRows(words, order, execution, working);
-  const units = bounds.findIndex((bound) => bound >= Math.min(limit, rows));
-  const input = { words, rows, order: order.byteOffset, continues, bounds, uniform };
-  yield* perform({ task: SORT_BUCKETS, input, units, cost: bounds[units] * words.arrays.length * SORT_COST, scope });
+  const words = yield* writeWords(segment, directions, options.groupKeys ?? 0, execution, working);
+  const sorted = yield* orderWords(words, options, execution, scope);
   working.release();
-  return { order: order.subarray(0, Math.min(limit, rows)), continues };
+  return sorted;
+}
+
+export function* orderWords(words: Words, options: OrderOptions, execution: Execution, scope: Scope): Work<RowOrder> {
+  const { groupKeys, findsPeers = false, limit = Infinity } = options;
+  const { rows } = words;
+  const order = scope.array(Int32Array, rows);
+  const ties = groupKeys === undefined ? 0 : scope.allocate(rows);
+  const working = scope.child();
+  const runs = yield* sortedRuns(words, 0, working);
+  if (runs) {
+    yield* mergeRuns(words, runs.breaks, order.byteOffset, ties, working);
+  } else {
+    const depth = yield* depthToSort(words, findsPeers, working);
+    const pairs = rows > execution.runtime.tuning.bucketRows ? working.allocate(rows * PAIR_BYTES) : 0;
+    // Borrowed bits would hide where the first word alone ends a group.
+    const borrows = depth > 1 && words.grouping !== 1;
+    const bounds = pairs ? yield* partitionRows(words, pairs, borrows, execution, working) : [0, rows];
+    const units = bounds.findIndex((bound) => bound >= Math.min(limit, rows));
+    const input = { words, depth, pairs, order: order.byteOffset, ties, bounds };
+    yield* perform({ task: SORT_BUCKETS, input, units, cost: bounds[units] * depth * SORT_COST, scope: working });
+  }
+  if (ties) scope.arena.view(Uint8Array, ties, 1).fill(Tie.none);
+  working.release();
+  return { order: order.subarray(0, Math.min(limit, rows)), inOrder: runs?.breaks.length === 0, ties };
+}
+
+/** A stable sort can leave out the last words if the rows are in order by those, as they often are by time. */
+function* depthToSort(words: Words, findsPeers: boolean, scope: Scope): Work<number> {
+  for (let depth = Math.max(1, words.grouping); depth < words.arrays.length; depth++) {
+    const sorted = yield* sortedRuns(words, depth, scope, 1);
+    if (sorted) return findsPeers && sorted.hasTies ? words.arrays.length : depth;
+  }
+  return words.arrays.length;
 }

@@ -1,117 +1,124 @@
-import { columnsOf, ownersOf, rowsIn, type Segment, sliceSegment } from '../../columns/column.ts';
-import { readValues } from '../../columns/read.ts';
+import { columnsOf, ownersOf, rowsIn, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
-import type { Call, Expr, Literal } from '../../plan/expression.ts';
+import type { Pipeline } from '../../lowering/pipeline.ts';
+import type { Expr } from '../../plan/expression.ts';
 import type { SortKey, SortNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
-import { BOOL, type Value } from '../../types/data-type.ts';
 import { collectPieces } from '../collect.ts';
 import { concatSegments } from '../concat.ts';
+import { gather } from '../gather.ts';
 import { reachesRegistered } from '../materialize.ts';
-import type { Piece, Relation } from '../relation.ts';
+import { columnsNeeded, type Piece, type Relation } from '../relation.ts';
+import { columnsTyped, groupByLayout, piecesOf } from '../scan/layouts.ts';
 import { loadWave, wavesOf } from '../waves.ts';
+import { bestRows, type Ranking, rankingOf } from './best-rows.ts';
+import { firstWhere } from './merge-runs.ts';
 import { sortSegment } from './sort.ts';
 
-/** Up to this many rows are simply sorted. */
-const FEW_ROWS = 2048;
-const SAMPLE_SLICES = 4;
+/** A heap is faster than a sort for up to this many rows, or this share of them. */
+const HEAP_ROWS = 1024;
+const HEAP_SHARE = 1 / 128;
 
 /**
- * The first rows of the order. The k-th row of any subset comes no earlier than the k-th of all, so a sample gives a
- * threshold, and an ordinary filter, with its zones, leaves only the few rows that need sorting.
+ * The first rows of the order. A scan of the keys alone finds each piece's contenders, and only their other columns
+ * are read.
  */
 export function* topRows(input: Relation, node: SortNode, execution: Execution): Work<Segment> {
   const formulas = [...node.keys.map((key) => key.formula), ...node.output];
   const limit = node.limit as number;
   const types = formulas.map(({ type }) => type);
-  function* topOf(segments: readonly Segment[], columns: number, scope: Scope): Work<Segment> {
-    const rows = yield* concatSegments(types.slice(0, columns), segments, execution, scope);
-    return yield* sortSegment(rows, node, 0, execution, scope);
-  }
+  // Keys are computed again for the contenders, and the scan numbers rows in its own way.
+  const storesFirst =
+    reachesRegistered(input, formulas.slice(0, node.keys.length), execution) ||
+    input.some(({ pipeline }) => pipeline.positions.length > 0);
 
-  const keys = formulas.slice(0, node.keys.length);
-  const maySample = !reachesRegistered(input, keys, execution);
-  let kept = execution.scope.child();
+  let kept: Scope | undefined;
   let best: Segment[] = [];
   for (const wave of limit > 0 ? wavesOf(input, execution) : []) {
     const working = execution.scope.child();
-    let pieces = yield* loadWave(wave, execution, working);
-    const sample = maySample ? sampleOf(pieces, limit) : undefined;
-    if (sample) {
-      const sampled = yield* collectPieces(sample, keys, execution, working);
-      const top = yield* topOf(
-        [...best.map((segment) => columnsOf(segment, 0, keys.length)), ...sampled],
-        keys.length,
-        working,
-      );
-      if (top.rows === limit) pieces = noLaterThan(sliceSegment(top, limit - 1, limit), node.keys, pieces, execution);
+    const pieces = yield* loadWave(wave, execution, working);
+    const usesHeap = limit <= Math.max(HEAP_ROWS, rowsIn(pieces.map(({ segment }) => segment)) * HEAP_SHARE);
+    const contest = { keys: node.keys, formulas, limit, execution, scope: working };
+    let found = usesHeap && !storesFirst ? yield* contendersOf(pieces, contest) : undefined;
+    if (!found) {
+      const stored = yield* collectPieces(pieces, formulas, execution, working);
+      found = usesHeap ? yield* storedContendersOf(stored, contest) : stored;
     }
-    const candidates = yield* collectPieces(pieces, formulas, execution, working);
-    best = [yield* topOf([...best, ...candidates], formulas.length, working)];
-    kept.release();
+    best = [...best, ...found];
+    if (best.length > 1 || !usesHeap) {
+      const rows = yield* concatSegments(types, best, execution, working);
+      best = [yield* sortSegment(rows, node, 0, execution, working)];
+    }
+    kept?.release();
     kept = execution.scope.child();
     kept.hold(ownersOf(best));
     working.release();
   }
-  return columnsOf(yield* concatSegments(types, best, execution), node.keys.length);
+  return columnsOf(best[0] ?? (yield* concatSegments(types, [], execution)), node.keys.length);
 }
 
-/** Slices that include both ends, since rows often come in the key's order; or undefined if sampling cannot pay. */
-function sampleOf(pieces: readonly Piece[], limit: number): Piece[] | undefined {
-  const rows = rowsIn(pieces.map((piece) => piece.segment));
-  if (rows <= FEW_ROWS || limit * 8 > rows) return undefined;
-  const thinned = pieces.some((piece) => piece.pipeline.filters.length > 0);
-  const sliceRows = Math.max(limit, Math.ceil(Math.sqrt(rows * limit) / (thinned ? 1 : SAMPLE_SLICES)));
-  const length = Math.min(sliceRows, Math.floor(rows / SAMPLE_SLICES));
-  const starts = Array.from({ length: SAMPLE_SLICES }, (_, n) =>
-    Math.floor(((rows - length) * n) / (SAMPLE_SLICES - 1)),
-  );
-  let before = 0;
-  return pieces.flatMap((piece) => {
-    const ranges = starts.map((start) => [
-      Math.max(0, start - before),
-      Math.min(piece.segment.rows, start + length - before),
-    ]);
-    before += piece.segment.rows;
-    return ranges
-      .filter(([from, to]) => from < to)
-      .map(([from, to]) => ({
-        ...piece,
-        segment: sliceSegment(piece.segment, from, to),
-        position: piece.position + from,
-        counted: false,
-      }));
+interface Contest {
+  readonly keys: readonly SortKey[];
+  /** What to give of the contenders, starting with the keys. */
+  readonly formulas: readonly Expr[];
+  readonly limit: number;
+  readonly execution: Execution;
+  readonly scope: Scope;
+}
+
+/**
+ * For each piece, in the keys' order, at most `limit` rows, among which are the first of all. Undefined if a key has
+ * to be stored before it has an order.
+ */
+function* contendersOf(pieces: readonly Piece[], contest: Contest): Work<Segment[] | undefined> {
+  const { keys, formulas, limit, execution, scope } = contest;
+  const narrow = narrowed(pieces, keys);
+  const groups = groupByLayout(narrow);
+  const rankings = groups.map((group) => rankingOf(group, keys, execution, scope));
+  if (rankings.includes(undefined)) return undefined;
+
+  const chosen = pieces.map((): number[] => []);
+  for (const [n, group] of groups.entries()) {
+    for (const position of yield* bestRows(group, rankings[n] as Ranking, keys[0], limit, execution, scope)) {
+      const piece = firstWhere(0, narrow.length, (later) => narrow[later].position > position) - 1;
+      chosen[piece].push(position - narrow[piece].position);
+    }
+  }
+  const unfiltered = new Map(pieces.map(({ pipeline }) => [pipeline, { ...pipeline, filters: [] }]));
+  const gathered: Piece[] = [];
+  for (const [n, { pipeline, segment }] of pieces.entries()) {
+    if (chosen[n].length === 0) continue;
+    const rows = scope.array(Int32Array, chosen[n].length);
+    rows.set(chosen[n]);
+    const picked = yield* gather(segment, rows, execution, scope);
+    gathered.push({ pipeline: unfiltered.get(pipeline) as Pipeline, segment: picked, position: 0, counted: false });
+  }
+  return yield* collectPieces(gathered, formulas, execution, scope);
+}
+
+/** The same for segments that hold the formulas' values. */
+function* storedContendersOf(segments: readonly Segment[], contest: Contest): Work<Segment[]> {
+  const formulas = columnsTyped(contest.formulas.map(({ type }) => type));
+  const keys = contest.keys.map((key, n) => ({ ...key, formula: formulas[n] }));
+  return (yield* contendersOf(piecesOf(formulas, segments), { ...contest, keys, formulas })) as Segment[];
+}
+
+/** The pieces numbered in a row, with only the columns that keys and filters read, so that more share a layout. */
+function narrowed(pieces: readonly Piece[], keys: readonly SortKey[]): Piece[] {
+  const known = new Map<Pipeline, { pipeline: Pipeline; isRead: boolean[] }>();
+  let end = 0;
+  return pieces.map(({ pipeline, segment: { rows, columns }, counted }) => {
+    let narrow = known.get(pipeline);
+    if (!narrow) {
+      const read = columnsNeeded(pipeline.definitions, [...keys.map(({ formula }) => formula), ...pipeline.filters]);
+      const inputs = pipeline.inputs.filter(({ id }) => read.has(id));
+      narrow = { pipeline: { ...pipeline, inputs }, isRead: pipeline.inputs.map(({ id }) => read.has(id)) };
+      known.set(pipeline, narrow);
+    }
+    const { isRead } = narrow;
+    end += rows;
+    const segment = { rows, columns: columns.filter((_, input) => isRead[input]) };
+    return { pipeline: narrow.pipeline, segment, position: end - rows, counted };
   });
-}
-
-/** The pieces, filtered to the rows that sort no later than the one row of `threshold`. */
-function noLaterThan(
-  threshold: Segment,
-  keys: readonly SortKey[],
-  pieces: readonly Piece[],
-  execution: Execution,
-): Piece[] {
-  const values = keys.map(
-    ({ formula }, n) => readValues(execution.runtime.arena, formula.type, threshold.columns[n], 1)[0],
-  );
-  const condition = conditionOf(keys, values);
-  if (!condition) return [...pieces];
-  const pipelines = new Map(
-    pieces.map(({ pipeline }) => [pipeline, { ...pipeline, filters: [...pipeline.filters, condition] }]),
-  );
-  return pieces.map((piece) => ({ ...piece, pipeline: pipelines.get(piece.pipeline) ?? piece.pipeline }));
-}
-
-function conditionOf(
-  [key, ...laterKeys]: readonly SortKey[],
-  [value, ...laterValues]: readonly Value[],
-): Expr | undefined {
-  if (!key || value === null || Number.isNaN(value)) return undefined;
-  const test = (name: string, ...args: Expr[]): Call => ({ kind: 'call', type: BOOL, name, overload: 0, args });
-  const threshold: Literal = { kind: 'literal', type: key.formula.type, value, param: 'threshold' };
-  const reached = test(key.descending ? 'greaterOrEqual' : 'lessOrEqual', key.formula, threshold);
-  const later = conditionOf(laterKeys, laterValues);
-  const passes = later ? test('and', reached, test('or', test('notEqual', key.formula, threshold), later)) : reached;
-  return key.nullsFirst ? test('or', test('isNull', key.formula), passes) : passes;
 }
