@@ -1,9 +1,10 @@
 import {
   ArenaFullError,
-  type CachedPlan,
   collectPlan,
   type Field,
+  type OpenParams,
   ownersOf,
+  type Plans,
   type Prepared,
   type Segment,
   type Session,
@@ -11,8 +12,9 @@ import {
   shortDigest,
   sliceSegment,
   streamPlan,
+  type TableSource,
 } from '../engine/index.ts';
-import { bindSources, pinsOf } from './bind-question.ts';
+import { bindSources, pinsOf, visibleTables } from './bind-question.ts';
 import { encodeCursor, type Page } from './cursor.ts';
 import { openSources, type Sources } from './open-sources.ts';
 import type { Question } from './question.ts';
@@ -54,24 +56,27 @@ export class Answer {
   readonly #page: Page | undefined;
   readonly #asker: Asker;
   readonly #session: Session;
+  /** Names the caller, and the question but for the values of its open params. */
   readonly #key: string;
-  readonly #plan: CachedPlan | undefined;
+  readonly #valuesKey: string = '';
+  readonly #plans: Plans | undefined;
 
   static async open(question: Question, page: Page | undefined, asker: Asker, session: Session): Promise<Answer> {
     return new Answer(await openSources(question, page, asker, session), question, page, asker, session);
   }
 
   private constructor(sources: Sources, question: Question, page: Page | undefined, asker: Asker, session: Session) {
-    const { revision } = sources;
+    const { revision, opened, values } = sources;
     this.sources = sources;
     this.#question = question;
     this.#page = page;
     this.#asker = asker;
     this.#session = session;
-    this.#key = `${asker.caller.key}\n${page?.offset} ${page?.limit}\n${question.identity}`;
+    this.#key = `${asker.caller.key}\n${page?.offset} ${page?.limit}\n${sources.form}`;
     if (revision === undefined) return;
-    this.#plan = asker.catalog.plans.plan(this.#key, revision);
-    this.digest = this.#plan?.digest ?? shortDigest(`${revision}\n${this.#key}`);
+    this.#plans = asker.catalog.plans.plansFor(this.#key, { revision, opened });
+    this.#valuesKey = values.map(keyOfValue).join();
+    this.digest = values.length > 0 ? shortDigest(this.#plans.digest + this.#valuesKey) : this.#plans.digest;
   }
 
   /** Undefined for a merge of nothing but nulls. With `fresh`, the result cache is neither read nor filled. */
@@ -79,18 +84,19 @@ export class Answer {
     const { results } = this.#asker.catalog.cache;
     const { execution } = this.#session;
     const { revision } = this.sources;
-    const cached = fresh || revision === undefined ? undefined : results.take(this.#key, execution.scope);
+    const key = `${this.#valuesKey}\n${this.#key}`;
+    const cached = fresh || revision === undefined ? undefined : results.take(key, execution.scope);
     if (cached && cached.revision === revision) {
-      return { fields: cached.fields, ...this.#paged(cached.segments), cached: true, changesAt: Infinity };
+      return { fields: cached.fields, cached: true, changesAt: Infinity, ...this.#paged(cached.segments) };
     }
 
-    const prepared = this.#plan?.prepared ?? (await this.#prepare());
+    const prepared = this.#prepare(await visibleTables(this.sources, this.#asker, this.#session));
     if (!prepared) return undefined;
     const { plan, fields, changesAt } = prepared;
     const store =
       fresh || revision === undefined || !isRepeatable(prepared)
         ? undefined
-        : (segments: readonly Segment[]) => results.add(this.#key, { revision, fields, segments });
+        : (segments: readonly Segment[]) => results.add(key, { revision, fields, segments });
     if (!this.#page) {
       const batches = streamPlan(plan, execution);
       return { fields, batches: store ? this.#copying(batches, store) : batches, changesAt };
@@ -100,17 +106,15 @@ export class Answer {
     return { fields, ...this.#paged(segments), changesAt };
   }
 
-  async #prepare(): Promise<Prepared | undefined> {
-    const { sources, digest } = this;
-    const { catalog, caller } = this.#asker;
-    const prepared =
-      (digest && catalog.plans.planAfterAppends(this.#key, sources.opened)) ||
-      (await bindSources(this.#question, sources, this.#page, this.#asker, this.#session));
-    // A filtered table can be read only by the request that opened it.
-    const isFiltered = sources.opened.some(({ name }) => caller.filters.has(name));
-    if (prepared && digest && sources.revision !== undefined && isRepeatable(prepared) && !isFiltered) {
-      catalog.plans.addPlan(this.#key, { revision: sources.revision, digest, prepared, inputs: sources.opened });
-    }
+  /** A known plan is given this request's tables, so it never reads those that a filter left to another. */
+  #prepare(tables: readonly TableSource[]): Prepared | undefined {
+    const { plans: cache } = this.#asker.catalog;
+    const plans = this.#plans;
+    const known = plans && cache.fill(plans, this.sources.values, tables);
+    if (known) return known;
+    const template = bindSources(this.#question, this.sources, tables, this.#page, this.#asker);
+    const prepared = template.latest;
+    if (plans && prepared && isRepeatable(prepared)) cache.add(this.#key, plans, template, tables);
     return prepared;
   }
 
@@ -145,6 +149,10 @@ export class Answer {
     const next = encodeCursor({ ...page, offset: page.offset + page.limit, tables: pinsOf(this.sources) });
     return { batches: [segments], next };
   }
+}
+
+function keyOfValue({ value, digits }: OpenParams['values'][number]): string {
+  return typeof value === 'string' ? JSON.stringify(value) : (digits ?? (Object.is(value, -0) ? '-0' : String(value)));
 }
 
 function isRepeatable({ readsClock, callsHost }: Prepared): boolean {

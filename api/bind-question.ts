@@ -6,6 +6,7 @@ import {
   type Source,
   type TableRef,
   type TableSource,
+  Template,
 } from '../engine/index.ts';
 import type { Page } from './cursor.ts';
 import { type Opened, openSources, type Sources } from './open-sources.ts';
@@ -26,28 +27,37 @@ export async function bindQuestion(
   session: Session,
 ): Promise<Bound> {
   const sources = await openSources(question, page, asker, session);
-  const prepared = await bindSources(question, sources, page, asker, session);
+  const prepared = bindSources(question, sources, await visibleTables(sources, asker, session), page, asker).latest;
   return { prepared, readsViews: sources.opened.some(({ view }) => view) };
 }
 
-/** Binds to the rows that the caller may see. A page is asked for with one row more, which tells if any remain. */
-export async function bindSources(
-  { query }: Question,
-  { opened, byRef }: Sources,
-  page: Page | undefined,
-  asker: Asker,
-  session: Session,
-): Promise<Prepared | undefined> {
-  const tables = new Map<Opened, TableSource>();
+/** For each of the sources that were opened, the rows that the caller may see. */
+export async function visibleTables({ opened }: Sources, asker: Asker, session: Session): Promise<TableSource[]> {
+  const tables: TableSource[] = [];
   for (const each of opened) {
     // A view passes through too, which refuses a token whose filtered table has since become one.
-    tables.set(each, (each.isGiven ? each : await visibleRows(asker, each.name, each, session)).table);
+    const isWhole = each.isGiven || asker.caller.filters.size === 0;
+    tables.push((isWhole ? each : await visibleRows(asker, each.name, each, session)).table);
   }
+  return tables;
+}
+
+/** Binds to `visibleTables`. A page is asked for with one row more, which tells if any remain. */
+export function bindSources(
+  { query }: Question,
+  { opened, byRef, standIns, values }: Sources,
+  tables: readonly TableSource[],
+  page: Page | undefined,
+  { catalog }: Asker,
+): Template<Prepared | undefined> {
+  const byOpened = new Map(opened.map((each, n) => [each, tables[n]]));
   const resolve = (ref: TableRef): TableSource | Source => {
     const found = byRef.get(ref) as Opened | Source;
-    return 'kind' in found ? found : (tables.get(found) as TableSource);
+    return 'kind' in found ? found : (byOpened.get(found) as TableSource);
   };
-  return prepare(page ? paged(query, page) : query, asker.catalog.runtime, resolve, { now: page?.now });
+  const bind = (): Prepared | undefined =>
+    prepare(page ? paged(query, page) : query, catalog.runtime, resolve, { now: page?.now });
+  return new Template(standIns, values, bind, tables);
 }
 
 /** What a cursor needs to read the same tables again. */

@@ -1,9 +1,10 @@
 import {
   BodkinError,
-  exactJson,
   inView,
   located,
   nameAmong,
+  type OpenParams,
+  type OpenQuery,
   ownersOf,
   type Param,
   paramsFor,
@@ -39,7 +40,9 @@ export interface Opened extends Snapshot {
 }
 
 /** What a question reads, through any views. No row has been read yet. */
-export interface Sources {
+export interface Sources extends OpenParams {
+  /** That of the question and its views together. So are the params. */
+  readonly form: string;
   readonly opened: readonly Opened[];
   readonly byRef: ReadonlyMap<TableRef, Opened | Source>;
   /** Names all their versions. Undefined if one has none, as a file. */
@@ -107,7 +110,7 @@ async function openNamed(
     return found;
   };
 
-  let views = 0;
+  const views: OpenQuery[] = [];
   for (let level = mentionsIn(question.query, question.view); level.length > 0; ) {
     // Nothing may still be reading when a failure closes the session.
     const outcomes = await Promise.allSettled(level.map(async (mention) => openOnce(mention)));
@@ -120,8 +123,9 @@ async function openNamed(
         const found = outcome.value;
         opened.add(found);
         if (found.view) {
-          if (++views > MAX_VIEW_MENTIONS) throw tooMany(`read views at most ${MAX_VIEW_MENTIONS} times`);
-          const { source, within } = await enter(found, found.view, mention, asker, session);
+          if (views.length >= MAX_VIEW_MENTIONS) throw tooMany(`read views at most ${MAX_VIEW_MENTIONS} times`);
+          const { source, within, read } = await enter(found, views.length, mention, asker, session);
+          views.push(read);
           byRef.set(ref, source);
           for (const inner of mentionsIn(source.query, within)) next.push(inner);
         } else if (ref.isView) {
@@ -136,7 +140,13 @@ async function openNamed(
     level = next;
   }
   const commits = Array.from(opened, ({ commit }) => commit);
-  return { opened: [...opened], byRef, revision: commits.includes(undefined) ? undefined : commits.join() };
+  let { form = question.identity, standIns = [], values = [] } = question;
+  for (const view of views) {
+    form = `${view.form.length} ${view.form}${form}`;
+    [standIns, values] = [standIns.concat(view.standIns), values.concat(view.values)];
+  }
+  const revision = commits.includes(undefined) ? undefined : commits.join();
+  return { opened: [...opened], byRef, revision, form, standIns, values };
 }
 
 function mentionsIn(query: Query, within: Within | undefined): Mention[] {
@@ -172,21 +182,23 @@ async function openUpload({ name }: TableRef, upload: GivenTable, session: Sessi
 
 /** A view's query for one mention of it. Of the caller, only the params that are given or pinned reach it. */
 async function enter(
-  { name, commit }: Opened,
-  view: ViewDefinition,
+  { name, commit, view: definition }: Opened,
+  ordinal: number,
   mention: Mention,
   { catalog: { plans }, caller }: Asker,
   session: Session,
-): Promise<{ source: Source & { kind: 'view' }; within: Within }> {
+): Promise<{ source: Source & { kind: 'view' }; within: Within; read: OpenQuery }> {
+  const view = definition as ViewDefinition;
   const params = paramsFor(view, passedOn(mention), caller.params);
-  const key = `${commit} ${exactJson(Array.from(params.values(), ({ value }) => value.value))}`;
-  const cached = plans.query(`view ${key}`);
-  const query = cached ?? plans.addQuery(`view ${key}`, await queryOf(view, params), view.length + key.length);
+  // Each mention has its own values, and so needs its own stand-ins.
+  const key = `view ${commit} ${params.size > 0 ? ordinal : ''}`;
+  const read = await plans.queries.get(key, params, (open) => queryOf(view, open), view.length);
   const remembered = plans.remembered(commit + caller.key);
   session.onClose(() => plans.remember(commit + caller.key, remembered));
   return {
-    source: { kind: 'view', name, query, remembered, place: mention.ref.place },
+    source: { kind: 'view', name, query: read.query, remembered, place: mention.ref.place },
     within: { name, params, mention },
+    read,
   };
 }
 

@@ -44,7 +44,7 @@ export {
   readOData,
 } from './frontends/odata/index.ts';
 export { type Plan, parseJson, planSchema, readPlan } from './frontends/plan/index.ts';
-export { JsonNumber } from './frontends/plan/json.ts';
+export { cutMember, JsonNumber } from './frontends/plan/json.ts';
 export { readParams } from './frontends/plan/values.ts';
 export type { Param, Query, Source, TableRef } from './frontends/query.ts';
 export { readSql, readSqlParams, useSqlParser } from './frontends/sql/index.ts';
@@ -59,10 +59,12 @@ export type { LoadLimits } from './scheduling/admission.ts';
 export type { Execution } from './scheduling/execution.ts';
 export { Runtime } from './scheduling/runtime.ts';
 export type { ThreadPool } from './scheduling/thread-pool.ts';
+export { Template } from './templates/template.ts';
 export { exactJson, shortDigest } from './types/cache-keys.ts';
 export type { DataType } from './types/data-type.ts';
 export { type Field, typeName, type Value } from './types/data-type.ts';
 export { textParser } from './types/parse-value.ts';
 export { definitionOf, queryOf, RESERVED_PARAMS, type ViewDefinition, viewOf, viewSchema } from './views/definition.ts';
 export { paramsFor, SAMPLE_TEXTS, sampleParams, textParam } from './views/params.ts';
-export type { CachedPlan } from './views/plan-cache.ts';
+export type { Plans } from './views/plan-cache.ts';
+export type { OpenParams, OpenQuery } from './views/query-cache.ts';

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
-import { parseJson, readSql, readSqlParams } from '../../engine/index.ts';
+import { type Param, parseJson, type Query, readSql, readSqlParams } from '../../engine/index.ts';
 import { OPERATIONS } from '../../openapi/operations.ts';
 import { sqlRequest } from '../../openapi/sql-schemas.ts';
-import { type Question, readText } from '../question.ts';
+import { type Question, questionInJson, readText } from '../question.ts';
 import { respondWithRows } from '../result.ts';
 import type { Call, Router } from '../router.ts';
 import { parse } from '../validation.ts';
@@ -11,7 +11,9 @@ import { respondWithPlan } from './queries.ts';
 export function routeSql(router: Router): void {
   router.handle(OPERATIONS.getSql, async (call) => {
     const { q, params } = call.query;
-    return respondWithRows(call, await questionOf(`{"sql":${JSON.stringify(q)}}`, call, params));
+    if (params !== undefined) parseJson(params);
+    const body = `{"sql":${JSON.stringify(q)}${params === undefined ? '' : `,"params":${params}`}}`;
+    return respondWithRows(call, await questionOf(body, call));
   });
 
   router.handle(OPERATIONS.postSql, async (call) =>
@@ -24,16 +26,11 @@ export function routeSql(router: Router): void {
 }
 
 /** A token's pinned params take the place of the caller's. */
-async function questionOf(body: string, { catalog: { plans }, caller }: Call, paramsText?: string): Promise<Question> {
-  const identity = `sql ${body.length} ${body}${paramsText ?? ''}`;
-  const key = caller.params.size > 0 ? caller.key + identity : identity;
-  const cached = plans.query(key);
-  if (cached) return { query: cached, identity };
-  const json = parseJson(body);
-  const given = (paramsText === undefined ? json : { ...(json as object), params: parseJson(paramsText) }) as z.input<
-    typeof sqlRequest
-  >;
-  parse(sqlRequest, given, 'The request');
-  const query = await readSql(given.sql, new Map([...readSqlParams(given.params), ...caller.params]));
-  return { query: plans.addQuery(key, query), identity };
+function questionOf(body: string, call: Call): Promise<Question> {
+  const queryOf = (params?: ReadonlyMap<string, Param>): Promise<Query> => {
+    const given = parseJson(body) as z.input<typeof sqlRequest>;
+    parse(sqlRequest, given, 'The request');
+    return readSql(given.sql, new Map([...(params ?? readSqlParams(given.params)), ...call.caller.params]));
+  };
+  return questionInJson({ identity: `sql ${body}`, paramsOf: readSqlParams, queryOf }, call);
 }

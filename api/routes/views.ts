@@ -41,7 +41,11 @@ export function routeViews(router: Router): void {
   router.handle(VIEW_OPERATIONS.readView, (call) => {
     const [name, params] = [tableOf(call), paramsInUrl(call.request.url)];
     const from = { kind: 'table', name, params, isView: true, place: {} } as const;
-    const question = { query: { from, steps: [] }, identity: `view ${exactJson([name, [...params]])}` };
+    const question = {
+      query: { from, steps: [] },
+      identity: `view ${exactJson([name, [...params]])}`,
+      form: `view ${name}`,
+    };
     const isLive = /\btext\/event-stream\b/i.test(call.request.headers.get('accept') ?? '');
     return isLive ? respondLive(call, question) : respondWithRows(call, question);
   });

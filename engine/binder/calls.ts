@@ -2,12 +2,13 @@ import { BodkinError, located, type Place } from '../errors.ts';
 import type { FunctionDefinition, Rewriter } from '../functions/definition.ts';
 import { foldFormula } from '../optimizer/fold-constants.ts';
 import type { Call, Expr } from '../plan/expression.ts';
+import { decided } from '../templates/trace.ts';
 import { typeName, type Value } from '../types/data-type.ts';
 import type { Binding } from './binding.ts';
 import { bindCast, convertArgument } from './casts.ts';
 import { withExactChoices } from './exact-choices.ts';
 import { exactLiteralOf } from './exact-literals.ts';
-import { chooseOverload, describeMisfit, parameterAt } from './overloads.ts';
+import { chooseOverload, describeMisfit, isSameChoice, parameterAt } from './overloads.ts';
 
 /** Where a call is written. */
 export interface CallSite {
@@ -35,7 +36,7 @@ export function bindCall(name: string, args: readonly Expr[], site: CallSite): E
 function bindOverload(definition: FunctionDefinition, given: readonly Expr[], site: CallSite): Expr {
   const { binding, place } = site;
   const { name } = definition;
-  const choice = chooseOverload(definition, given);
+  const choice = decided(given, (args) => chooseOverload(definition, args), isSameChoice);
   if (!choice) throw new BodkinError('invalid_formula', describeMisfit(definition, given, site.symbol));
   const converted = given.map((arg, position) => convertArgument(binding, arg, choice.types[position], place));
 

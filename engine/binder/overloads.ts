@@ -47,6 +47,10 @@ export function chooseOverload({ overloads }: FunctionDefinition, args: readonly
   return undefined;
 }
 
+export function isSameChoice(a: Choice | undefined, b: Choice | undefined): boolean {
+  return a?.index === b?.index && (!a || !b || a.types.every((type, n) => sameType(type, b.types[n])));
+}
+
 export function takesCount({ params }: Overload, count: number): boolean {
   if (count > params.length) return params.at(-1)?.repeats === true;
   return count === params.length || params[count].optional === true;

@@ -1,4 +1,5 @@
 import { INT_LANES, type IntLane, LANE_BYTES, type Lane } from '../columns/lane.ts';
+import { derived } from '../templates/trace.ts';
 import type { Operand } from './operand.ts';
 import type { OperationName } from './operations.ts';
 
@@ -32,6 +33,10 @@ function sourceBytes(node: Node, steps = 4): number {
   const keepsZeros = node.op === 'widen' || node.op === 'multiply' || node.op === 'multiplyWidening';
   const sources = keepsZeros && steps > 0 ? node.inputs.map((input) => sourceBytes(input, steps - 1)) : [];
   return Math.min(LANE_BYTES[node.lane], ...sources);
+}
+
+function inLane(lane: Lane): (constant: Operand & { kind: 'constant' }) => Operand {
+  return ({ value }) => ({ kind: 'constant', lane, value });
 }
 
 /** Builds nodes, and gives the same node for the same computation. Nodes that no sink reads cost nothing. */
@@ -76,7 +81,8 @@ export class Graph {
     if (node.lane === lane) return node;
     const { operand } = node;
     if (node.op === 'constant' && operand?.kind === 'constant') {
-      return this.#once(`${node.id} as ${lane}`, () => this.argument(lane, operand.value));
+      const resized = (): Operand => derived(operand, lane, ['value'], inLane(lane));
+      return this.#once(`${node.id} as ${lane}`, () => this.node('constant', lane, [], resized()));
     }
     const step = LANE_BYTES[lane] > LANE_BYTES[node.lane] ? 1 : -1;
     if (step < 0 && node.op === 'widen') return this.resize(node.inputs[0], lane);

@@ -2,11 +2,13 @@ import { encodeValue } from '../columns/codec.ts';
 import { locateEntry } from '../columns/dictionary.ts';
 import { INT64_MAX, INT64_MIN } from '../columns/lane.ts';
 import type { Graph, Masks, Node } from '../kernels/graph.ts';
-import type { Expr, Literal } from '../plan/expression.ts';
-import type { Value } from '../types/data-type.ts';
+import type { Operand } from '../kernels/operand.ts';
+import { type Expr, type Literal, literal } from '../plan/expression.ts';
+import { decided, derived } from '../templates/trace.ts';
+import { INT64, type Value } from '../types/data-type.ts';
 import { powerOfTen } from '../types/exact.ts';
 import { bitOf, truthOf } from './choice.ts';
-import type { Emitter, Lowered, Pool, Truth, Whole } from './lowered.ts';
+import type { Bound, Emitter, Lowered, Pool, Truth, Whole } from './lowered.ts';
 import { atOneScale } from './real.ts';
 import { aligned, greater, lesser } from './whole.ts';
 
@@ -25,7 +27,7 @@ export function ordinalOf(emitter: Emitter, value: Lowered): Ordinal | undefined
     case 'whole':
     case 'truth': {
       const whole = value.form === 'whole' ? value : { ...bitOf(emitter.graph, value.masks), input: value.input };
-      return { whole, locate: (constant) => [BigInt(constant as bigint), BigInt(constant as bigint) + 1n] };
+      return { whole, locate: locateWhole };
     }
     case 'real': {
       if (!value.scaled?.exact) return undefined;
@@ -33,15 +35,19 @@ export function ordinalOf(emitter: Emitter, value: Lowered): Ordinal | undefined
       return { whole, locate: (constant) => locateFloat(whole, Number(powerOfTen(scale)), constant as number) };
     }
     case 'coded': {
-      const { pool, codes } = value;
+      const [{ pool, codes }, { arena }] = [value, emitter];
       if (pool.kind !== 'dictionary') return undefined;
       const locate: Ordinal['locate'] = (constant) => {
-        const [from, to] = locateEntry(emitter.arena, pool.dictionary, encodeValue(pool.type, constant));
+        const [from, to] = locateEntry(arena, pool.dictionary, encodeValue(pool.type, constant));
         return [BigInt(from), BigInt(to)];
       };
       return { whole: codes, locate };
     }
   }
+}
+
+function locateWhole(constant: Value): [bigint, bigint] {
+  return [BigInt(constant as bigint), BigInt(constant as bigint) + 1n];
 }
 
 function locateFloat({ low, high }: Whole, power: number, float: number): [bigint, bigint] {
@@ -54,26 +60,35 @@ function locateFloat({ low, high }: Whole, power: number, float: number): [bigin
 
 /** `left relation right`, for formulas of one type; or undefined if their values have no order in kernels. */
 export function compare(emitter: Emitter, relation: Relation, left: Expr, right: Expr): Truth | undefined {
-  const { graph } = emitter;
-  const [a, b] = [emitter.lower(left), emitter.lower(right)];
-  if (isPresentLiteral(right) || isPresentLiteral(left)) {
-    const flipped = !isPresentLiteral(right);
-    const { value } = (flipped ? left : right) as Literal;
-    const ordinal = ordinalOf(emitter, flipped ? b : a);
-    if (ordinal) return compareOrdinal(graph, relation, flipped, ordinal.whole, ordinal.locate(value));
-    const { input } = flipped ? b : a;
-    if (a.form === 'real' && b.form === 'real' && input !== undefined) {
-      const float = value as number;
-      const range = rangeOf(relation, flipped, float, float);
-      return { ...truthOf([graph.compare(relation, a.node, b.node)]), bounds: [{ input, range }] };
-    }
-  }
-  const nodes = comparableNodes(emitter, a, b);
-  return nodes && truthOf([graph.compare(relation, nodes[0], nodes[1])]);
+  const flipped = !isPresentLiteral(right);
+  const [other, constant] = flipped ? [right, left] : [left, right];
+  const truth = isPresentLiteral(constant) && compareConstant(emitter, relation, flipped, other, constant as Literal);
+  if (truth) return truth;
+  const nodes = comparableNodes(emitter, emitter.lower(left), emitter.lower(right));
+  return nodes && truthOf([emitter.graph.compare(relation, nodes[0], nodes[1])]);
 }
 
 function isPresentLiteral(expr: Expr): boolean {
-  return expr.kind === 'literal' && expr.value !== null && !Number.isNaN(expr.value);
+  return expr.kind === 'literal' && decided([expr], ([{ value }]) => value !== null && !Number.isNaN(value));
+}
+
+/** When `flipped`, the constant is on the left. */
+function compareConstant(
+  emitter: Emitter,
+  relation: Relation,
+  flipped: boolean,
+  other: Expr,
+  constant: Literal,
+): Truth | undefined {
+  const { graph } = emitter;
+  const lowered = emitter.lower(other);
+  const ordinal = ordinalOf(emitter, lowered);
+  if (ordinal) return compareOrdinal(graph, relation, flipped, ordinal, constant);
+  if (lowered.form !== 'real' || lowered.input === undefined) return undefined;
+  const limit = emitter.real(constant).node;
+  const [a, b] = flipped ? [limit, lowered.node] : [lowered.node, limit];
+  const bounds = boundsOf(lowered.input, constant, rangeAround(relation, flipped));
+  return { ...truthOf([graph.compare(relation, a, b)]), bounds };
 }
 
 function comparableNodes(emitter: Emitter, a: Lowered, b: Lowered): readonly Node[] | undefined {
@@ -97,25 +112,43 @@ function rangeOf(relation: Relation, flipped: boolean, least: number, greatest: 
   return flipped ? [least, Infinity] : [-Infinity, greatest];
 }
 
-/** The integers from `from` up to `to` stand for the constant. When `flipped`, the constant is on the left. */
+function rangeAround(relation: Relation, flipped: boolean): (float: Value) => [number, number] {
+  return (float) => rangeOf(relation, flipped, float as number, float as number);
+}
+
+function boundsOf(input: number | undefined, constant: Literal, rangeFor: (value: Value) => [number, number]): Bound[] {
+  if (input === undefined) return [];
+  return [derived(constant, 'bound', ['range'], ({ value }) => ({ input, range: rangeFor(value) }))];
+}
+
 function compareOrdinal(
   graph: Graph,
   relation: Relation,
   flipped: boolean,
-  whole: Whole,
-  [from, to]: readonly [bigint, bigint],
+  { whole, locate }: Ordinal,
+  constant: Literal,
 ): Truth {
-  const inclusive = relation !== 'less';
-  const [least, greatest] = inclusive ? [from, to - 1n] : [to, from - 1n];
-  const range = rangeOf(relation, flipped, Number(least), Number(greatest));
-  const bounds = whole.input === undefined ? [] : [{ input: whole.input, range }];
-  if (relation === 'equal') return { ...truthOf(equals(graph, whole, from < to ? from : undefined)), bounds };
-  const limit = clamped(graph, whole, flipped ? least : greatest);
-  if (!limit) return truthOf(flipped === least < 0n ? [] : [graph.never]);
-  return {
-    ...truthOf([flipped ? graph.compare('atMost', limit, whole.node) : graph.compare('atMost', whole.node, limit)]),
-    bounds,
+  const { lane } = whole.node;
+  const endsFor = (value: Value): [least: bigint, greatest: bigint] => {
+    const [from, to] = locate(value);
+    return relation === 'less' ? [to, from - 1n] : [from, to - 1n];
   };
+  const operand = derived(constant, 'limit', ['value'], (given): Operand | undefined => {
+    const [least, greatest] = endsFor(given.value);
+    const isAbsent = relation === 'equal' && least > greatest;
+    const value = clamped(whole, isAbsent ? whole.high + 1n : flipped ? least : greatest);
+    return value === undefined ? undefined : { kind: 'constant', lane, value };
+  });
+  if (!operand && relation !== 'equal')
+    return truthOf(flipped === endsFor(constant.value)[0] < 0n ? [] : [graph.never]);
+  const bounds = boundsOf(whole.input, constant, (value) => {
+    const [least, greatest] = endsFor(value);
+    return rangeOf(relation, flipped, Number(least), Number(greatest));
+  });
+  if (!operand) return { ...truthOf([graph.never]), bounds };
+  const limit = graph.node('constant', lane, [], operand);
+  const [a, b] = flipped && relation !== 'equal' ? [limit, whole.node] : [whole.node, limit];
+  return { ...truthOf([graph.compare(relation === 'equal' ? 'equal' : 'atMost', a, b)]), bounds };
 }
 
 /** Whether text in a dictionary begins with a constant: such entries are neighbours. Undefined for other text. */
@@ -127,30 +160,28 @@ export function hasPrefix(emitter: Emitter, text: Expr, prefix: string): Truth |
   const [from, to] = [bytes, Uint8Array.from([...bytes, 255])].map(
     (key) => locateEntry(emitter.arena, pool.dictionary, key)[0],
   );
-  const { graph } = emitter;
-  const [above, below] = [
-    compareOrdinal(graph, 'atMost', true, codes, [BigInt(from), BigInt(to)]),
-    compareOrdinal(graph, 'atMost', false, codes, [BigInt(from), BigInt(to)]),
-  ];
+  const masks = atLeastAndAtMost(emitter.graph, codes, BigInt(from), BigInt(to - 1));
   const bounds = codes.input === undefined ? [] : [{ input: codes.input, range: [from, to - 1] as const }];
-  return { ...truthOf([...above.masks, ...below.masks]), bounds };
+  return { ...truthOf(masks), bounds };
 }
 
 /** Where a whole lies in a range, with both ends. */
 export function atLeastAndAtMost(graph: Graph, whole: Whole, low: bigint, high: bigint): Masks {
-  const above = whole.low >= low ? [] : compareOrdinal(graph, 'atMost', true, whole, [low, low + 1n]).masks;
-  const below = whole.high <= high ? [] : compareOrdinal(graph, 'atMost', false, whole, [high, high + 1n]).masks;
-  return [...above, ...below];
+  const within = (flipped: boolean, end: bigint): Masks =>
+    compareOrdinal(graph, 'atMost', flipped, { whole, locate: locateWhole }, literal(INT64, end)).masks;
+  return [...(whole.low >= low ? [] : within(true, low)), ...(whole.high <= high ? [] : within(false, high))];
 }
 
 /** Where a whole is the constant. Undefined stands for a constant that it cannot be. */
 export function equals(graph: Graph, whole: Whole, constant: bigint | undefined): Masks {
-  const limit = clamped(graph, whole, constant ?? whole.high + 1n);
-  return [limit ? graph.compare('equal', whole.node, limit) : graph.never];
+  const limit = clamped(whole, constant ?? whole.high + 1n);
+  return [
+    limit === undefined ? graph.never : graph.compare('equal', whole.node, graph.argument(whole.node.lane, limit)),
+  ];
 }
 
 /** A constant moved to at most one step outside a whole's range, which its lane has room for, except in 64 bits. */
-function clamped(graph: Graph, whole: Whole, constant: bigint): Node | undefined {
+function clamped(whole: Whole, constant: bigint): bigint | undefined {
   const limit = lesser(greater(constant, whole.low - 1n), whole.high + 1n);
-  return limit < INT64_MIN || limit > INT64_MAX ? undefined : graph.argument(whole.node.lane, limit);
+  return limit < INT64_MIN || limit > INT64_MAX ? undefined : limit;
 }

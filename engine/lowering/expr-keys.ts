@@ -1,4 +1,5 @@
 import type { Expr } from '../plan/expression.ts';
+import { StandIn } from '../templates/trace.ts';
 import { typeName } from '../types/data-type.ts';
 
 /** Numbers formulas so that two with the same structure get the same number. */
@@ -25,6 +26,8 @@ export class ExprKeys {
       case 'call':
         return `${expr.name}/${expr.overload}(${expr.args.map((arg) => this.of(arg))})`;
       case 'literal': {
+        const name = StandIn.nameOf(expr);
+        if (name) return `param ${name}`;
         const { value } = expr;
         if (typeof value === 'object' && value !== null) return `literal ${this.#byText.size}`;
         const text = typeof value === 'string' ? `"${value}` : Object.is(value, -0) ? '-0' : String(value);

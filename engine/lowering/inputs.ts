@@ -3,6 +3,7 @@ import { fitsInt64, INT64_MAX, INT64_MIN, type Lane, laneFor } from '../columns/
 import type { Graph, Masks, Node } from '../kernels/graph.ts';
 import type { Operand } from '../kernels/operand.ts';
 import type { Literal } from '../plan/expression.ts';
+import { decided, derived } from '../templates/trace.ts';
 import { type DataType, isCounted, TICKS_PER_SECOND } from '../types/data-type.ts';
 import { truthFromWhole, truthOf } from './choice.ts';
 import type { Lowered, Pool, Real } from './lowered.ts';
@@ -60,28 +61,55 @@ const SMALL_PARAM = 2n ** 31n - 2n;
 const USUAL_SECONDS = 2n ** 26n;
 const FINITE_PARAM = 1e100;
 
-export function lowerLiteral(graph: Graph, { type, value, param }: Literal): Lowered {
+export function lowerLiteral(graph: Graph, literal: Literal): Lowered {
+  const range = literal.param ? decided([literal], ([given]) => rangeOfParam(given), isSameRange) : undefined;
+  if (range) {
+    const [low, high] = range;
+    const lane = typeof low === 'number' ? 'f64' : laneFor(low, high as bigint);
+    const operand = derived(
+      literal,
+      'operand',
+      ['value'],
+      ({ value }) => ({ kind: 'constant', lane, value }) as Operand,
+    );
+    const node = graph.node('constant', lane, [], operand);
+    return typeof low === 'number' ? realOf(node, low, high as number) : wholeOf(node, low, high as bigint);
+  }
+  if (decided([literal], ([{ value }]) => typeof value === 'string')) return lowerEntry(graph, literal);
+  const { type, value, param } = literal;
   if (value === null || Number.isNaN(value)) return lowerNull(graph, type);
   if (typeof value === 'boolean') {
     return truthOf(param ? [graph.argument('i8', value ? -1 : 0)] : value ? [] : [graph.never]);
   }
-  if (typeof value === 'number') {
-    if (!param) return realConstant(graph, value);
-    const reach = Math.abs(value) <= FINITE_PARAM ? FINITE_PARAM : Infinity;
-    return realOf(graph.argument('f64', value), -reach, reach);
+  if (typeof value === 'number') return realConstant(graph, value);
+  if (typeof value === 'bigint' && fitsInt64(value, value)) return wholeConstant(graph, value);
+  return lowerEntry(graph, literal);
+}
+
+function lowerEntry(graph: Graph, literal: Literal): Lowered {
+  const pool = derived(
+    literal,
+    'pool',
+    ['value'],
+    ({ type, value }): Pool => ({ kind: 'constant', type, value, size: 1 }),
+  );
+  return { form: 'coded', codes: wholeConstant(graph, 0n), pool, valid: [] };
+}
+
+type ParamRange = readonly [number, number] | readonly [bigint, bigint] | undefined;
+
+/** Undefined unless it is a number that a lane holds. */
+function rangeOfParam({ type, value }: Literal): ParamRange {
+  if (typeof value === 'number' && !Number.isNaN(value)) {
+    return Math.abs(value) <= FINITE_PARAM ? [-FINITE_PARAM, FINITE_PARAM] : [-Infinity, Infinity];
   }
-  if (typeof value === 'bigint' && fitsInt64(value, value)) {
-    if (!param) return wholeConstant(graph, value);
-    const usual = type.kind === 'duration' ? USUAL_SECONDS * TICKS_PER_SECOND[type.unit] : SMALL_PARAM;
-    const [low, high] = value >= -usual && value <= usual ? [-usual, usual] : [INT64_MIN, INT64_MAX];
-    return wholeOf(graph.argument(laneFor(low, high), value), low, high);
-  }
-  return {
-    form: 'coded',
-    codes: wholeConstant(graph, 0n),
-    pool: { kind: 'constant', type, value, size: 1 },
-    valid: [],
-  };
+  if (typeof value !== 'bigint' || !fitsInt64(value, value)) return undefined;
+  const usual = type.kind === 'duration' ? USUAL_SECONDS * TICKS_PER_SECOND[type.unit] : SMALL_PARAM;
+  return value >= -usual && value <= usual ? [-usual, usual] : [INT64_MIN, INT64_MAX];
+}
+
+function isSameRange(a: ParamRange, b: ParamRange): boolean {
+  return a?.[1] === b?.[1];
 }
 
 function lowerNull(graph: Graph, type: DataType): Lowered {

@@ -1,92 +1,101 @@
 import { SizedCache } from '../columns/sized-cache.ts';
 import type { TableSource } from '../columns/table-source.ts';
-import type { Query } from '../frontends/query.ts';
-import { mapInputs } from '../optimizer/tree.ts';
-import type { PlanNode } from '../plan/node.ts';
+import { inputsOf } from '../optimizer/tree.ts';
+import type { Literal } from '../plan/expression.ts';
 import type { Prepared } from '../prepare.ts';
+import type { Template } from '../templates/template.ts';
+import { shortDigest } from '../types/cache-keys.ts';
 import type { Value } from '../types/data-type.ts';
+import { BYTES_PER_CHARACTER, ENTRY_BYTES, QueryCache } from './query-cache.ts';
 
 /** Each of the three caches lies outside the arena, and takes at most this share of its size. */
 const SHARE = 1 / 64;
 const MAX_BYTES = 16 * 2 ** 20;
 
-/** Rough sizes on the heap. */
-const ENTRY_BYTES = 2048;
+/** Roughly, on the heap. */
 const OBJECT_BYTES = 200;
-const BYTES_PER_CHARACTER = 32;
+/** The plans that are kept for one query, whose params' values may each need their own. */
+const MAX_VARIANTS = 8;
 
 export type Remembered = Map<string, Map<string, Value>>;
 
-export interface PlanInput {
-  readonly table: TableSource;
-  readonly view?: unknown;
-  readonly commit?: string;
-}
-
-export interface CachedPlan {
-  /** Names the versions that it reads. */
+/** The tables and views that a query reads, in the order in which they were opened. */
+export interface PlanInputs {
+  /** Names their versions. */
   readonly revision: string;
-  /** Of its key and revision. */
-  readonly digest: string;
-  readonly prepared: Prepared;
-  /** Its tables and views, in the order in which they were opened. */
-  readonly inputs: readonly PlanInput[];
+  readonly opened: readonly { readonly table: TableSource; readonly view?: unknown; readonly commit?: string }[];
 }
 
-/** What spares a repeated query its parsing and planning. It is plain data, so requests can share it. */
+interface Variant {
+  /** Its parts are the tables of its inputs. */
+  readonly template: Template<Prepared | undefined>;
+  /** Unless it does, it suits only the versions that it was made for. */
+  readonly outlastsAppends: boolean;
+  readonly bytes: number;
+}
+
+export interface Plans {
+  readonly revision: string;
+  /** For each input, what an append leaves as it is. */
+  readonly lineages: readonly (string | undefined)[];
+  readonly digest: string;
+  readonly variants: readonly Variant[];
+}
+
+/**
+ * What spares a repeated query its parsing and planning. It is plain data, so requests can share it. A key names the
+ * query's form and its caller.
+ */
 export class PlanCache {
-  readonly #queries: SizedCache<Query>;
-  readonly #plans: SizedCache<CachedPlan>;
+  readonly queries: QueryCache;
+  readonly #plans: SizedCache<Plans>;
   readonly #remembered: SizedCache<Remembered>;
 
   constructor(arenaBytes: number) {
     const budget = Math.min(MAX_BYTES, arenaBytes * SHARE);
-    this.#queries = new SizedCache(budget);
+    this.queries = new QueryCache(budget);
     this.#plans = new SizedCache(budget);
     this.#remembered = new SizedCache(budget);
   }
 
-  query(key: string): Query | undefined {
-    return this.#queries.get(key);
+  /** The plans for these versions of the inputs, with a digest of the key and the versions. */
+  plansFor(key: string, { revision, opened }: PlanInputs): Plans {
+    const known = this.#plans.get(key);
+    if (known?.revision === revision) return known;
+    const lineages = opened.map(({ table, view, commit }) => (view ? commit : table.lineage));
+    const hasGrown =
+      known?.lineages.length === lineages.length &&
+      lineages.every((lineage, n) => lineage !== undefined && lineage === known.lineages[n]);
+    const variants = hasGrown ? known.variants.filter(({ outlastsAppends }) => outlastsAppends) : [];
+    const plans = { revision, lineages, digest: shortDigest(`${revision}\n${key}`), variants };
+    if (variants.length > 0) this.#keep(key, plans);
+    return plans;
   }
 
-  /** `length` is that of the text that the query was read from. */
-  addQuery(key: string, query: Query, length = key.length): Query {
-    this.#queries.set(key, query, ENTRY_BYTES + length * BYTES_PER_CHARACTER);
-    return query;
-  }
-
-  plan(key: string, revision: string): CachedPlan | undefined {
-    const plan = this.#plans.get(key);
-    return plan?.revision === revision ? plan : undefined;
-  }
-
-  /** The key's plan over these inputs, if they differ from its own by appended rows alone. */
-  planAfterAppends(key: string, inputs: readonly PlanInput[]): Prepared | undefined {
-    const plan = this.#plans.get(key);
-    if (plan?.inputs.length !== inputs.length) return undefined;
-    const grown = new Map<TableSource, TableSource>();
-    for (const [at, { table, view, commit }] of plan.inputs.entries()) {
-      const now = inputs[at];
-      const isSame = view ? now.commit === commit : table.lineage && now.table.lineage === table.lineage;
-      if (!isSame || grown.has(table)) return undefined;
-      grown.set(table, now.table);
-    }
-    let hasJoin = false;
-    const moved = (node: PlanNode): PlanNode => {
-      hasJoin ||= node.kind === 'join';
-      return node.kind === 'scan' ? { ...node, table: grown.get(node.table) ?? node.table } : mapInputs(node, moved);
-    };
-    const root = moved(plan.prepared.plan.root);
-    // The order of joins may have been chosen by the tables' sizes.
-    return hasJoin ? undefined : { ...plan.prepared, plan: { ...plan.prepared.plan, root } };
+  /** One of the plans, for these params, and reading the tables as this request sees them. */
+  fill({ variants }: Plans, values: readonly Literal[], tables: readonly TableSource[]): Prepared | undefined {
+    return variants.find(({ template }) => template.fill(values, tables))?.template.latest;
   }
 
   /** A plan keeps its tables' descriptions alive, so they count towards its size. */
-  addPlan(key: string, plan: CachedPlan): void {
-    const objects = plan.inputs.reduce((sum, { table }) => sum + table.fields.length * table.segments.length, 0);
-    const inlineBytes = key.length * BYTES_PER_CHARACTER;
-    this.#plans.set(key, plan, ENTRY_BYTES + inlineBytes + (plan.prepared.size + objects) * OBJECT_BYTES);
+  add(key: string, plans: Plans, template: Template<Prepared | undefined>, tables: readonly TableSource[]): void {
+    const { plan, size } = template.latest as Prepared;
+    const nodes = [plan.root];
+    for (const node of nodes) for (const input of inputsOf(node)) nodes.push(input);
+    // The order of joins may have been chosen by the tables' sizes, and two versions of a table may come apart.
+    const outlastsAppends = !nodes.some(({ kind }) => kind === 'join') && new Set(tables).size === tables.length;
+    const objects = tables.reduce((sum, { fields, segments }) => sum + fields.length * segments.length, size);
+    const bytes = ENTRY_BYTES + key.length * BYTES_PER_CHARACTER + objects * OBJECT_BYTES;
+    const variants = [{ template, outlastsAppends, bytes }, ...plans.variants.slice(0, MAX_VARIANTS - 1)];
+    this.#keep(key, { ...plans, variants });
+  }
+
+  #keep(key: string, plans: Plans): void {
+    this.#plans.set(
+      key,
+      plans,
+      plans.variants.reduce((sum, { bytes }) => sum + bytes, 0),
+    );
   }
 
   /** The results of registered functions under a view's `lazyUpdate`. */

@@ -1,8 +1,10 @@
 import type { Scope } from '../../columns/scope.ts';
 import type { ColumnLayout } from '../../lowering/inputs.ts';
 import { ProgramBuilder } from '../../lowering/program-builder.ts';
-import type { Expr } from '../../plan/expression.ts';
+import { type Expr, type Literal, nodesOf } from '../../plan/expression.ts';
 import type { Runtime } from '../../scheduling/runtime.ts';
+import { originOf, Template } from '../../templates/template.ts';
+import { isTracing, StandIn } from '../../templates/trace.ts';
 import type { Group } from './layouts.ts';
 
 /** What a program is made for. */
@@ -15,7 +17,7 @@ export interface Purpose extends Pick<Group, 'pipeline' | 'layout' | 'rows'> {
 interface Known {
   readonly identities: readonly unknown[];
   readonly text: string;
-  readonly result: unknown;
+  readonly template: Template<unknown>;
 }
 
 /** By a formula of their plan, so that they go when it does. */
@@ -23,8 +25,8 @@ const KNOWN = new WeakMap<object, Known[]>();
 const KEPT_PER_FORMULA = 16;
 
 /**
- * What `lower` makes with a new builder; or what it made when the same prepared plan last ran over the same layout.
- * Lowering takes as long as scanning a million rows.
+ * What `lower` makes with a new builder; or what it made when the same prepared plan last ran over the same layout,
+ * with this run's params filled in. Lowering takes as long as scanning a million rows.
  */
 export function lowerOnce<Result>(
   { pipeline, layout, rows, formulas, details }: Purpose,
@@ -32,29 +34,39 @@ export function lowerOnce<Result>(
   scope: Scope,
   lower: (builder: ProgramBuilder) => Result,
 ): Result {
-  const identities: unknown[] = [runtime, ...pipeline.inputs, ...pipeline.filters, ...formulas];
+  // A constant that is folded during binding is not met again.
+  if (isTracing()) return lower(new ProgramBuilder(runtime, scope, rows));
+  const exprs = [...formulas, ...pipeline.filters, ...pipeline.definitions.map(({ formula }) => formula)];
+  const identities: unknown[] = exprs.map((expr) => originOf(expr) ?? expr);
+  const filledIn = exprs.filter((expr, n) => expr !== identities[n]);
+  const params = [...nodesOf(filledIn)].filter((expr): expr is Literal => expr instanceof StandIn);
+  const anchor = (identities[0] as object | undefined) ?? pipeline.inputs;
+
   let text = `${details} ${rows} ${layout.end} ${pipeline.inputs.length} ${pipeline.filters.length} ${formulas.length}`;
-  for (const { column, formula } of pipeline.definitions) identities.push(column, formula);
+  identities.push(runtime);
+  for (const column of pipeline.inputs) identities.push(column);
+  for (const { column } of pipeline.definitions) identities.push(column);
   for (const { column, offset } of pipeline.positions) identities.push(column, offset);
   for (const column of layout.columns) {
     identities.push(column.dictionary);
     text += textOf(column);
   }
 
-  const anchor = formulas[0] ?? pipeline.filters[0] ?? pipeline.inputs;
+  const values = params.map(StandIn.valueIn);
   const known = KNOWN.get(anchor) ?? [];
   const same = known.find(
     (other) =>
       other.text === text &&
       other.identities.length === identities.length &&
-      other.identities.every((identity, n) => identity === identities[n]),
+      other.identities.every((identity, n) => identity === identities[n]) &&
+      other.template.fill(values),
   );
-  if (same) return same.result as Result;
+  if (same) return same.template.latest as Result;
 
   const builder = new ProgramBuilder(runtime, scope, rows);
-  const result = lower(builder);
-  if (!builder.hasTables) KNOWN.set(anchor, [{ identities, text, result }, ...known.slice(0, KEPT_PER_FORMULA - 1)]);
-  return result;
+  const template = new Template(params, values, () => lower(builder));
+  if (!builder.hasTables) KNOWN.set(anchor, [{ identities, text, template }, ...known.slice(0, KEPT_PER_FORMULA - 1)]);
+  return template.latest;
 }
 
 function textOf({ encoding, nullable }: ColumnLayout): string {

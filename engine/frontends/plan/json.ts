@@ -29,6 +29,27 @@ export function parseJson(text: string): unknown {
   return new ValidJson(text).value(0);
 }
 
+/**
+ * Cuts the object or list under one key out of the text of an object, whose rest keeps the brackets. It checks nothing:
+ * the whole is valid if the member is, and the rest ever was with another.
+ */
+export function cutMember(text: string, key: string): { member: string; rest: string } | undefined {
+  const quoted = `"${key}"`;
+  let [depth, start, isNext] = [0, -1, false];
+  for (let at = text.includes(quoted) ? 0 : text.length; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') {
+      if (depth === 1) isNext = text.startsWith(quoted, at);
+      for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === '\\') at++;
+    } else if (character === '{' || character === '[') {
+      if (depth++ === 1 && isNext) start = at;
+    } else if ((character === '}' || character === ']') && --depth === 1 && start >= 0) {
+      return { member: text.slice(start, at + 1), rest: text.slice(0, start + 1) + text.slice(at) };
+    }
+  }
+  return undefined;
+}
+
 /** An object's entries, in the order in which `parseJson` met them. */
 export function entriesOf<Item>(object: Readonly<Record<string, Item>>): [string, Item][] {
   return WRITTEN_ORDER.get(object)?.map((key) => [key, object[key]]) ?? Object.entries(object);

@@ -9,12 +9,15 @@ import { readInlineTable, readLiteral, readParams } from './values.ts';
 
 const NO_NAMES: Environment = { params: new Map(), functions: new Map() };
 
-/** Validates a JSON plan and parses its formulas. Params and inline values may also hold Dates and bigints. */
-export function readPlan(json: unknown, params = NO_NAMES.params, pointer = ''): Query {
+/**
+ * Validates a JSON plan and parses its formulas. Params and inline values may also hold Dates and bigints. `own` stands
+ * for the plan's "params", if the caller has read those.
+ */
+export function readPlan(json: unknown, params = NO_NAMES.params, pointer = '', own?: Environment['params']): Query {
   checkJsonDepth(json);
   validate(planSchema, json, pointer);
   const pinned = new Map([...params].filter(([, { dollarOnly }]) => dollarOnly));
-  return readQuery(json, pointer, { ...NO_NAMES, params, pinned });
+  return readQuery(json, pointer, { params, pinned, functions: NO_NAMES.functions }, own);
 }
 
 /** Steps as a JSON plan writes them, to add to another query. They keep these params and functions to themselves. */
@@ -23,15 +26,15 @@ export function readSteps(steps: readonly unknown[], names: Pick<Plan, 'params' 
   return read.map((step) => ({ ...step, environment }));
 }
 
-function readQuery(plan: Plan, pointer: string, outer: Environment): Query {
-  const environment = readEnvironment(plan, pointer, outer);
+function readQuery(plan: Plan, pointer: string, outer: Environment, own?: Environment['params']): Query {
+  const environment = readEnvironment(plan, pointer, outer, own);
   const from = readSource(plan.from, `${pointer}/from`, environment);
   const steps = each(plan.steps, `${pointer}/steps`, (step, at) => readStep(step, at, environment)).flat();
   return { from, steps, environment };
 }
 
 /** A nested plan sees the params and functions around it, and may hide them with its own. */
-function readEnvironment(plan: Plan, pointer: string, outer: Environment): Environment {
+function readEnvironment(plan: Plan, pointer: string, outer: Environment, given?: Environment['params']): Environment {
   if (!plan.params && !plan.functions) return outer;
   const functions = new Map(outer.functions);
   for (const [name, json] of entriesOf(plan.functions ?? {})) {
@@ -48,7 +51,7 @@ function readEnvironment(plan: Plan, pointer: string, outer: Environment): Envir
     }
     functions.set(key, { name, args, body: parseFormula(body, `${place.pointer}/body`), place });
   }
-  const own = readParams(plan.params ?? {}, `${pointer}/params`);
+  const own = given ? new Map(given) : readParams(plan.params ?? {}, `${pointer}/params`);
   const { pinned } = outer;
   for (const [name, param] of pinned ?? []) if (own.has(name)) own.set(name, { ...param, dollarOnly: false });
   return { params: outer.params.size === 0 ? own : new Map([...outer.params, ...own]), pinned, functions };

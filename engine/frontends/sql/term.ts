@@ -1,6 +1,7 @@
 import type { Place } from '../../errors.ts';
 import { checkLimit } from '../../limits.ts';
 import { type Literal, literal } from '../../plan/expression.ts';
+import { StandIn } from '../../templates/trace.ts';
 import { BOOL, INT64, NULL, STRING, typeName } from '../../types/data-type.ts';
 import type { Formula, Rewrite } from '../query.ts';
 import type { Block } from './block.ts';
@@ -156,7 +157,13 @@ export function keyOf(term: Term): string {
 function identityOf(term: Term): unknown {
   switch (term.kind) {
     case 'constant':
-      return [typeName(term.value.type), term.value.param, term.value.digits ?? String(term.value.value)];
+      return (
+        StandIn.nameOf(term.value) ?? [
+          typeName(term.value.type),
+          term.value.param,
+          term.value.digits ?? String(term.value.value),
+        ]
+      );
     case 'in':
       return '';
     case 'window':

@@ -82,9 +82,10 @@ function dateIn(expr: Expr): Expr | undefined {
 /** A constant in quotes takes the type of what it meets, and one without a zone is read in that of what it meets. */
 function adapted(expr: Expr, other: Expr, rewriter: Rewriter): Expr {
   const { type } = other;
-  if (expr.kind === 'literal' && typeof expr.value === 'string') {
-    if (isNumeric(type) && NUMBER.test(expr.value)) return { ...numberLiteral(expr.value), param: expr.param };
-    return isNumeric(type) || type.kind === 'bool' ? rewriter.cast(expr, type) : expr;
+  if (expr.kind === 'literal' && expr.type.kind === 'string') {
+    if (!(isNumeric(type) || type.kind === 'bool') || typeof expr.value !== 'string') return expr;
+    if (isNumeric(type) && NUMBER.test(expr.value)) return { param: expr.param, ...numberLiteral(expr.value) };
+    return rewriter.cast(expr, type);
   }
   const zone = type.kind === 'timestamp' && type.zone !== 'UTC' && type.zone;
   const isLocal = expr.type.kind === 'timestamp' && !expr.type.zone && columnsRead([expr]).size === 0;

@@ -1,0 +1,131 @@
+import type { Expr, Literal } from '../plan/expression.ts';
+import { agree, LITERAL_VALUE, StandIn, type Step, Trace } from './trace.ts';
+
+type Container = Record<string, unknown>;
+
+/** A member of one container that is another, or a slot. */
+interface Link {
+  readonly from: number;
+  readonly key: string | number;
+  readonly to: object;
+}
+
+const ORIGINS = new WeakMap<object, Expr>();
+
+/** The formula of a template that this one was filled in from. All that share it differ only in their params. */
+export function originOf(expr: Expr): Expr | undefined {
+  return ORIGINS.get(expr);
+}
+
+/** What some work gave for one set of params, as a way to get what it would give for others. */
+export class Template<Result> {
+  readonly #steps: readonly Step[];
+  readonly #slots: ReadonlyMap<object, number>;
+  /** The containers on the way from the result to any slot, the first of which holds the result. */
+  readonly #containers: readonly Container[];
+  readonly #links: readonly (Link & { readonly copy: number | undefined })[];
+  #last: { readonly values: readonly Literal[]; readonly parts: readonly object[]; readonly result: Result };
+
+  /**
+   * Does the work, in which each of `standIns` has its value. The result is plain data. `parts` are objects within it,
+   * such as tables, that `fill` replaces too.
+   */
+  constructor(
+    standIns: readonly Literal[],
+    values: readonly Literal[],
+    work: () => Result,
+    parts: readonly object[] = [],
+  ) {
+    const trace = new Trace(standIns, values);
+    const root = { result: standIns.length > 0 ? trace.run(work) : work() };
+    const filled = [...trace.values, ...parts];
+    this.#slots = new Map([...trace.slots, ...parts.map((part, n) => [part, trace.values.length + n] as const)]);
+    const { containers, links, isPlain } = waysTo(this.#slots, root);
+    if (!isPlain) for (const standIn of standIns) trace.read(standIn);
+    const copies = new Map(containers.map((container, n) => [container as object, n]));
+    this.#steps = trace.steps;
+    this.#containers = containers;
+    this.#links = links.map(({ from, key, to }) => ({ from, key, to, copy: copies.get(to) }));
+    this.#last = { values, parts, result: standIns.length > 0 ? this.#copyWith(filled) : root.result };
+  }
+
+  /** The result for the values that were given last. */
+  get latest(): Result {
+    return this.#last.result;
+  }
+
+  /** Makes `latest` the result for these values, unless the work would have gone another way with them. */
+  fill(values: readonly Literal[], parts: readonly object[] = []): boolean {
+    const last = this.#last;
+    const hasSameParts = parts.every((part, n) => part === last.parts[n]);
+    if (hasSameParts && values.every((value, n) => agree(value, last.values[n], LITERAL_VALUE))) return true;
+    const filled: object[] = [...values];
+    try {
+      if (!this.#steps.every((step) => step(filled))) return false;
+    } catch {
+      // Doing the work anew raises the fault in its place.
+      return false;
+    }
+    this.#last = { values, parts, result: this.#copyWith(filled.concat(parts)) };
+    return true;
+  }
+
+  #copyWith(filled: readonly object[]): Result {
+    const copies = this.#containers.map((container) => {
+      const copy = (Array.isArray(container) ? container.slice() : { ...container }) as Container;
+      if (container.kind === 'call' || container.kind === 'cast') ORIGINS.set(copy, container as unknown as Expr);
+      return copy;
+    });
+    const finished: object[] = [];
+    for (const { from, key, to, copy } of this.#links) {
+      const slot = this.#slots.get(to) as number;
+      if (copy === undefined) finished[slot] ??= inPlaceOf(to, filled[slot]);
+      copies[from][key] = copy === undefined ? finished[slot] : copies[copy];
+    }
+    return copies[0].result as Result;
+  }
+}
+
+/** A literal stays a stand-in, so that lowering it can be traced in turn. */
+function inPlaceOf(standIn: object, value: object): object {
+  if ((value as Container).kind !== 'literal') return value;
+  const literal = StandIn.for(value, StandIn.nameOf(standIn) as string, LITERAL_VALUE, true);
+  ORIGINS.set(literal, standIn as Literal);
+  return literal;
+}
+
+/** The containers that lead to any of the slots. It is not plain if something, such as a closure, may hide one. */
+function waysTo(
+  slots: ReadonlyMap<object, number>,
+  root: Container,
+): { containers: Container[]; links: Link[]; isPlain: boolean } {
+  const holders = new Map<object, { holder: Container; key: string | number }[]>([[root, []]]);
+  let isPlain = true;
+  for (const object of slots.size > 0 ? holders.keys() : []) {
+    if (slots.has(object) || ArrayBuffer.isView(object) || object instanceof WebAssembly.Module) continue;
+    if (!Array.isArray(object) && Object.getPrototypeOf(object) !== Object.prototype) {
+      isPlain = false;
+      continue;
+    }
+    const holder = object as Container;
+    for (const key of Array.isArray(object) ? object.keys() : Object.keys(object)) {
+      const member = holder[key];
+      if (Object(member) !== member) continue;
+      const known = holders.get(member as object);
+      if (known) known.push({ holder, key });
+      else holders.set(member as object, [{ holder, key }]);
+    }
+  }
+
+  const numbers = new Map([[root, 0]]);
+  const links: Link[] = [];
+  const reached = new Set(slots.keys());
+  for (const to of reached) {
+    for (const { holder, key } of holders.get(to) ?? []) {
+      if (!numbers.has(holder)) numbers.set(holder, numbers.size);
+      links.push({ from: numbers.get(holder) as number, key, to });
+      reached.add(holder);
+    }
+  }
+  return { containers: [...numbers.keys()], links, isPlain };
+}
