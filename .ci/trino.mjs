@@ -1,6 +1,6 @@
 // Installs Trino from conda-forge under .ci/tools, and runs it on loopback until this process is told to stop.
 // It needs micromamba and Java 17. Once queries run, it prints the address and its own process id.
-// With --worker, the coordinator only plans, and a second server does the work.
+// With --worker, the coordinator only plans, and a second server does the work: that is the setting to measure.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
@@ -23,18 +23,20 @@ const PACKAGE = 'trino-server=434';
 const CONNECTORS = ['tpch', 'memory'];
 const HOST = '127.0.0.1';
 const START_SECONDS = 240;
+const hasWorker = process.argv.includes('--worker');
 const JAVA_OPTIONS = [
   '-Xmx3G',
   '-XX:+UseG1GC',
   '-XX:ParallelGCThreads=2',
   '-XX:ConcGCThreads=1',
   '-XX:CICompilerCount=2',
+  // Tests' queries are so small that optimizing the code would take longer than running it.
+  ...(hasWorker ? [] : ['-XX:TieredStopAtLevel=1', '-XX:ReservedCodeCacheSize=256M']),
   '-Djdk.attach.allowAttachSelf=true',
 ];
 
 const prefix = fileURLToPath(new URL('tools/trino', import.meta.url));
 const home = join(prefix, 'opt/trino-server');
-const hasWorker = process.argv.includes('--worker');
 const folder = mkdtempSync(join(tmpdir(), 'bodkin-trino-'));
 const servers = [];
 

@@ -56,7 +56,10 @@ export function bindSources(
     return 'kind' in found ? found : (byOpened.get(found) as TableSource);
   };
   const bind = (): Prepared | undefined =>
-    prepare(page ? paged(query, page) : query, catalog.runtime, resolve, { now: page?.now });
+    prepare(page ? paged(query, page) : query, catalog.runtime, resolve, {
+      now: page?.now,
+      isPaged: page !== undefined,
+    });
   return new Template(standIns, values, bind, tables);
 }
 

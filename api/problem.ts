@@ -1,5 +1,12 @@
 import type { z } from 'zod';
-import { BodkinError, type ErrorCode, PreconditionError, StoreError, TooLargeError } from '../engine/index.ts';
+import {
+  BodkinError,
+  ClusterTimeoutError,
+  type ErrorCode,
+  PreconditionError,
+  StoreError,
+  TooLargeError,
+} from '../engine/index.ts';
 import type { problem } from '../openapi/schemas.ts';
 
 const STATUS: Readonly<Record<ErrorCode, number>> = {
@@ -64,5 +71,6 @@ function statusOf(error: BodkinError): number {
   if (error instanceof HttpError) return error.status;
   if (error instanceof PreconditionError) return 412;
   if (error instanceof TooLargeError) return 413;
+  if (error instanceof ClusterTimeoutError) return 504;
   return error instanceof StoreError ? 503 : STATUS[error.code];
 }

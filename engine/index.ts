@@ -3,6 +3,7 @@
 export { nearestName } from './binder/nearest.ts';
 export { locationOf } from './catalog/allowed-sources.ts';
 export { Catalog, type CatalogOptions, type Snapshot } from './catalog/catalog.ts';
+export { clusterRegistration, isOnCluster } from './catalog/cluster-tables.ts';
 export { digestOf } from './catalog/digest.ts';
 export {
   contentTypeOf,
@@ -23,6 +24,13 @@ export type { Session } from './catalog/session.ts';
 export type { SpoolFile } from './catalog/spool.ts';
 export type { ByteRange, ListOptions, Store, StoredObject } from './catalog/store.ts';
 export type { TableWriter, Upload, Written } from './catalog/table-writer.ts';
+export {
+  type Cluster,
+  type ClusterCall,
+  type ClusterPage,
+  type ClusterTable,
+  ClusterTimeoutError,
+} from './cluster/port.ts';
 export { ArenaFullError } from './columns/arena.ts';
 export { ownersOf, type Segment, sliceSegment } from './columns/column.ts';
 export { tableOfValues } from './columns/table-of-values.ts';
@@ -51,6 +59,8 @@ export { readSql, readSqlParams, useSqlParser } from './frontends/sql/index.ts';
 export { nameAmong } from './frontends/table-names.ts';
 export { createRegistry, type RegisteredFunction } from './functions/builtins.ts';
 export { describeFunctions, type FunctionDescription } from './functions/describe.ts';
+export { sqlReading } from './functions/sql/times.ts';
+export { sqlName } from './functions/sql/values.ts';
 export { compileOperatorKernels } from './kernels/library.ts';
 export { Recent } from './kernels/recent.ts';
 export * from './library/index.ts';
@@ -63,7 +73,7 @@ export { Template } from './templates/template.ts';
 export { exactJson, shortDigest } from './types/cache-keys.ts';
 export type { DataType } from './types/data-type.ts';
 export { type Field, typeName, type Value } from './types/data-type.ts';
-export { textParser } from './types/parse-value.ts';
+export { textParser, textReader } from './types/parse-value.ts';
 export { definitionOf, queryOf, RESERVED_PARAMS, type ViewDefinition, viewOf, viewSchema } from './views/definition.ts';
 export { paramsFor, SAMPLE_TEXTS, sampleParams, textParam } from './views/params.ts';
 export type { Plans } from './views/plan-cache.ts';

@@ -1,5 +1,6 @@
 import { Binding } from './binder/binding.ts';
 import { bindQuery, type TableResolver } from './binder/query-binder.ts';
+import { delegate } from './cluster/delegate.ts';
 import type { Query, Source, TableRef } from './frontends/query.ts';
 import { checkLimit } from './limits.ts';
 import { optimize } from './optimizer/optimize.ts';
@@ -26,6 +27,8 @@ export interface Prepared {
 export interface PrepareOptions {
   /** The time at which the query runs, in milliseconds since 1970. */
   readonly now?: number;
+  /** The result is read a page at a time, so its rows must come in the same order each time. */
+  readonly isPaged?: boolean;
 }
 
 /** Each mention of a named table, to look up before `prepare`, whose `resolve` is given these same objects. */
@@ -48,13 +51,14 @@ export function prepare(
   query: Query,
   runtime: Runtime,
   resolve: TableResolver,
-  { now = Date.now() }: PrepareOptions = {},
+  { now = Date.now(), isPaged = false }: PrepareOptions = {},
 ): Prepared | undefined {
   const binding = new Binding(runtime, now);
   const relation = bindQuery(query, binding, resolve);
   if (!relation) return undefined;
   const { node, columns } = relation;
-  const root = runtime.tuning.optimize ? optimize(node, runtime, (name, type) => binding.column(name, type)) : node;
+  const best = runtime.tuning.optimize ? optimize(node, runtime, (name, type) => binding.column(name, type)) : node;
+  const root = delegate(best, runtime, isPaged);
   const fields = Array.from(columns, ([name, { type }]) => ({ name, type }));
   const { clockReads, changesAt, callsHost } = binding;
   const size = binding.spent('terms') + binding.spent('columns');

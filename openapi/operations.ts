@@ -157,7 +157,7 @@ export const OPERATIONS = {
     method: 'put',
     path: '/v1/tables/{name}/source',
     tags: ['Tables'],
-    summary: 'Register a file that stays where it is',
+    summary: 'Register a file or a Trino table that stays where it is',
     request: {
       params: schemas.tableParams,
       query: textOptionsSchema,

@@ -44,7 +44,14 @@ export const appendHeaders = writeHeaders.pick({ 'If-Match': true }).extend({
 });
 
 export const sourceRequest = z
-  .strictObject({ url: z.url({ protocol: /^https?$/ }).describe('Under a prefix that `--allow-source` names.') })
+  .strictObject({
+    url: z
+      .url({ protocol: /^https?$/ })
+      .optional()
+      .describe('A file, under a prefix that `--allow-source` names.'),
+    trino: z.string().max(1024).optional().describe('`catalog.schema.table`, on the cluster that `--trino-url` names.'),
+  })
+  .refine(({ url, trino }) => (url === undefined) !== (trino === undefined), 'Give either "url" or "trino".')
   .meta({ id: 'SourceRequest', example: { url: 'https://data.example.com/public/orders.parquet' } });
 
 const columns = z.array(
@@ -57,9 +64,9 @@ export const tableInfo = z
   .object({
     name: z.string(),
     version: z.int(),
-    rowCount: z.int(),
+    rowCount: z.int().optional().describe('Absent for a Trino table.'),
     columns,
-    source: z.string().optional().describe('The file that holds the rows, if the store does not.'),
+    source: z.string().optional().describe('The file or Trino table that holds the rows, if the store does not.'),
   })
   .meta({ id: 'Table' });
 

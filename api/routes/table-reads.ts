@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { BodkinError, locationOf, type Manifest, rowCountOf, wrongKind } from '../../engine/index.ts';
+import { BodkinError, isOnCluster, locationOf, type Manifest, rowCountOf, wrongKind } from '../../engine/index.ts';
 import { OPERATIONS } from '../../openapi/operations.ts';
 import type { tableInfo, tableList, versionList } from '../../openapi/schemas.ts';
 import { describeColumns } from '../columns.ts';
@@ -37,11 +37,11 @@ export function routeTableReads(router: Router): void {
     const manifests = await catalog
       .history(name, query.before ?? Infinity, query.limit)
       .catch((error) => Promise.reject(caller.censor(error, name)));
-    const versions = manifests.map(({ version, operation, committedAt, rowCount }) => ({
+    const versions = manifests.map(({ version, operation, committedAt, rowCount, source }) => ({
       version,
       operation,
       committedAt,
-      rowCount: caller.filters.has(name) ? undefined : rowCount,
+      rowCount: caller.filters.has(name) || isOnCluster(source) ? undefined : rowCount,
     }));
     return jsonResponse({ name, versions } satisfies z.infer<typeof versionList>);
   });
@@ -59,13 +59,9 @@ export function describeStored(
   name: string,
   { version, rowCount, fields, source }: Pick<Manifest, 'version' | 'rowCount' | 'fields' | 'source'>,
 ): TableInfo {
-  return {
-    name,
-    version,
-    rowCount,
-    columns: describeColumns(fields),
-    source: source && locationOf(new URL(source.url)),
-  };
+  const columns = describeColumns(fields);
+  if (isOnCluster(source)) return { name, version, columns, source: source?.url };
+  return { name, version, rowCount, columns, source: source && locationOf(new URL(source.url)) };
 }
 
 async function describe(call: Call, name: string, wanted?: number): Promise<TableInfo> {
@@ -76,6 +72,7 @@ async function describe(call: Call, name: string, wanted?: number): Promise<Tabl
   if (view) throw wrongKind(name, 'view', 'not_found');
   return {
     ...describeStored(name, { version, rowCount: rowCountOf(table), fields: table.fields }),
+    ...(table.remote && { rowCount: undefined }),
     source: file?.location,
   };
 }

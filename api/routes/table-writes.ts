@@ -1,5 +1,6 @@
 import {
   BodkinError,
+  clusterRegistration,
   type Expectation,
   parseJson,
   type TableWriter,
@@ -36,10 +37,11 @@ export function routeTableWrites(router: Router): void {
 
   router.handle(OPERATIONS.registerSource, async (call) => {
     call.caller.requireAdmin();
-    const { url } = parse(sourceRequest, parseJson(await readText(call.request)), 'The source');
+    const { url, trino } = parse(sourceRequest, parseJson(await readText(call.request)), 'The source');
     const given = Object.entries(call.context.req.query());
     const options = Object.fromEntries(given.filter(([name]) => Object.hasOwn(textOptionsSchema.shape, name)));
-    return respond(call, await write(call, (writer) => writer.register({ url, options })));
+    const source = url === undefined ? clusterRegistration(trino ?? '') : { url, options };
+    return respond(call, await write(call, (writer) => writer.register(source)));
   });
 
   router.handle(OPERATIONS.dropTable, async (call) => {

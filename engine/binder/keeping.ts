@@ -47,7 +47,7 @@ export function withKeptAggregate(result: Relation, binding: Binding): Relation 
 function growsAtEnd(root: PlanNode): boolean {
   const waiting = [root];
   for (let node = waiting.pop(); node; node = waiting.pop()) {
-    if (node.kind === 'scan' || node.kind === 'keep') return true;
+    if ((node.kind === 'scan' && !node.table.remote) || node.kind === 'keep') return true;
     if (ROW_BY_ROW.has(node.kind)) for (const input of inputsOf(node)) waiting.push(input);
   }
   return false;

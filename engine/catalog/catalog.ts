@@ -1,4 +1,5 @@
 import { nearestName } from '../binder/nearest.ts';
+import type { Cluster } from '../cluster/port.ts';
 import type { TableSource } from '../columns/table-source.ts';
 import { BodkinError } from '../errors.ts';
 import { Admission, type LoadLimits, limitsOf } from '../scheduling/admission.ts';
@@ -6,6 +7,7 @@ import type { Runtime } from '../scheduling/runtime.ts';
 import { type ViewDefinition, viewOf } from '../views/definition.ts';
 import { PlanCache } from '../views/plan-cache.ts';
 import { AllowedSources } from './allowed-sources.ts';
+import { ClusterTables, isOnCluster } from './cluster-tables.ts';
 import { ColumnCache } from './column-cache.ts';
 import type { ExternalFile } from './external-file.ts';
 import { ExternalTable } from './external-table.ts';
@@ -31,6 +33,8 @@ export interface CatalogOptions {
   /** Read-only tables of this process alone. They hide stored tables of the same name. */
   readonly files?: ReadonlyMap<string, ExternalFile>;
   readonly allowedSources?: readonly string[];
+  /** Where tables that outgrow one machine may be registered from. */
+  readonly cluster?: Cluster;
   /** How long a version stays after the next one was made. An hour by default. */
   readonly retainMillis?: number;
   /** 16 GiB by default. It also bounds what a compressed body expands to. */
@@ -57,7 +61,7 @@ export interface Snapshot {
   readonly commit?: string;
   /** For a view, whose `table` has only the columns that it had when it was saved. */
   readonly view?: ViewDefinition;
-  /** For a file, whose content may change within a version. */
+  /** For a file or a table on the cluster, whose content may change within a version. */
   readonly file?: { readonly location: string; readonly revision: string };
 }
 
@@ -92,7 +96,8 @@ export class Catalog {
     this.#gate = new UploadGate(this.cache, runtime.arena.capacityBytes, segmentBytes);
     this.#retainMillis = options.retainMillis ?? 60 * MINUTE;
     const allowedSources = new AllowedSources(options.allowedSources ?? []);
-    this.#storage = { store, cache: this.cache, allowedSources, segmentBytes };
+    const clusterTables = new ClusterTables(options.cluster, this.cache);
+    this.#storage = { store, cache: this.cache, allowedSources, clusterTables, segmentBytes };
     this.#settings = { runtime, kept: this.cache.kept, segmentBytes, maxUploadBytes, openSpoolFile, waitUntil };
     for (const [name, file] of options.files ?? []) this.#files.set(name, new ExternalTable(file, {}, this.cache));
   }
@@ -127,6 +132,10 @@ export class Catalog {
     const { table, newest } = await this.#live(name);
     const manifest = version === undefined ? newest : await table.log.at(version, newest);
     if (!manifest) throw noSuchVersion(name, version, newest.version);
+    if (manifest.source && isOnCluster(manifest.source)) {
+      const remote = await this.#storage.clusterTables.open(manifest.source, session);
+      return { version: manifest.version, table: remote, file: { location: manifest.source.url, revision: '' } };
+    }
     if (manifest.source) return openExternal(table.external(manifest.source), manifest.version, session);
     const view = manifest.view === undefined ? undefined : viewOf(manifest);
     return { version: manifest.version, table: table.sourceOf(manifest), commit: manifest.commit, view };

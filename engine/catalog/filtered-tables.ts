@@ -47,10 +47,11 @@ export class FilteredTables {
 
   /** The table can be read while `execution` lasts. */
   async open(
-    { fields, segments, lineage }: TableSource,
+    { fields, segments, lineage, remote }: TableSource,
     filter: RowFilter,
     execution: Execution,
   ): Promise<TableSource> {
+    if (remote) return { fields, segments, remote: { ...remote, filter } };
     const reader = new FilteredReader(fields, filter, this.#cache, execution);
     const size = execution.runtime.arena.capacityBytes / ARENA_BYTES_PER_ROW;
     const segmentRows = Math.min(MAX_SEGMENT_ROWS, blockCount(size) * BLOCK_ROWS);

@@ -36,7 +36,7 @@ export interface Content {
   readonly request?: { readonly key: string; readonly body: string };
 }
 
-/** The file that holds a registered table's rows. */
+/** The file, or the table on the cluster, that holds a registered table's rows. */
 export interface Registration {
   readonly url: string;
   /** How to read text, as the query string said it. */

@@ -37,6 +37,11 @@ export class RowFilter {
     this.#bind(fields, [], runtime);
   }
 
+  /** The steps that keep the rows that pass, over a scan of a table with these fields. */
+  planFor(fields: readonly Field[], runtime: Runtime): PlanNode {
+    return this.#bind(fields, [], runtime).root;
+  }
+
   /** The positions of a segment's rows that pass, held by `scope`. */
   *select(
     fields: readonly Field[],

@@ -1,6 +1,7 @@
 import type { SegmentSource, TableSource } from '../columns/table-source.ts';
 import { textOptionsSchema } from '../formats/text/index.ts';
 import type { AllowedSources } from './allowed-sources.ts';
+import type { ClusterTables } from './cluster-tables.ts';
 import type { ColumnCache } from './column-cache.ts';
 import { ExternalTable } from './external-table.ts';
 import type { GuardedStore } from './guarded-store.ts';
@@ -15,6 +16,7 @@ export interface Storage {
   readonly store: GuardedStore;
   readonly cache: ColumnCache;
   readonly allowedSources: AllowedSources;
+  readonly clusterTables: ClusterTables;
   readonly segmentBytes: number;
 }
 

@@ -3,6 +3,7 @@ import { rowCountOf } from '../columns/table-source.ts';
 import { BodkinError } from '../errors.ts';
 import { type ReadOptions, readTable } from '../formats/read.ts';
 import type { Field } from '../types/data-type.ts';
+import { isOnCluster } from './cluster-tables.ts';
 import { conform } from './conform.ts';
 import { digestOf } from './digest.ts';
 import { type Change, Draft } from './draft.ts';
@@ -97,7 +98,10 @@ export class TableWriter {
   }
 
   async register(source: Registration): Promise<Written> {
-    const { table } = await this.#table.external(source).open(this.#context.session);
+    const { session } = this.#context;
+    const table = isOnCluster(source)
+      ? await this.#table.storage.clusterTables.open(source, session, { registers: true })
+      : (await this.#table.external(source).open(session)).table;
     return this.#commit(async (newest) => {
       this.#check(newest);
       return { operation: 'register', fields: table.fields, rowCount: rowCountOf(table), segments: [], source };
@@ -183,7 +187,11 @@ export class TableWriter {
     const { name } = this.#table;
     checkKind(name, newest, 'table', 'conflict');
     if (newest.source) {
-      throw new BodkinError('conflict', `The table "${name}" is a registered file, so rows cannot be appended to it.`);
+      const kind = isOnCluster(newest.source) ? 'Trino table' : 'file';
+      throw new BodkinError(
+        'conflict',
+        `The table "${name}" is a registered ${kind}, so rows cannot be appended to it.`,
+      );
     }
     if (fields && fields !== newest.fields && JSON.stringify(fields) !== JSON.stringify(newest.fields)) {
       throw new BodkinError('schema_mismatch', `The table "${name}" was replaced by one with other columns meanwhile.`);

@@ -1,3 +1,4 @@
+import type { RemoteTable } from '../cluster/remote-table.ts';
 import type { Field } from '../types/data-type.ts';
 import { type Column, type Encoding, rowsIn, type Segment } from './column.ts';
 import type { Scope } from './scope.ts';
@@ -8,6 +9,8 @@ export interface TableSource {
   readonly segments: readonly SegmentSource[];
   /** Tables with the same lineage have the same row at each position: the longer one had rows appended. */
   readonly lineage?: string;
+  /** Its rows are on the cluster, and not in `segments`. */
+  readonly remote?: RemoteTable;
 }
 
 export interface SegmentSource {

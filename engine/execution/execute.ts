@@ -1,3 +1,4 @@
+import { openFetched, streamedStatement, streamRows } from '../cluster/fetch.ts';
 import type { Segment } from '../columns/column.ts';
 import { readValues } from '../columns/read.ts';
 import type { Expr } from '../plan/expression.ts';
@@ -7,13 +8,12 @@ import type { Runtime } from '../scheduling/runtime.ts';
 import type { Work } from '../scheduling/task.ts';
 import type { Value } from '../types/data-type.ts';
 import { collect, collectWave } from './collect.ts';
-import { open } from './open.ts';
 import { relationOver } from './relation.ts';
 import { wavesOf } from './waves.ts';
 
 /** The whole result, held by the execution's scope. */
 export function* collectPlan({ root }: BoundPlan, execution: Execution): Work<Segment[]> {
-  return yield* collect(yield* open(root, execution), root.output, execution, execution.scope);
+  return yield* collect(yield* openFetched(root, execution), root.output, execution, execution.scope);
 }
 
 /** A batch's cells take about this share of the arena at most. */
@@ -22,7 +22,9 @@ const CELL_BYTES = 9;
 
 /** The result in batches, which may be empty. Each lasts until the next is asked for, so memory stays bounded. */
 export async function* streamPlan({ root }: BoundPlan, execution: Execution): AsyncGenerator<Segment[]> {
-  const relation = await execution.run(open(root, execution));
+  const statement = streamedStatement(root);
+  if (statement) return yield* streamRows(root, statement, execution);
+  const relation = await execution.run(openFetched(root, execution));
   const batchRows = (execution.runtime.arena.capacityBytes * BATCH_SHARE) / (CELL_BYTES * root.output.length);
   for (const wave of wavesOf(relation, execution, () => batchRows)) {
     const scope = execution.scope.child();

@@ -1,5 +1,5 @@
 import { columnFromValues } from '../columns/build.ts';
-import type { Call, Expr } from '../plan/expression.ts';
+import { type Call, conjunctsOf } from '../plan/expression.ts';
 import type { NumberNode, PlanNode, UnionNode, ValuesNode } from '../plan/node.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import type { Work } from '../scheduling/task.ts';
@@ -24,7 +24,11 @@ export function* open(node: PlanNode, execution: Execution, sieves: readonly Sie
   switch (node.kind) {
     case 'scan':
       return [
-        { ...branchOver(node.output, node.table.segments, node.indexes), counted: true, lineage: node.table.lineage },
+        {
+          ...branchOver(node.output, node.table.segments, node.indexes),
+          counted: !node.statement,
+          lineage: node.table.lineage,
+        },
       ];
     case 'values':
       return openValues(node, execution);
@@ -81,11 +85,6 @@ function* openUnion({ inputs, output }: UnionNode, execution: Execution): Work<R
     for (const branch of yield* open(input, execution)) branches.push(extended(branch, { definitions }));
   }
   return branches;
-}
-
-/** A filter keeps only true, so each side of its `&&` is a filter of its own, which needs no third truth value. */
-function conjunctsOf(condition: Expr): Expr[] {
-  return condition.kind === 'call' && condition.name === 'and' ? condition.args.flatMap(conjunctsOf) : [condition];
 }
 
 function numbered(relation: Relation, { position }: NumberNode): Relation {

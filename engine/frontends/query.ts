@@ -87,6 +87,8 @@ export interface Shape {
   readonly fields: readonly Field[];
   /** Roughly the rows. It guides the order of joins, and never the result. */
   readonly rows: number;
+  /** Its rows come from the cluster, in no order. */
+  readonly isUnordered?: boolean;
   /** Roughly the most different values in the field at a position, where that is known. */
   distinct(field: number): number | undefined;
 }

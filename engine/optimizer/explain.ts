@@ -1,3 +1,4 @@
+import { explainStatement } from '../cluster/remote-table.ts';
 import { INFIX_OPERATORS, PRECEDENCE } from '../frontends/formula/operators.ts';
 import { WORD_PATTERN } from '../frontends/formula/scanner.ts';
 import type { ColumnId, ColumnRef, Expr, Literal } from '../plan/expression.ts';
@@ -42,7 +43,7 @@ class PlanWriter {
   lines(node: PlanNode, indent: string): string[] {
     // Inputs go first, so that a source's columns get the plain names.
     const below = inputsOf(node).flatMap((input) => this.lines(input, `${indent}  `));
-    return [`${indent}${this.#node(node)}`.trimEnd(), ...below];
+    return [`${indent}${this.#node(node, indent)}`.trimEnd(), ...below];
   }
 
   /** Columns that share a name are told apart by a number. */
@@ -57,9 +58,10 @@ class PlanWriter {
     return written;
   }
 
-  #node(node: PlanNode): string {
+  #node(node: PlanNode, indent: string): string {
     switch (node.kind) {
       case 'scan':
+        if (node.statement) return `trino (${this.#all(node.output)})${explainStatement(node.statement, indent)}`;
         return `scan ${nameOf(node.name)} (${this.#all(node.output)})`;
       case 'values':
         return `values ${node.rows} rows (${this.#all(node.output)})`;

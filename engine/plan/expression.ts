@@ -68,6 +68,11 @@ export function nodesOf(exprs: readonly Expr[]): Set<Expr> {
   return nodes;
 }
 
+/** A filter keeps only true, so each side of its `&&` is a filter of its own, which needs no third truth value. */
+export function conjunctsOf(condition: Expr): Expr[] {
+  return condition.kind === 'call' && condition.name === 'and' ? condition.args.flatMap(conjunctsOf) : [condition];
+}
+
 export function columnsRead(exprs: readonly Expr[]): Set<ColumnId> {
   const ids = new Set<ColumnId>();
   for (const node of nodesOf(exprs)) if (node.kind === 'column') ids.add(node.id);

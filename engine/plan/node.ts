@@ -1,3 +1,4 @@
+import type { Statement } from '../cluster/remote-table.ts';
 import type { TableSource } from '../columns/table-source.ts';
 import type { Place } from '../errors.ts';
 import type { Value } from '../types/data-type.ts';
@@ -50,6 +51,8 @@ export interface ScanNode extends Node {
   readonly table: TableSource;
   /** For each output column, its position in the table. */
   readonly indexes: readonly number[];
+  /** The rows come from the cluster, and `table` has none until they are fetched. */
+  readonly statement?: Statement;
 }
 
 /** Rows written in the plan. With no columns, it is a number of empty rows. */

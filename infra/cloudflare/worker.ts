@@ -3,6 +3,8 @@ import type { Hono } from 'hono';
 import { createApp } from '../../api/app.ts';
 import { BodkinError, Catalog, createRegistry, Runtime, useSqlParser } from '../../engine/index.ts';
 import { parseList, parseMillis, readLimits, variableFor } from '../settings.ts';
+import { trinoOptionsOf } from '../trino/settings.ts';
+import { Trino } from '../trino/trino.ts';
 import { CachedR2Store } from './cached-r2-store.ts';
 import operatorKernels from './kernels.wasm';
 import { budgetOf } from './memory.ts';
@@ -21,11 +23,13 @@ function start(environment: Environment): Hono {
     if (hasSql) return sqlParser;
     throw new BodkinError('unsupported', 'This Worker takes no SQL, since BODKIN_SQL is off. Send a JSON plan.');
   });
+  const trino = trinoOptionsOf(environment.BODKIN_TRINO_URL, environment.BODKIN_TRINO_USER, environment);
   const catalog = new Catalog({
     runtime: new Runtime({ memoryBytes, registry: createRegistry(), operatorKernels }),
     store: new CachedR2Store(STORE, { caches, onError: console.error }),
     cacheShare,
     allowedSources: parseList(BODKIN_ALLOW_SOURCE),
+    cluster: trino && new Trino(trino),
     retainMillis: BODKIN_RETAIN ? parseMillis(BODKIN_RETAIN, 'BODKIN_RETAIN') : undefined,
     limits: readLimits((flag, parse) => {
       const text = environment[variableFor(flag)];

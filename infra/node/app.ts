@@ -12,6 +12,8 @@ import {
   type Store,
 } from '../../engine/index.ts';
 import { S3Store } from '../s3/s3-store.ts';
+import type { TrinoOptions } from '../trino/settings.ts';
+import { Trino } from '../trino/trino.ts';
 import { filesIn } from './data-folder.ts';
 import { FolderStore } from './folder-store.ts';
 import { gzip } from './gzip.ts';
@@ -25,6 +27,8 @@ export interface ServiceOptions
   readonly store?: string | Store;
   /** A folder whose files are read-only tables. */
   readonly data?: string;
+  /** A Trino cluster that tables may be registered from. */
+  readonly trino?: TrinoOptions;
   /** The default is every core. With 0, everything runs on the calling thread. */
   readonly threads?: number;
   /** For cached columns and running queries together. The default is half the RAM. */
@@ -54,6 +58,7 @@ export function openCatalog(options: ServiceOptions): Catalog {
   const opened = {
     store: typeof store === 'object' ? store : openStore(store),
     files: data ? filesIn(data) : undefined,
+    cluster: options.trino && new Trino(options.trino),
   };
   const runtime = new Runtime({
     memoryBytes: options.memoryBytes ?? Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2,

@@ -8,6 +8,8 @@ const FLAGS = {
   store: { value: 'STORE', help: 'A folder, s3://bucket/prefix, or memory:. Default: .bodkin' },
   data: { value: 'DIR', help: 'Serves each file in the folder as a read-only table.' },
   'allow-source': { value: 'PREFIX', help: 'A URL prefix that tables may be registered from. Repeatable.' },
+  'trino-url': { value: 'URL', help: 'A Trino cluster that tables may be registered from.' },
+  'trino-user': { value: 'NAME', help: 'Default: bodkin. Set BODKIN_TRINO_PASSWORD or BODKIN_TRINO_TOKEN too.' },
   functions: { value: 'FILE', help: 'A module whose exports formulas may call.' },
   threads: { value: 'N', help: 'Default: every core.' },
   memory: { value: 'SIZE', help: 'For cached columns and running queries. Default: half the RAM.' },

@@ -16,6 +16,7 @@ import { startThreads } from '../../infra/node/thread-pool.ts';
 import type { TestTable } from './tables.ts';
 
 const MEMORY_BYTES = 2 ** 31;
+export const REGISTRY = createRegistry({ halved: (x: number) => x / 2 });
 
 export interface Mode {
   readonly name: string;
@@ -54,7 +55,7 @@ export type Outcome = ({ fields: readonly Field[]; rows: Value[][] } | { error: 
 export class Subject {
   readonly #runtime = new Runtime({
     memoryBytes: MEMORY_BYTES,
-    registry: createRegistry({ halved: (x: number) => x / 2 }),
+    registry: REGISTRY,
     startThreads: startThreads(3),
   });
   readonly #compiling = this.#runtime.library;

@@ -1,5 +1,6 @@
 import { BodkinError } from '../../errors.ts';
-import type { NamedFormula, Query, Source, Step, TableRef } from '../query.ts';
+import type { Field } from '../../types/data-type.ts';
+import type { NamedFormula, Ordering, Query, Source, Step, TableRef } from '../query.ts';
 import { entityTypeOf } from './model.ts';
 
 const place = {};
@@ -13,7 +14,8 @@ export function entitiesOf(table: TableRef, keyName?: string): Source {
     sources: [{ kind: 'table', ...table }],
     place,
     read: ([from], inspector): Query => {
-      const { properties, key } = entityTypeOf(inspector.shapeOf(from).fields);
+      const { fields, isUnordered } = inspector.shapeOf(from);
+      const { properties, key } = entityTypeOf(fields);
       if (keyName !== undefined && keyName !== key.name) {
         throw new BodkinError('invalid_request', `The key is "${key.name}", and not "${keyName}".`);
       }
@@ -30,6 +32,7 @@ export function entitiesOf(table: TableRef, keyName?: string): Source {
       const numbering = update([{ name: key.name, formula: { kind: 'name', name: 'i', place }, place }]);
       const hidesPosition = properties.some(({ name }) => name === 'i');
       const steps = [
+        ...(isUnordered ? [sortByAll(fields)] : []),
         rename(renamed.map(({ name, column }) => [column.name, name])),
         update(converted),
         ...(hidesPosition ? [rename([['i', ASIDE]]), numbering, rename([[ASIDE, 'i']])] : [numbering]),
@@ -37,6 +40,15 @@ export function entitiesOf(table: TableRef, keyName?: string): Source {
       return { from, steps };
     },
   };
+}
+
+/** Gives rows that have no order one, so that each has a key. Lists and structs would keep the sort off the cluster. */
+function sortByAll(fields: readonly Field[]): Step {
+  const sortable = fields.filter(({ type }) => type.kind !== 'list' && type.kind !== 'struct');
+  const by = sortable.map(
+    ({ name }): Ordering => ({ formula: { kind: 'column', name, place }, descending: false, nullsFirst: false }),
+  );
+  return { op: 'sort', by, place };
 }
 
 function rename(pairs: readonly (readonly [string, string])[]): Step {

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { isLoopback } from '../../../api/auth.ts';
 import { BodkinError } from '../../../engine/index.ts';
 import { LIMIT_SETTINGS, parseCount, parseMillis, parseSize, readLimits } from '../../settings.ts';
+import { trinoOptionsOf } from '../../trino/settings.ts';
 import { createApp, type ServiceOptions } from '../app.ts';
 import type { Command, Given } from '../flags.ts';
 import { JsonLog } from '../log.ts';
@@ -21,6 +22,8 @@ export const serve: Command = {
     'store',
     'data',
     'allow-source',
+    'trino-url',
+    'trino-user',
     'functions',
     'threads',
     'memory',
@@ -63,6 +66,7 @@ export async function serviceOptions(given: Given, log: Pick<JsonLog, 'info' | '
     ...storeOptions(given),
     data: given.text('data'),
     allowedSources: given.list('allow-source'),
+    trino: trinoOptionsOf(given.text('trino-url'), given.text('trino-user'), process.env),
     maxUploadBytes: given.parsed('max-upload', parseSize),
     functions: await given.parsed('functions', importFunctions),
     allowedOrigins: given.list('allow-origin'),
