@@ -1,6 +1,10 @@
 import type { Task } from '../scheduling/task.ts';
-import { FINISH_SLOTS, FOLD_ROWS } from './aggregate/fold-rows.ts';
-import { REDUCE_GROUPS, STORE_FLOATS } from './aggregate/whole-groups.ts';
+import { FINISH_FLOATS } from './aggregate/floats.ts';
+import { FOLD_ROWS } from './aggregate/fold-rows.ts';
+import { FOLD_SORTED } from './aggregate/fold-sorted.ts';
+import { SELECT_QUANTILES } from './aggregate/quantiles.ts';
+import { MERGE_SLOTS, WRITE_SLOTS } from './aggregate/read-slots.ts';
+import { ADD_DIGITS } from './aggregate/results.ts';
 import { CODE_NUMBERS, UNIFY_DICTIONARIES } from './concat.ts';
 import { ENCODE_AFRESH } from './encode-afresh.ts';
 import { PLACE_BUCKETS } from './fill-gaps.ts';
@@ -31,15 +35,18 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   CODE_NUMBERS,
   ENCODE_AFRESH,
   FOLD_ROWS,
-  FINISH_SLOTS,
-  REDUCE_GROUPS,
-  STORE_FLOATS,
   FIND_BEST,
   KEEP_LEADERS,
   MARK_LEADERS,
   FIND_BREAKS,
   MERGE_RUNS,
   MARK_TIES,
+  FOLD_SORTED,
+  MERGE_SLOTS,
+  WRITE_SLOTS,
+  ADD_DIGITS,
+  SELECT_QUANTILES,
+  FINISH_FLOATS,
   COUNT_BINS,
   DEAL_ROWS,
   SORT_BUCKETS,

@@ -6,7 +6,7 @@ import type { WindowNode } from '../plan/node.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import type { Work } from '../scheduling/task.ts';
 import { BOOL, type DataType } from '../types/data-type.ts';
-import { varyingArguments } from './aggregate/whole-groups.ts';
+import { varyingArguments } from './aggregate/aggregate.ts';
 import { collect } from './collect.ts';
 import { concatSegments } from './concat.ts';
 import { overFrames, type WindowCall } from './frames.ts';

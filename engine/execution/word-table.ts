@@ -1,10 +1,13 @@
 import type { Address } from '../columns/arena.ts';
-import { BLOCK_ROWS } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
-import type { ProbeKind } from '../kernels/hashing.ts';
+import { listWanted, moveEntries, probeFirst, probeRest, widthOf } from '../kernels/hashing.ts';
 import type { TaskContext } from '../scheduling/task.ts';
 
 const WORD_BYTES = Int32Array.BYTES_PER_ELEMENT;
+/** The entries that so many rows meet first are still in the cache when they look further. */
+const BATCH_ROWS = 2048;
+/** A table of up to this many entries is kept a quarter as full, since it fits the cache anyway. */
+const SPARSE_ENTRIES = 2 ** 16;
 
 /** A hash table in the arena, as `kernels/hashing.ts` lays it out. */
 export interface Entries {
@@ -13,15 +16,7 @@ export interface Entries {
   readonly keys: number;
 }
 
-/** Rows to look up. A key is one int32 from each array of `words`. */
-interface Rows {
-  readonly words: readonly Address[];
-  readonly stride: number;
-  readonly numbers: Address;
-  readonly count: number;
-}
-
-/** Numbers distinct keys from 1. All arrays lie in the arena. */
+/** Numbers distinct keys from 1. A key is one int32 from each array of `words`. All arrays lie in the arena. */
 export class WordTable {
   entries: Entries = { address: 0, bits: 0, keys: 0 };
   readonly #context: TaskContext;
@@ -32,26 +27,24 @@ export class WordTable {
     this.#scope = scope;
   }
 
-  /** Replaces each of `numbers` that is not 0 by the number of the row's key, which is added if it is new. */
-  add(words: readonly Int32Array[], numbers: Int32Array): void {
-    for (let from = 0; from < numbers.length; from += BLOCK_ROWS) {
-      const rows = rowsOf(words, numbers, from, Math.min(numbers.length, from + BLOCK_ROWS));
-      this.#reserve(this.entries.keys + rows.count, words.length);
-      this.entries = { ...this.entries, keys: probe('add', this.entries, rows, this.#context) };
-    }
+  /** Replaces each of `numbers` that is not 0 by the number of the row's key, which is added if it is new; and counts them. */
+  add(words: readonly Int32Array[], numbers: Int32Array): number {
+    return eachBatch(words, numbers, this.#context, (batch) => {
+      this.#reserve(this.entries.keys + batch.count, words.length);
+      this.entries = { ...this.entries, keys: probe(this.entries, batch, true, this.#context) };
+    });
   }
 
   /** At most half the entries are filled. */
   #reserve(keys: number, words: number): void {
     const old = this.entries;
-    const bits = Math.ceil(Math.log2(keys * 2));
+    const bits = Math.ceil(Math.log2(Math.max(2 * keys, Math.min(8 * keys, SPARSE_ENTRIES), 2)));
     if (bits <= old.bits) return;
     const address = this.#scope.array(Int32Array, 2 ** bits * (words + 1)).fill(0).byteOffset;
     this.entries = { address, bits, keys: old.keys };
     if (!old.address) return;
-    const arrays = Array.from({ length: words }, (_, word) => old.address + (word + 1) * WORD_BYTES);
-    const rows = { words: arrays, stride: (words + 1) * WORD_BYTES, numbers: old.address, count: 2 ** old.bits };
-    probe('move', this.entries, rows, this.#context);
+    const to = old.address + 2 ** old.bits * (words + 1) * WORD_BYTES;
+    moveEntries(this.#scope.arena, widthOf(words))({ table: address, bits, words, from: old.address, to });
     this.#scope.free(old.address);
   }
 }
@@ -63,33 +56,41 @@ export function findKeys(
   numbers: Int32Array,
   context: TaskContext,
 ): void {
-  probe('find', entries, rowsOf(words, numbers, 0, numbers.length), context);
+  eachBatch(words, numbers, context, (batch) => probe(entries, batch, false, context));
 }
 
-function rowsOf(words: readonly Int32Array[], numbers: Int32Array, from: number, to: number): Rows {
-  const addressOf = (array: Int32Array): Address => array.byteOffset + from * WORD_BYTES;
-  return { words: words.map(addressOf), stride: WORD_BYTES, numbers: addressOf(numbers), count: to - from };
+/** The `count` rows that are listed in `pending`. */
+interface Batch {
+  readonly words: number;
+  readonly arrays: Address;
+  readonly numbers: Address;
+  readonly pending: Address;
+  readonly count: number;
 }
 
-function probe(
-  kind: ProbeKind,
-  { address, bits, keys }: Entries,
-  rows: Rows,
-  { kernels, scratch }: TaskContext,
+/** Visits the rows whose number is not 0, and counts them. */
+function eachBatch(
+  words: readonly Int32Array[],
+  { byteOffset: numbers, length }: Int32Array,
+  { arena, scratch }: TaskContext,
+  visit: (batch: Batch) => void,
 ): number {
-  const { words, stride, numbers, count } = rows;
-  const arrays = scratch.array(Uint32Array, words.length);
-  arrays.set(words);
-  const after = kernels.probe(kind, words.length)(
-    address,
-    bits,
-    keys,
-    arrays.byteOffset,
-    words.length,
-    stride,
-    numbers,
-    count,
-  );
-  scratch.free(arrays.byteOffset);
-  return after;
+  const listed = scratch.array(Uint32Array, words.length + Math.min(length, BATCH_ROWS));
+  listed.set(words.map(({ byteOffset }) => byteOffset));
+  const [arrays, pending] = [listed.byteOffset, listed.byteOffset + words.length * WORD_BYTES];
+  let wanted = 0;
+  for (let from = 0; from < length; from += BATCH_ROWS) {
+    const count = listWanted(arena)({ numbers, from, to: Math.min(length, from + BATCH_ROWS), pending });
+    visit({ words: words.length, arrays, numbers, pending, count });
+    wanted += count;
+  }
+  scratch.free(arrays);
+  return wanted;
+}
+
+/** Gives the count of keys afterwards. */
+function probe({ address, bits, keys }: Entries, batch: Batch, adds: boolean, { arena }: TaskContext): number {
+  const width = widthOf(batch.words);
+  const params = { table: address, bits, keys, ...batch };
+  return probeRest(arena, width, adds)({ ...params, count: probeFirst(arena, width, adds)(params) });
 }

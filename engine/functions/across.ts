@@ -2,18 +2,9 @@ import { BodkinError } from '../errors.ts';
 import { type Call, type Expr, literal } from '../plan/expression.ts';
 import { comparerOf } from '../types/compare.ts';
 import { scaleOf } from '../types/convert.ts';
-import {
-  type DataType,
-  decimal,
-  FLOAT64,
-  INT64,
-  isNumeric,
-  MAX_PRECISION,
-  NULL,
-  typeName,
-  type Value,
-} from '../types/data-type.ts';
+import { type DataType, FLOAT64, INT64, isNumeric, NULL, typeName, type Value } from '../types/data-type.ts';
 import { magnitude, nearestFloat } from '../types/exact.ts';
+import { sumType } from './coercion.ts';
 import type { FunctionFamily, Overload, Parameter, Rewriter, RowFunction } from './definition.ts';
 import { type Extreme, emitExtreme, lowerOrdered } from './extremes.ts';
 import { checked, itemTypeOf, sharedType } from './signatures.ts';
@@ -106,11 +97,6 @@ function numberItem(item: DataType): DataType {
   throw new BodkinError('invalid_formula', `This needs a list of numbers, not of ${typeName(item)}.`);
 }
 
-function sumType(item: DataType): DataType {
-  if (item.kind === 'decimal') return decimal(MAX_PRECISION, item.scale);
-  return numberItem(item).kind === 'int' ? INT64 : FLOAT64;
-}
-
 const floatResult = (item: DataType): DataType => numberItem(item) && FLOAT64;
 const addFloats = (values: number[]): number => values.reduce((sum, x) => sum + x);
 const addExactly = (values: bigint[]): bigint => values.reduce((sum, n) => sum + n);
@@ -149,7 +135,7 @@ export const ACROSS: Readonly<Record<'min' | 'max' | 'sum' | 'avg' | 'median', r
   max: extreme('max'),
   sum: [
     { kind: 'rewrite', params: several('number'), returns: 'number', rewrite: sumOfArguments },
-    overList(sumType, sumReducer),
+    overList((item) => sumType(item.kind === 'duration' ? item : numberItem(item)), sumReducer),
   ],
   avg: average(false),
   median: [

@@ -1,15 +1,21 @@
-import type { Series } from '../columns/series.ts';
 import { BodkinError } from '../errors.ts';
 import { type Expr, literal } from '../plan/expression.ts';
 import { type DataType, decimal, FLOAT64, INT64, MAX_PRECISION, NULL } from '../types/data-type.ts';
 import { ACROSS } from './across.ts';
-import { asDecimal } from './coercion.ts';
-import type { FunctionDefinition, FunctionFamily, GroupFunction, Overload, Parameter, Rewriter } from './definition.ts';
+import { asDecimal, sumType } from './coercion.ts';
+import type {
+  FunctionDefinition,
+  FunctionFamily,
+  MomentFunction,
+  Overload,
+  Parameter,
+  Rewriter,
+} from './definition.ts';
+import type { Extreme } from './extremes.ts';
 import { constantOf } from './signatures.ts';
 import { sqlCorrelation, sqlCount, sqlCountDistinct, sqlPick, sqlSum } from './sql/aggregates.ts';
 import { sqlFunction } from './sql/form.ts';
 import { sqlExtreme } from './sql/logic.ts';
-import { correlation, percentile, variance } from './statistics.ts';
 
 const given = { x: [4, 1, null, 3], w: [1, 2, 3, 2], name: ['a', 'b', 'c', 'd'] };
 
@@ -28,17 +34,12 @@ function derived(
   return { kind: 'rewrite', aggregates: true, params, returns, rewrite };
 }
 
-function reducing(params: readonly Parameter[], reduce: GroupFunction<number>): Overload {
-  return { kind: 'aggregate', params, returns: FLOAT64, reduce: () => reduce };
+function fromMoments(params: readonly Parameter[], moments: MomentFunction): Overload {
+  return { kind: 'aggregate', params, returns: FLOAT64, moments };
 }
 
-function picking(params: readonly Parameter[], pick: GroupFunction<number>): Overload {
-  return { kind: 'aggregate', params, returns: firstType, pick: () => pick };
-}
-
-export function sumType(type: DataType): DataType {
-  if (type.kind === 'decimal') return decimal(Math.max(type.precision, MAX_PRECISION), type.scale);
-  return type.kind === 'float' ? FLOAT64 : type.kind === 'duration' ? type : INT64;
+function picking(params: readonly Parameter[], pick: Extreme): Overload {
+  return { kind: 'aggregate', params, returns: firstType, pick };
 }
 
 /** A sum of integers that is not limited to int64, for results that are floats anyway. */
@@ -58,7 +59,7 @@ function mean([x]: readonly Expr[], rewriter: Rewriter): Expr {
   return rewriter.call('divide', wideSum(number, rewriter), rewriter.call('count', number));
 }
 
-function extreme(name: 'min' | 'max', description: string, result: number): FunctionDefinition {
+function extreme(name: Extreme, description: string, result: number): FunctionDefinition {
   return {
     name,
     description: `${description} With several arguments or a list, it works within each row.`,
@@ -68,22 +69,9 @@ function extreme(name: 'min' | 'max', description: string, result: number): Func
   };
 }
 
-function rowOfExtreme(isBetter: (by: Series, row: number, best: number) => boolean): GroupFunction<number> {
-  return ([x, by], from, to) => {
-    let best = -1;
-    for (let row = from; row < to; row++) {
-      if (by.isPresent(row) && x.isPresent(row) && (best < 0 || isBetter(by, row, best))) best = row;
-    }
-    return best;
-  };
-}
-
 const DISTINCT: Overload = { kind: 'aggregate', params: [param('any')], returns: INT64, distinct: true };
 
-const FIRST: Overload = picking([param('any')], ([x], from, to) => {
-  for (let row = from; row < to; row++) if (x.isPresent(row)) return row;
-  return -1;
-});
+const FIRST = picking([param('any')], 'min');
 
 export const AGGREGATES: FunctionFamily = {
   title: 'Aggregates',
@@ -158,12 +146,7 @@ export const AGGREGATES: FunctionFamily = {
       example: { formula: 'last(x)', given, result: 3 },
       sql: sqlPick('max'),
       needsOrder: true,
-      overloads: [
-        picking([param('any')], ([x], from, to) => {
-          for (let row = to - 1; row >= from; row--) if (x.isPresent(row)) return row;
-          return -1;
-        }),
-      ],
+      overloads: [picking([param('any')], 'max')],
     },
     {
       name: 'anyValue',
@@ -177,7 +160,10 @@ export const AGGREGATES: FunctionFamily = {
       description:
         'The middle value, or the mean of the middle two. With several arguments or a list, it works within each row.',
       example: { formula: 'median(x)', given, result: 3 },
-      overloads: [reducing([param(FLOAT64)], ([x], from, to) => percentile(x.floats, from, to, 0.5)), ...ACROSS.median],
+      overloads: [
+        { kind: 'aggregate', params: [param(FLOAT64)], returns: FLOAT64, quantile: () => 0.5 },
+        ...ACROSS.median,
+      ],
     },
     {
       name: 'percentile',
@@ -193,10 +179,7 @@ export const AGGREGATES: FunctionFamily = {
             if (fraction >= 0 && fraction <= 1) return FLOAT64;
             throw new BodkinError('invalid_formula', 'The p of percentile runs from 0 to 1: write 0.9 for the 90th.');
           },
-          reduce: ({ args: [, p] }) => {
-            const fraction = constantOf<number>(p) as number;
-            return ([x], from, to) => percentile(x.floats, from, to, fraction);
-          },
+          quantile: ({ args: [, p] }) => constantOf<number>(p) as number,
         },
       ],
     },
@@ -205,7 +188,7 @@ export const AGGREGATES: FunctionFamily = {
       description: 'The sample variance. It is null with fewer than two values.',
       example: { formula: 'var(2 * w)', given: { w: [1, 2, 3] }, result: 4 },
       sql: sqlFunction('var_samp'),
-      overloads: [reducing([param(FLOAT64)], ([x], from, to) => variance(x.floats, from, to))],
+      overloads: [fromMoments([param(FLOAT64)], (count, xx) => (count < 2 ? NaN : xx / (count - 1)))],
     },
     {
       name: 'std',
@@ -253,24 +236,14 @@ export const AGGREGATES: FunctionFamily = {
       description: '`x` in the first row where `by` is least, among the rows that have both.',
       example: { formula: 'argMin(name, x)', given, result: 'b' },
       sql: sqlPick('min'),
-      overloads: [
-        picking(
-          [param('any'), param('any', 'by')],
-          rowOfExtreme((by, row, best) => by.isLess(row, best)),
-        ),
-      ],
+      overloads: [picking([param('any'), param('any', 'by')], 'min')],
     },
     {
       name: 'argMax',
       description: '`x` in the first row where `by` is greatest, among the rows that have both.',
       example: { formula: 'argMax(name, x)', given, result: 'a' },
       sql: sqlPick('max'),
-      overloads: [
-        picking(
-          [param('any'), param('any', 'by')],
-          rowOfExtreme((by, row, best) => by.isLess(best, row)),
-        ),
-      ],
+      overloads: [picking([param('any'), param('any', 'by')], 'max')],
     },
     {
       name: 'corr',
@@ -278,8 +251,8 @@ export const AGGREGATES: FunctionFamily = {
       example: { formula: 'corr(x, y)', given: { x: [1, 1, 3, 3], y: [4, 4, 0, 0] }, result: -1 },
       sql: sqlCorrelation,
       overloads: [
-        reducing([param(FLOAT64), param(FLOAT64, 'y')], ([x, y], from, to) =>
-          correlation(x.floats, y.floats, from, to),
+        fromMoments([param(FLOAT64), param(FLOAT64, 'y')], (_, xx, yy, xy) =>
+          xx === 0 || yy === 0 ? NaN : Math.max(-1, Math.min(1, xy / Math.sqrt(xx) / Math.sqrt(yy))),
         ),
       ],
     },

@@ -5,6 +5,7 @@ import {
   type DataType,
   decimal,
   FLOAT64,
+  INT64,
   isNumeric,
   limitsOf,
   MAX_PRECISION,
@@ -145,4 +146,10 @@ export function convertsImplicitly(expr: Expr, to: DataType): boolean {
   if (isTemporal(from)) return from.kind === to.kind || (from.kind === 'date' && to.kind === 'timestamp');
   const common = commonType(to, from);
   return common !== undefined && sameType(common, to);
+}
+
+/** The type of a sum of numbers or durations. */
+export function sumType(type: DataType): DataType {
+  if (type.kind === 'decimal') return decimal(Math.max(type.precision, MAX_PRECISION), type.scale);
+  return type.kind === 'int' ? INT64 : type.kind === 'duration' ? type : FLOAT64;
 }

@@ -1,7 +1,6 @@
 import type { Address } from '../columns/arena.ts';
 import type { Column, Segment } from '../columns/column.ts';
 import type { Numbers, OrderedRows } from '../columns/ordered-rows.ts';
-import type { Series } from '../columns/series.ts';
 import type { ColumnLayout } from '../lowering/inputs.ts';
 import type { Emitter, Lowered } from '../lowering/lowered.ts';
 import type { Call, Expr } from '../plan/expression.ts';
@@ -104,17 +103,19 @@ export interface RewriteOverload extends Signature {
 /** A running value that kernels keep for each group. `count` with no argument counts rows. */
 export type Accumulator = 'count' | 'sum' | 'min' | 'max';
 
-/** The arguments of an aggregate or window function, with each group's rows together and in order. */
-export type GroupFunction<Result> = (args: readonly Series[], from: number, to: number) => Result;
+/** Takes a count of rows, and the sums of the squares and products of their distances from the means. NaN is null. */
+export type MomentFunction = (count: number, xx: number, yy: number, xy: number) => number;
 
 export type AggregateOverload = Typed & { readonly kind: 'aggregate' } & (
     | { readonly accumulator: Accumulator }
     /** Counts the distinct values of its argument. */
     | { readonly distinct: true }
-    /** Computes a float from all of a group's rows. NaN is null. */
-    | { readonly reduce: (call: Call) => GroupFunction<number> }
-    /** Chooses the row whose first argument is the result; or -1 for null. */
-    | { readonly pick: (call: Call) => GroupFunction<number> }
+    /** Computes a float from the rows that have each of its one or two arguments. */
+    | { readonly moments: MomentFunction }
+    /** Gives the value at this fraction of the sorted values. */
+    | { readonly quantile: (call: Call) => number }
+    /** Gives its first argument in the first row where the second, or else the row's place, is least or greatest. */
+    | { readonly pick: 'min' | 'max' }
   );
 
 /** Some whole groups of a window, in order. */

@@ -7,7 +7,7 @@ import type { ColumnLayout } from '../lowering/inputs.ts';
 import { greater, lesser } from '../lowering/whole.ts';
 import type { Call, Expr } from '../plan/expression.ts';
 import { type DataType, FLOAT64, INT64 } from '../types/data-type.ts';
-import { sumType } from './aggregates.ts';
+import { sumType } from './coercion.ts';
 import type {
   Example,
   FunctionDefinition,

@@ -1,6 +1,5 @@
 import type { Arena } from '../columns/arena.ts';
-import { compileKernels, type Kernel } from './compile.ts';
-import { type Probe, type ProbeKind, probeFunctions, probeName } from './hashing.ts';
+import type { Kernel } from './compile.ts';
 import { KERNELS_KEPT, type KernelHandle } from './library.ts';
 import { Recent } from './recent.ts';
 import { usePrecompiledRoutines } from './routine.ts';
@@ -9,25 +8,15 @@ import { usePrecompiledRoutines } from './routine.ts';
 export class KernelInstances {
   readonly #imports: WebAssembly.Imports;
   readonly #exports = new Recent<number, WebAssembly.Exports>(KERNELS_KEPT);
-  readonly #operators: WebAssembly.Module | undefined;
-  #probes: WebAssembly.Exports | undefined;
 
   /** `operators` is the module that was compiled ahead of time, if there is one. */
   constructor(arena: Arena, operators?: WebAssembly.Module) {
     this.#imports = { arena: { memory: arena.memory } };
-    this.#operators = operators;
     if (operators) usePrecompiledRoutines(arena, this.#instantiate(operators));
   }
 
   get({ moduleId, module, name }: KernelHandle): Kernel {
     return this.#exports.get(moduleId, () => this.#instantiate(module))[name] as Kernel;
-  }
-
-  probe(kind: ProbeKind, words: number): Probe {
-    this.#probes ??= this.#instantiate(
-      this.#operators ?? new WebAssembly.Module(compileKernels(new Map(), probeFunctions())),
-    );
-    return this.#probes[probeName(kind, words)] as Probe;
   }
 
   #instantiate(module: WebAssembly.Module): WebAssembly.Exports {

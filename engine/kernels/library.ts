@@ -1,5 +1,4 @@
 import { compileKernels } from './compile.ts';
-import { probeFunctions } from './hashing.ts';
 import { Recent } from './recent.ts';
 import { routineFunctions } from './routine.ts';
 import type { Shape } from './shape.ts';
@@ -19,7 +18,7 @@ export const KERNELS_KEPT = 1024;
 /** A module with every routine, and kernels for single operations and `fused`, for platforms that cannot compile. */
 export function compileOperatorKernels(fused: readonly Shape[] = []): Uint8Array<ArrayBuffer> {
   const shapes = new Map([...operatorShapes(), ...fused].map((shape) => [shape.key, shape]));
-  return compileKernels(shapes, [...probeFunctions(), ...routineFunctions()]);
+  return compileKernels(shapes, routineFunctions());
 }
 
 /** Compiles each shape once, or finds it in a module that was compiled ahead of time. */

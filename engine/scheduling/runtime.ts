@@ -25,6 +25,8 @@ export interface Tuning {
   readonly poolFromCost: number;
   /** A sort deals more rows than this into buckets of about so many, which fit a core's cache. */
   readonly bucketRows: number;
+  /** With at least this many groups, hashing may give way to sorting. */
+  readonly sortFromGroups: number;
   readonly optimize: boolean;
   /** The most that the arena takes of the memory. It ends at 4 GiB anyway. */
   readonly arenaBytes: number;
@@ -34,6 +36,7 @@ const DEFAULT_TUNING: Tuning = {
   fuseFromRows: 8192,
   poolFromCost: 400_000,
   bucketRows: 32_768,
+  sortFromGroups: 50_000,
   optimize: true,
   arenaBytes: 2 ** 32,
 };

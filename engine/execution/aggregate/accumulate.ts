@@ -1,22 +1,19 @@
-import { type Column, columnsOf, ownersOf, rowsIn, type Segment } from '../../columns/column.ts';
+import { type Column, ownersOf, rowsIn, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
-import type { Expr } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import { perform, performEach, type Work } from '../../scheduling/task.ts';
-import { INT32 } from '../../types/data-type.ts';
+import { perform, type Work } from '../../scheduling/task.ts';
 import { collectPieces } from '../collect.ts';
 import { concatSegments } from '../concat.ts';
-import { columnOfRows, gather } from '../gather.ts';
 import type { Piece, Relation } from '../relation.ts';
-import { columnsTyped, groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
+import { groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
 import { ScanBuilder } from '../scan/scan.ts';
 import { blocksToScan } from '../scan/skipping.ts';
-import { groupRows, labelRows } from '../sort/groups.ts';
-import { ascending } from '../sort/order-rows.ts';
 import { loadWave, wavesOf } from '../waves.ts';
-import { FINISH_SLOTS, FOLD_ROWS } from './fold-rows.ts';
-import { foldingOf, lowerGrouping } from './lower.ts';
-import { type Grouping, type Measure, type SlotPlan, typesOfGrouping } from './plan.ts';
+import { FOLD_ROWS, hasGivenUp, STATE_LENGTH, tablesOf } from './fold-rows.ts';
+import { foldSorted } from './fold-sorted.ts';
+import { type Grouping, overPartials, overStored, type Regrouping, typesOfGrouping } from './grouping.ts';
+import { type Folding, foldingOf, lowerGrouping } from './lower.ts';
+import { readSlots } from './read-slots.ts';
 
 // Each layout of the input is grouped on its own stored numbers, into partial results. Partial results are tables, so
 // merging them is grouping again.
@@ -31,7 +28,7 @@ interface Partials {
 export function* accumulate(input: Relation, grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
   let kept = scope.child();
   let partials: Partials = { segments: [], merged: true };
-  let mergedRows = 0;
+  let [mergedRows, place] = [0, 0];
   for (const wave of wavesOf(input, execution)) {
     // Merging whenever the partial results have doubled keeps both memory and time in proportion to the groups.
     if (!partials.merged && rowsIn(partials.segments) > 2 * mergedRows) {
@@ -42,7 +39,9 @@ export function* accumulate(input: Relation, grouping: Grouping, execution: Exec
       earlier.release();
     }
     const working = scope.child();
-    const more = yield* foldPieces(yield* loadWave(wave, execution, working), grouping, execution, working);
+    const pieces = yield* loadWave(wave, execution, working);
+    const more = yield* foldPieces(pieces, grouping, place, execution, working);
+    place += rowsIn(pieces.map(({ segment }) => segment));
     kept.hold(ownersOf(more.segments));
     working.release();
     const segments = [...partials.segments, ...more.segments];
@@ -53,7 +52,7 @@ export function* accumulate(input: Relation, grouping: Grouping, execution: Exec
   return result;
 }
 
-/** What `accumulate` would give for all the rows, from what it gave for some of them at a time. */
+/** What `accumulate` would give for all the rows, from what it gave for some at a time. No summary may pick rows. */
 export function mergePartials(
   results: readonly Segment[],
   grouping: Grouping,
@@ -64,75 +63,90 @@ export function mergePartials(
   return merge({ segments, merged: segments.length <= 1 }, grouping, execution, scope);
 }
 
-/** Roughly the nanoseconds that hashing takes for a row, and that merging and reading take for a cell. */
-const HASH_COST = 10;
-const CELL_COST = 5;
+/** Roughly the nanoseconds that hashing takes for a row, and folding a summary. */
+const HASH_COST = 5;
+const SUMMARY_COST = 2;
 const FEW_SLOTS = 4096;
+/** Clearing and merging this many slots, over all seats, takes no longer than sorting a row. */
+const SLOTS_PER_ROW = 6;
 
-/** With `forced`, the keys index slots directly however much memory that takes. */
+/** The slots that keys may index directly. A minor share of the rows gets fewer, since its groups are merged again. */
+function maxSlots(rows: number, allRows: number, { runtime }: Execution): number {
+  const perRow = 2 * rows > allRows ? SLOTS_PER_ROW / Math.max(2, runtime.seats) : 1 / 4;
+  return Math.max(FEW_SLOTS, Math.floor(rows * perRow));
+}
+
+/** `first` is the place of the first row among all. */
 function* foldPieces(
   pieces: readonly Piece[],
   grouping: Grouping,
+  first: number,
   execution: Execution,
   scope: Scope,
-  forced = false,
 ): Work<Partials> {
-  const scan = new ScanBuilder();
-  const plans: SlotPlan[] = [];
-  const uncoded: Piece[] = [];
-  let hashedRows = 0;
-  for (const group of groupByLayout(pieces)) {
-    const folding = foldingOf(group, grouping, forced ? Infinity : maxSlots(group.rows), execution.runtime, scope);
-    if (!folding) {
-      uncoded.push(...group.pieces);
-      continue;
-    }
-    const { plan, program, bounds } = folding;
-    plans.push(plan);
-    if (plan.addressing.kind === 'hashed') hashedRows += group.rows;
-    scan.addProgram(program);
-    for (const piece of group.pieces) scan.addPiece(piece, blocksToScan(piece, bounds, execution));
+  const { runtime } = execution;
+  const groups = groupByLayout(pieces);
+  const allRows = rowsIn(groups);
+  const foldings = groups.map((group) =>
+    foldingOf(group, grouping, maxSlots(group.rows, allRows, execution), runtime, scope),
+  );
+  if (foldings.includes(undefined)) {
+    // Computing the keys and arguments first gives computed text a dictionary.
+    const stored = overStored(grouping);
+    const segments = yield* collectPieces(pieces, stored.formulas, execution, scope);
+    return yield* foldPieces(piecesOf(stored.columns, segments), stored.grouping, first, execution, scope);
   }
 
-  const { seats } = execution.runtime;
-  const states = scope.array(Float64Array, plans.length * seats).fill(0);
-  const hashed = yield* perform(
-    scan.job(FOLD_ROWS, { plans, states: states.byteOffset, seats }, scope, hashedRows * HASH_COST),
-  );
-  const items = plans
-    .map((plan, n) => ({ plan, states: Array.from(states.subarray(n * seats, (n + 1) * seats)).filter(Boolean) }))
-    .filter((item) => item.states.length > 0);
-  const cells = items.reduce(
-    (sum, { plan }) => sum + plan.cells.length * (plan.addressing.kind === 'direct' ? plan.addressing.slots : 0),
-    0,
-  );
-  const direct = yield* performEach(FINISH_SLOTS, items, { cost: cells * CELL_COST, scope });
-  const computed = uncoded.length > 0 ? yield* foldComputed(uncoded, grouping, execution, scope) : undefined;
-
-  const segments = [...direct, ...hashed.flat(), ...(computed?.segments ?? [])].filter(({ rows }) => rows > 0);
-  return { segments, merged: segments.length <= 1 && hashedRows === 0 && computed?.merged !== false };
+  let end = first;
+  const placeOf = new Map<Piece, number>();
+  for (const piece of pieces) {
+    placeOf.set(piece, end);
+    end += piece.segment.rows;
+  }
+  const scan = new ScanBuilder();
+  let cost = 0;
+  for (const [n, { plan, program, bounds }] of (foldings as Folding[]).entries()) {
+    cost +=
+      groups[n].rows * ((plan.addressing.kind === 'hashed' ? HASH_COST : 0) + plan.summaries.length * SUMMARY_COST);
+    scan.addProgram(program);
+    for (const piece of groups[n].pieces) scan.addPiece(piece, blocksToScan(piece, bounds, execution));
+  }
+  const mayGiveUp = foldings.every((folding) => !folding?.program.local);
+  const slots = scope.child();
+  const input = {
+    programs: (foldings as Folding[]).map(({ plan }, n) => ({ plan, rows: groups[n].rows })),
+    places: groups.flatMap((group) => group.pieces.map((piece) => placeOf.get(piece) as number)),
+    states: slots.array(Float64Array, groups.length * runtime.seats * STATE_LENGTH + 1).fill(0),
+    seats: runtime.seats,
+    fewGroups: mayGiveUp ? runtime.tuning.sortFromGroups : Infinity,
+  };
+  yield* perform(scan.job(FOLD_ROWS, input, slots, cost));
+  if (hasGivenUp(input)) {
+    slots.release();
+    return { segments: [yield* foldCopied(pieces, grouping, first, execution, scope)], merged: true };
+  }
+  const tables = tablesOf(input);
+  const segments = yield* readSlots(tables, execution, scope);
+  slots.release();
+  return { segments, merged: segments.length <= 1 && tables.every(({ plan }) => plan.addressing.kind === 'direct') };
 }
 
-function maxSlots(rows: number): number {
-  return Math.max(FEW_SLOTS, 2 * rows);
-}
-
-/** Computes the keys and arguments first, which gives computed text a dictionary. */
-function* foldComputed(
+/** For groups too many to hash: copies the keys and arguments of pieces that were scanned before into one layout. */
+function* foldCopied(
   pieces: readonly Piece[],
-  { keys, measures }: Grouping,
+  grouping: Grouping,
+  first: number,
   execution: Execution,
   scope: Scope,
-): Work<Partials> {
-  const formulas = [...keys, ...measures.flatMap(({ argument }) => argument ?? [])];
-  const columns = columnsTyped(formulas.map(({ type }) => type));
-  const columnOf = (formula: Expr): Expr => columns[formulas.indexOf(formula)];
-  const grouping = {
-    keys: keys.map(columnOf),
-    measures: measures.map(({ accumulator, argument }) => ({ accumulator, argument: argument && columnOf(argument) })),
-  };
-  const segments = yield* collectPieces(pieces, formulas, execution, scope);
-  return yield* foldPieces(piecesOf(columns, segments), grouping, execution, scope);
+): Work<Segment> {
+  const stored = overStored(grouping);
+  const again = pieces.map((piece) => ({ ...piece, counted: false }));
+  const copies = scope.child();
+  const segments = yield* collectPieces(again, stored.formulas, execution, copies);
+  const types = stored.columns.map(({ type }) => type);
+  const together = yield* concatSegments(types, segments, execution, scope);
+  copies.release();
+  return yield* foldSegment(together, stored, first, execution, scope);
 }
 
 function* merge(partials: Partials, grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
@@ -140,13 +154,9 @@ function* merge(partials: Partials, grouping: Grouping, execution: Execution, sc
   if (partials.merged || partials.segments.length === 0)
     return yield* concatSegments(types, partials.segments, execution, scope);
   const working = scope.child();
-  const joined = yield* concatSegments(types, partials.segments, execution, working);
-  const merged = yield* mergeRows(
-    { rows: joined.rows, columns: joined.columns.map(withNaNsKept) },
-    grouping,
-    execution,
-    working,
-  );
+  const { rows, columns } = yield* concatSegments(types, partials.segments, execution, working);
+  const joined = { rows, columns: columns.map(withNaNsKept) };
+  const merged = yield* foldSegment(joined, overPartials(grouping), 0, execution, working);
   scope.hold(ownersOf([merged]));
   working.release();
   return merged;
@@ -157,37 +167,18 @@ function withNaNsKept(column: Column): Column {
   return column.encoding.form === 'float' ? { ...column, encoding: { ...column.encoding, hasNaN: false } } : column;
 }
 
-/** Merges the rows of partial results that have the same keys. */
-function* mergeRows(partial: Segment, grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
-  const columns = columnsTyped([...typesOfGrouping(grouping), INT32]);
-  const keys = columns.slice(0, grouping.keys.length);
-  const measures = grouping.measures.map(
-    ({ accumulator }, n): Measure => ({
-      accumulator: accumulator === 'count' ? 'sum' : accumulator,
-      argument: columns[keys.length + n],
-    }),
-  );
-  const pieces = piecesOf(columns.slice(0, -1), [partial]);
+/** A row for each group of a segment that has rows, in key order: by direct index, or else by sorting. */
+function* foldSegment(
+  segment: Segment,
+  regrouping: Regrouping,
+  first: number,
+  execution: Execution,
+  scope: Scope,
+): Work<Segment> {
+  const { columns, grouping } = regrouping;
+  const pieces = piecesOf(columns, [segment]);
   const trial = lowerGroup(groupByLayout(pieces)[0], execution, scope);
-  if (lowerGrouping(trial, { keys, measures }, maxSlots(partial.rows)).addressing.kind === 'direct') {
-    return (yield* foldPieces(pieces, { keys, measures }, execution, scope)).segments[0];
-  }
-
-  // The result must be sorted anyway, and sorting numbers the groups.
-  const groups = yield* groupRows(
-    partial,
-    keys.map(({ type }) => ascending(type)),
-    keys.length,
-    execution,
-    scope,
-  );
-  const count = groups.starts.length - 1;
-  if (count === partial.rows) return groups.order ? yield* gather(partial, groups.order, execution, scope) : partial;
-  const numbers = columnOfRows(yield* labelRows(groups, scope), count - 1);
-  const numbered = piecesOf(columns, [{ rows: partial.rows, columns: [...partial.columns, numbers] }]);
-  const byNumber = {
-    keys: columns.slice(-1),
-    measures: [...keys.map((argument): Measure => ({ accumulator: 'max', argument })), ...measures],
-  };
-  return columnsOf((yield* foldPieces(numbered, byNumber, execution, scope, true)).segments[0], 1);
+  const { addressing } = lowerGrouping(trial, grouping, maxSlots(segment.rows, segment.rows, execution));
+  if (addressing.kind !== 'direct') return yield* foldSorted(segment, regrouping, first, execution, scope);
+  return (yield* foldPieces(pieces, grouping, first, execution, scope)).segments[0];
 }

@@ -5,6 +5,7 @@ import type { Scope } from '../../columns/scope.ts';
 import { located } from '../../errors.ts';
 import type { AggregateOverload } from '../../functions/definition.ts';
 import { checked } from '../../functions/signatures.ts';
+import { ExprKeys } from '../../lowering/expr-keys.ts';
 import type { Call, Expr } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
@@ -15,8 +16,9 @@ import { reachesRegistered } from '../materialize.ts';
 import { type Relation, relationOver } from '../relation.ts';
 import { columnsTyped } from '../scan/layouts.ts';
 import { accumulate } from './accumulate.ts';
-import { EXACT_SUM, type Measure } from './plan.ts';
-import { reduceGroups, varyingArguments } from './whole-groups.ts';
+import { columnOfFloats } from './floats.ts';
+import { EXACT_SUM, type Measure, type Summary, typesOfSummary } from './grouping.ts';
+import { quantiles } from './quantiles.ts';
 
 /**
  * The keys and then the calls, for each group in key order, held by `scope`. Each kind of aggregate is computed in its
@@ -31,9 +33,10 @@ export function* aggregate(
   scope: Scope,
   kept = false,
 ): Work<Segment> {
-  const gather = kept ? accumulateKept : accumulate;
+  const overloadOf = (call: Call): AggregateOverload =>
+    execution.runtime.registry.overloadOf(call) as AggregateOverload;
   const formulas = [...keys, ...calls.flatMap((call) => varyingArguments(call, execution))];
-  const onePass = calls.every((call) => 'accumulator' in execution.runtime.registry.overloadOf(call));
+  const onePass = calls.every((call) => !('distinct' in overloadOf(call) || 'quantile' in overloadOf(call)));
   if (!onePass && reachesRegistered(input, formulas, execution)) {
     const columns = columnsTyped(formulas.map(({ type }) => type));
     const stored = (formula: Expr): Expr => columns[formulas.indexOf(formula)] ?? formula;
@@ -42,37 +45,64 @@ export function* aggregate(
     return yield* aggregate(relation, keys.map(stored), overStored, execution, scope);
   }
 
-  const overloads = new Map(
-    calls.map((call) => [call, execution.runtime.registry.overloadOf(call) as AggregateOverload]),
-  );
   const measures = new Map<Call, Measure>();
-  for (const [call, overload] of overloads) {
+  const summaries = new Map<Call, Summary>();
+  const distinct: Call[] = [];
+  const fractions = new Map<Call, number>();
+  for (const call of calls) {
+    const overload = overloadOf(call);
     if ('accumulator' in overload) measures.set(call, { accumulator: overload.accumulator, argument: call.args[0] });
-  }
-  const { rows, columns } = yield* gather(input, { keys, measures: [...measures.values()] }, execution, scope);
-  if (rows === 0) {
-    const values = (call: Call): Value[] =>
-      keys.length > 0 ? [] : [overNoRows(call, overloads.get(call) as AggregateOverload)];
-    const results = calls.map((call) => columnFromValues(scope, call.type, values(call)));
-    return { rows: keys.length > 0 ? 0 : 1, columns: [...columns.slice(0, keys.length), ...results] };
+    else if ('distinct' in overload) distinct.push(call);
+    else if ('quantile' in overload) fractions.set(call, overload.quantile(call));
+    else summaries.set(call, { kind: 'pick' in overload ? overload.pick : 'moments', args: call.args });
   }
 
-  const results = new Map<Call, Column>();
-  for (const [n, [call, { accumulator }]] of [...measures].entries()) {
-    const column = columns[keys.length + n];
+  // The first pass gives the keys, and counts in the query's stats.
+  const gather = kept ? accumulateKept : accumulate;
+  const grouping = { keys, measures: [...measures.values()], summaries: [...summaries.values()] };
+  const leader = measures.size + summaries.size === 0 ? distinct.shift() : undefined;
+  const { rows, columns } = yield* leader
+    ? countDistinct(input, keys, leader.args[0], gather, execution, scope)
+    : (summaries.size > 0 ? accumulate : gather)(input, grouping, execution, scope);
+  const left = columns.slice(keys.length);
+  const results = new Map<Call, Column>(leader && [[leader, left[0]]]);
+  if (rows === 0) {
+    const values = (call: Call): Value[] => (keys.length > 0 ? [] : [overNoRows(call, overloadOf(call))]);
+    const empty = calls.map((call) => columnFromValues(scope, call.type, values(call)));
+    return { rows: keys.length > 0 ? 0 : 1, columns: [...columns.slice(0, keys.length), ...empty] };
+  }
+
+  for (const [call, { accumulator }] of measures) {
+    const column = left.shift() as Column;
     results.set(call, accumulator === 'sum' ? fittedSum(call, column, rows, scope) : column);
   }
-  const again = input.map((branch) => ({ ...branch, counted: false }));
-  for (const [call, overload] of overloads) {
-    if ('distinct' in overload)
-      results.set(call, yield* countDistinct(again, keys, call.args[0], gather, execution, scope));
+  for (const [call, summary] of summaries) {
+    const own = { rows, columns: left.splice(0, typesOfSummary(summary).length) };
+    if (summary.kind !== 'moments') results.set(call, own.columns[0]);
+    else results.set(call, yield* columnOfFloats(scope.array(Float64Array, rows), scope, { call, moments: own }));
   }
-  const others = [...overloads.keys()].filter((call) => !results.has(call));
-  if (others.length > 0) {
-    for (const [n, column] of (yield* reduceGroups(again, keys, others, execution, scope)).entries())
-      results.set(others[n], column);
+  const again = input.map((branch) => ({ ...branch, counted: false }));
+  for (const call of distinct)
+    results.set(call, (yield* countDistinct(again, keys, call.args[0], gather, execution, scope)).columns[keys.length]);
+  for (const alike of byArgument([...fractions.keys()])) {
+    const wanted = alike.map((call) => fractions.get(call) as number);
+    const floats = yield* quantiles(again, keys, alike[0].args[0], wanted, execution, scope);
+    for (const [n, call] of alike.entries()) results.set(call, yield* columnOfFloats(floats[n], scope));
   }
   return { rows, columns: [...columns.slice(0, keys.length), ...calls.map((call) => results.get(call) as Column)] };
+}
+
+/** The arguments that vary by row. A function reads the `constant` ones, which come last, from its call. */
+export function varyingArguments(call: Call, execution: Execution): readonly Expr[] {
+  const { params } = execution.runtime.registry.overloadOf(call);
+  return call.args.filter((_, n) => !params[Math.min(n, params.length - 1)].constant);
+}
+
+/** The calls that have the same first argument, together. */
+function byArgument(calls: readonly Call[]): Call[][] {
+  const keys = new ExprKeys();
+  const numbers = calls.map(({ args }) => keys.of(args[0]));
+  return Array.from(new Set(numbers), (number) => calls.filter((_, n) => numbers[n] === number));
 }
 
 function overNoRows(call: Call, overload: AggregateOverload): Value {
@@ -91,7 +121,7 @@ function fittedSum(call: Call, column: Column, rows: number, scope: Scope): Colu
   }
 }
 
-/** Groups by the keys and the argument together, and counts those groups. */
+/** Groups by the keys and the argument together, and counts those groups: the keys, and then the counts. */
 function* countDistinct(
   input: Relation,
   keys: readonly Expr[],
@@ -99,7 +129,7 @@ function* countDistinct(
   gather: typeof accumulate,
   execution: Execution,
   scope: Scope,
-): Work<Column> {
+): Work<Segment> {
   const working = scope.child();
   const pairs = yield* gather(input, { keys: [...keys, argument], measures: [] }, execution, working);
   // Bools are read as the integers that they are stored as, since counting a bool would count only the true one.
@@ -113,5 +143,5 @@ function* countDistinct(
   };
   const counts = yield* accumulate(relationOver(columns, [pairs]), grouping, execution, scope);
   working.release();
-  return counts.columns[keys.length];
+  return counts;
 }

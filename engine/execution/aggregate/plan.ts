@@ -1,85 +1,85 @@
-import type { Dictionary } from '../../columns/column.ts';
-import type { Accumulator } from '../../functions/definition.ts';
+import type { Dictionary, Encoding } from '../../columns/column.ts';
 import type { Operand } from '../../kernels/operand.ts';
-import type { Expr } from '../../plan/expression.ts';
-import { type DataType, decimal, FLOAT64, INT64 } from '../../types/data-type.ts';
-import type { Cell } from './cells.ts';
+import type { Fold } from '../../kernels/sink.ts';
+import type { CellLane } from '../../kernels/slots.ts';
 
-/** What to compute for each group. A result has the keys, then a column for each measure. */
-export interface Grouping {
-  readonly keys: readonly Expr[];
-  readonly measures: readonly Measure[];
-}
+// How the rows of one layout are grouped, and how a result is read from their slots. All of it is plain data.
 
-export interface Measure {
-  readonly accumulator: Accumulator;
-  /** Only `count` may lack one. */
-  readonly argument: Expr | undefined;
-}
-
-/** Holds any sum of exact numbers, since a sum may pass its type's range on the way and come back. */
-export const EXACT_SUM = decimal(76, 0);
-
-export function typeOfMeasure({ accumulator, argument }: Measure): DataType {
-  if (accumulator === 'count' || !argument) return INT64;
-  if (accumulator !== 'sum') return argument.type;
-  return argument.type.kind === 'float' ? FLOAT64 : EXACT_SUM;
-}
-
-export function typesOfGrouping({ keys, measures }: Grouping): DataType[] {
-  return [...keys.map(({ type }) => type), ...measures.map(typeOfMeasure)];
-}
-
-/** How the rows of one layout are grouped, and how a result is read from their slots. It is plain data. */
+/** A group's state is a slot of consecutive cells. Slot 0 takes the rows that are left out, so kernels need no branch. */
 export interface SlotPlan {
+  /** Those that kernels fold, and then those of the summaries. */
   readonly cells: readonly Cell[];
-  /** The cell that counts a slot's rows. */
-  readonly counter: number;
-  readonly addressing: Direct | Hashed;
-  readonly outputs: readonly Output[];
+  readonly summaries: readonly SummaryPlan[];
+  readonly addressing: Direct | Hashed | Sorted;
+  /** For each column of the result. More than one are the digits of a sum, each of `DIGIT_BITS`, the lowest first. */
+  readonly outputs: readonly (readonly Output[])[];
+}
+
+/** It starts as the identity of its fold. */
+export interface Cell {
+  readonly fold: Fold;
+  readonly lane: CellLane;
+}
+
+/** The program stores each row's slot in the first of `arrays` and its inputs in the rest, for a routine to fold. */
+export interface SummaryPlan {
+  readonly firstCell: number;
+  readonly arrays: readonly Operand[];
+  readonly routine: { readonly merges: boolean } & (
+    | { readonly kind: 'moments'; readonly variables: 1 | 2 }
+    | { readonly kind: 'pick'; readonly fold: 'min' | 'max'; readonly by: CellLane | 'place' }
+  );
 }
 
 /** The keys' one word is a slot's number, less one. So slots are in key order. */
 export interface Direct {
   readonly kind: 'direct';
   readonly slots: number;
-  /** Rows take turns among this many copies of the slots, so that one need not wait for the row before it. */
   readonly copies: number;
+  /** A cell that every row changes. */
+  readonly witness: number;
 }
 
-/**
- * The program stores the keys' words, and in `slots` a mask of the selected rows. It pauses for those to get a slot.
- */
+/** The program stores the keys' words, and in `slots` a mask of the selected rows. It pauses for those to get a slot. */
 export interface Hashed {
   readonly kind: 'hashed';
   readonly words: readonly Operand[];
   readonly slots: Operand;
 }
 
-export type Output = {
-  readonly type: DataType;
-  /** What the integers stand for: a float's digits, or codes. */
-  readonly scale?: number;
+/** The program reads the rows that the port `ORDER` lists, and finds their slots in `slots`. */
+export interface Sorted {
+  readonly kind: 'sorted';
+  readonly slots: Operand;
+}
+
+export interface Output {
+  /** Its bounds are found as it is written. */
+  readonly encoding: Encoding;
   readonly dictionary?: Dictionary;
-} & (
-  | {
-      readonly kind: 'cells';
-      /** More than one are the digits of a sum, each of `DIGIT_BITS`, the lowest first. */
-      readonly cells: readonly number[];
-      /** The cell that counts the values present, if a result may be null. */
-      readonly present?: number;
-    }
-  /** A digit of the key word. Null is the greatest. */
-  | {
-      readonly kind: 'digit';
-      readonly weight: number;
-      readonly size: number;
-      readonly low: number;
-      readonly nullable: boolean;
-    }
-);
+  /** The decimal places of integers that become floats. */
+  readonly scale?: number;
+  readonly source: FromCell | FromDigit;
+}
+
+export interface FromCell {
+  readonly kind: 'cell';
+  readonly cell: number;
+  /** A cell that is 0 where the result is null. */
+  readonly present?: number;
+}
+
+/** A digit of the key word. Null is the greatest. */
+export interface FromDigit {
+  readonly kind: 'digit';
+  readonly weight: number;
+  readonly size: number;
+  readonly low: bigint;
+  readonly nullable: boolean;
+}
 
 export const DIGIT_BITS = 32;
 
-/** The port of the slots' address. */
+/** Ports: the slots' address, and that of the rows to read in a sorted fold. */
 export const SLOTS = 0;
+export const ORDER = 1;

@@ -1,70 +1,132 @@
-import type { Address } from '../../columns/arena.ts';
-import { codedColumn, columnFromNumbers, columnFromValues, floatColumn } from '../../columns/build.ts';
-import type { Column, Segment } from '../../columns/column.ts';
-import { int64sToFloats } from '../../columns/packing.ts';
+import type { Address, Arena } from '../../columns/arena.ts';
+import { columnFromValues } from '../../columns/build.ts';
+import { type Column, columnOf, type Encoding, type Segment, validityOf } from '../../columns/column.ts';
+import { fitsInt64, LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
-import type { TaskContext } from '../../scheduling/task.ts';
+import { CELL_BYTES } from '../../kernels/sink.ts';
+import { joinDigits, reciprocalOf, writeCells, writeDigits } from '../../kernels/slots.ts';
+import { times } from '../../kernels/wat.ts';
+import { greater, lesser } from '../../lowering/whole.ts';
+import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { powerOfTen } from '../../types/exact.ts';
-import { occupiedSlots, readCell } from './cells.ts';
-import { DIGIT_BITS, type Output, type SlotPlan } from './plan.ts';
+import { clearSlots, slotBytes } from './cells.ts';
+import { EXACT_SUM } from './grouping.ts';
+import { type Cell, DIGIT_BITS, type Output, type SlotPlan } from './plan.ts';
 
-/** A row for each slot that got any, in the order of the slots. It does not hold the dictionaries that it shares. */
-export function readSlots(plan: SlotPlan, address: Address, slots: number, { scope, scratch }: TaskContext): Segment {
-  const occupied = occupiedSlots(scratch, plan.cells, address, slots, plan.counter);
-  const cell = (index: number): BigInt64Array | Float64Array => readCell(scratch, plan.cells, address, occupied, index);
-  const columns = plan.outputs.map((output) => {
-    if (output.kind === 'digit') return columnOfOutput(scope, output, ...digitsOf(occupied, output, scratch));
-    const validity = output.present === undefined ? undefined : flagsOf(cell(output.present) as Float64Array, 0);
-    if (output.cells.length === 1) return columnOfOutput(scope, output, cell(output.cells[0]), validity);
-    const digits = output.cells.toReversed().map(cell);
-    const sumAt = (row: number): bigint =>
-      digits.reduce((sum, digit) => (sum << BigInt(DIGIT_BITS)) + BigInt(digit[row]), 0n);
-    return columnFromValues(
-      scope,
-      output.type,
-      Array.from(occupied, (_, row) => (validity?.[row] === 0 ? null : sumAt(row))),
-    );
-  });
-  return { rows: occupied.length, columns };
+/** A result while threads write its rows. */
+export interface Draft {
+  readonly plan: SlotPlan;
+  readonly rows: number;
+  /** As the plan's outputs. */
+  readonly targets: readonly (readonly Target[])[];
 }
 
-function digitsOf(
-  slots: Int32Array,
-  { weight, size, low, nullable }: Extract<Output, { kind: 'digit' }>,
-  scratch: Scope,
-): [Float64Array, Uint8Array | undefined] {
-  const numbers = scratch.array(Float64Array, slots.length);
-  writeDigits(slots, weight, size, low, numbers);
-  return [numbers, nullable ? flagsOf(numbers, low + size - 1) : undefined];
+interface Target {
+  readonly data: Address;
+  readonly validity: Address;
+  /** A slot for each seat, with the bounds of what that wrote and its count of nulls. */
+  readonly surveys: Address;
 }
 
-function writeDigits(slots: Int32Array, weight: number, size: number, low: number, numbers: Float64Array): void {
-  for (let row = 0; row < slots.length; row++) {
-    const higher = weight === 1 ? slots[row] - 1 : ((slots[row] - 1) / weight) | 0;
-    numbers[row] = low + (higher < size ? higher : higher % size);
+const SURVEY_CELLS = 3;
+
+export function draftOf(plan: SlotPlan, rows: number, seats: number, scope: Scope): Draft {
+  const targetOf = ({ encoding, source }: Output): Target => {
+    const lane = encoding.form === 'float' ? 'f64' : 'i64';
+    const survey = (['min', 'max', 'sum'] as const).map((fold): Cell => ({ fold, lane }));
+    const surveys = scope.allocate(seats * slotBytes(survey));
+    clearSlots(scope.arena, survey, surveys, seats);
+    const nullable = source.kind === 'digit' ? source.nullable : source.present !== undefined;
+    const data = scope.allocate(rows * LANE_BYTES[encoding.lane]);
+    return { data, validity: nullable ? scope.allocate(rows) : 0, surveys };
+  };
+  return { plan, rows, targets: plan.outputs.map((outputs) => outputs.map(targetOf)) };
+}
+
+/** Writes a row for each of the listed slots, from `firstRow` on. */
+export function writeRows(
+  { plan, targets }: Draft,
+  { address, list, rows }: { address: Address; list: Address; rows: number },
+  firstRow: number,
+  { arena, seat }: TaskContext,
+): void {
+  const places = targets.flat();
+  for (const [n, { encoding, scale = 0, source }] of plan.outputs.flat().entries()) {
+    const { data, validity, surveys } = places[n];
+    const column = {
+      list,
+      rows,
+      data: data + firstRow * LANE_BYTES[encoding.lane],
+      validity: validity + firstRow,
+      survey: surveys + seat * SURVEY_CELLS * CELL_BYTES,
+      divisor: Number(powerOfTen(scale)),
+    };
+    if (source.kind === 'cell') {
+      const [cells, present] = [source.cell, source.present ?? 0].map((cell) => address + cell * CELL_BYTES);
+      const write = writeCells(arena, plan.cells[source.cell].lane, encoding.lane, validity !== 0);
+      write({ cells, present, stride: slotBytes(plan.cells), ...column });
+    } else {
+      const [weight, size] = [source.weight, source.size].map(reciprocalOf);
+      const write = writeDigits(arena, encoding.lane, validity !== 0);
+      write({
+        low: source.low,
+        size: BigInt(source.size),
+        weightFactor: weight.factor,
+        weightShift: weight.shift,
+        sizeFactor: size.factor,
+        sizeShift: size.shift,
+        ...column,
+      });
+    }
   }
 }
 
-/** A validity that is 0 where a number is `absent`. */
-function flagsOf(floats: Float64Array, absent: number): Uint8Array {
-  const flags = new Uint8Array(floats.length);
-  for (let row = 0; row < flags.length; row++) flags[row] = floats[row] === absent ? 0 : 1;
-  return flags;
+/** Roughly the nanoseconds that adding a digit to a bigint takes. */
+const DIGIT_COST = 100;
+
+/** The result, once its rows are written. It does not hold the dictionaries that it shares. */
+export function* segmentOf({ plan, rows, targets }: Draft, seats: number, scope: Scope): Work<Segment> {
+  const parts = plan.outputs.map((outputs, n) =>
+    outputs.map((output, digit) => surveyed(scope.arena, output, targets[n][digit], seats)),
+  );
+  const wide = parts.filter((digits) => digits.length > 1);
+  const items = wide.map((columns) => ({ rows, columns }));
+  const sums = yield* performEach(ADD_DIGITS, items, { cost: rows * wide.flat().length * DIGIT_COST, scope });
+  return { rows, columns: parts.map((digits) => sums[wide.indexOf(digits)] ?? digits[0]) };
 }
 
-function columnOfOutput(
-  scope: Scope,
-  { type, scale, dictionary }: Output,
-  numbers: BigInt64Array | Float64Array,
-  validity: Uint8Array | undefined,
-): Column {
-  if (type.kind !== 'float' && !dictionary) return columnFromNumbers(scope, type, numbers, validity);
-  const floats = numbers instanceof BigInt64Array ? int64sToFloats(numbers) : numbers;
-  if (dictionary) return codedColumn(scope, dictionary, floats, validity);
-  if (scale) divideAll(floats, Number(powerOfTen(scale)));
-  return floatColumn(scope, floats, validity, type.kind === 'float' && type.bits < 64 ? 'f32' : 'f64');
+function surveyed(arena: Arena, { encoding, dictionary }: Output, target: Target, seats: number): Column {
+  const integers = arena.view(BigInt64Array, target.surveys, seats * SURVEY_CELLS);
+  const floats = arena.view(Float64Array, target.surveys, seats * SURVEY_CELLS);
+  const bySeat = <Item>(cells: ArrayLike<Item>, cell: number): Item[] =>
+    times(seats, (seat) => cells[seat * SURVEY_CELLS + cell]);
+  let bounded: Encoding = encoding;
+  if (encoding.form === 'whole') {
+    const [low, high] = [bySeat(integers, 0).reduce(lesser), bySeat(integers, 1).reduce(greater)];
+    bounded = low > high ? { ...encoding, low: 0n, high: 0n } : { ...encoding, low, high };
+  } else if (encoding.form === 'float') {
+    const [low, high] = [Math.min(...bySeat(floats, 0)), Math.max(...bySeat(floats, 1))];
+    bounded = Number.isNaN(low)
+      ? { ...encoding, low: -Infinity, high: Infinity, hasNaN: true }
+      : { ...encoding, ...(low > high ? { low: 0, high: 0 } : { low, high }), hasNaN: false };
+  }
+  const validity = bySeat(integers, 2).some(Boolean) ? target.validity : 0;
+  return columnOf({ encoding: bounded, data: target.data, validity, zones: 0, dictionary });
 }
 
-function divideAll(floats: Float64Array, divisor: number): void {
-  for (let row = 0; row < floats.length; row++) floats[row] /= divisor;
-}
+/** Makes one column of the int64 digits of a sum. */
+export const ADD_DIGITS = itemTask<Segment, Column>('addDigits', ({ rows, columns }, { arena, scope }) => {
+  const total = (digitOf: (digit: number) => bigint): bigint =>
+    columns.reduce((sum, _, digit) => sum + (digitOf(digit) << BigInt(digit * DIGIT_BITS)), 0n);
+  const encodings = columns.map(({ encoding }) => encoding as Extract<Encoding, { form: 'whole' }>);
+  const [low, high] = [total((digit) => encodings[digit].low), total((digit) => encodings[digit].high)];
+  const [lowest, highest] = [columns[0], columns[1]];
+  if (columns.length === 2 && fitsInt64(low, high)) {
+    joinDigits(arena)({ low: lowest.data, high: highest.data, bits: BigInt(DIGIT_BITS), rows });
+    return { ...lowest, encoding: { ...encodings[0], low, high } };
+  }
+  const digits = columns.map(({ data }) => arena.view(BigInt64Array, data, rows));
+  const validity = validityOf(arena, lowest, rows);
+  const sums = times(rows, (row) => (validity?.[row] === 0 ? null : total((digit) => digits[digit][row])));
+  return columnFromValues(scope, EXACT_SUM, sums);
+});

@@ -4,7 +4,7 @@ import { readValues } from '../../columns/read.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { comparerOf } from '../../types/compare.ts';
 import type { DataType, Value } from '../../types/data-type.ts';
-import { type Grouping, type Measure, typesOfGrouping } from '../aggregate/plan.ts';
+import { type Grouping, type Measure, typesOfGrouping } from '../aggregate/grouping.ts';
 
 /** Up to this many cells, merging value by value takes less time than planning kernels to do it. */
 export const FEW_CELLS = 1024;

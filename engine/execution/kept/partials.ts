@@ -3,7 +3,7 @@ import type { Scope } from '../../columns/scope.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
 import { accumulate, mergePartials } from '../aggregate/accumulate.ts';
-import type { Grouping } from '../aggregate/plan.ts';
+import type { Grouping } from '../aggregate/grouping.ts';
 import { type Branch, inputRows, type Relation, sliceRelation } from '../relation.ts';
 import { fingerprintOf, isKeepable } from './fingerprint.ts';
 import { FEW_CELLS, mergeFew } from './merge-few.ts';
