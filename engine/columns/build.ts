@@ -3,13 +3,13 @@ import type { Address } from './arena.ts';
 import { codecOf, isAlwaysCoded, isWide } from './codec.ts';
 import { type Column, columnOf, type Dictionary, type Encoding } from './column.ts';
 import { copyOf, type IntegerArray, type NumberArray } from './copy.ts';
-import { sortedDictionary } from './dictionary.ts';
 import { type Entries, EntriesBuilder, rangesOf } from './entries.ts';
 import { Interner, translate } from './interner.ts';
 import { type FloatLane, fitsInt64, INT64_MAX, INT64_MIN, laneFor } from './lane.ts';
 import { NumberBlocks } from './number-blocks.ts';
 import { packFloats } from './packing.ts';
 import type { Scope } from './scope.ts';
+import { sortedDictionary } from './sort-entries.ts';
 import { type Survey, surveyZones } from './zones.ts';
 
 export type { IntegerArray, NumberArray };
@@ -107,9 +107,11 @@ export function columnFromCodes(scope: Scope, entries: Entries, picks: IntegerAr
 
 /** Rows with the codes that an interner gave, which are overwritten. The interner is spent. */
 export function columnFromInterned(scope: Scope, interner: Interner, codes: Int32Array, validity?: Uint8Array): Column {
-  const { dictionary, ranks } = sortedDictionary(scope, interner.finish());
-  translate(scope, codes, ranks);
-  return codedColumn(scope, dictionary, codes, validity);
+  return scope.briefly((scratch) => {
+    const { dictionary, ranks } = sortedDictionary(scope, scratch, interner.finish());
+    translate(scratch, codes, ranks);
+    return codedColumn(scope, dictionary, codes, validity);
+  });
 }
 
 /** Rows that are codes of a dictionary, which must stay alive. */

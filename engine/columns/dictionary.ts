@@ -1,8 +1,11 @@
-import type { Arena } from './arena.ts';
-import type { Column, Dictionary, Segment } from './column.ts';
-import { compareEntries, type Entries, rangesOf } from './entries.ts';
-import { Interner, translate } from './interner.ts';
-import { sortByWords } from './radix-sort.ts';
+import { forRange, loop, when } from '../kernels/control.ts';
+import { arrayAt } from '../kernels/memory.ts';
+import { routine } from '../kernels/routine.ts';
+import { choose, variable } from '../kernels/scalar.ts';
+import { compareSpans, dictionaryAt, holdsAt } from '../kernels/spans.ts';
+import type { Address, Arena } from './arena.ts';
+import { BLOCK_ROWS, type Column, type Dictionary, type Segment } from './column.ts';
+import { checkedSize, compareEntries, type Entries } from './entries.ts';
 import type { Scope } from './scope.ts';
 
 export function entriesOf(arena: Arena, { address, size, byteLength }: Dictionary): Entries {
@@ -10,17 +13,22 @@ export function entriesOf(arena: Arena, { address, size, byteLength }: Dictionar
   return { offsets, bytes: arena.view(Uint8Array, address + offsets.byteLength, byteLength - offsets.byteLength) };
 }
 
-/** Comparing larger dictionaries would cost more than planning their segments apart. */
-const SHARED_BYTES = 65_536;
+/** A dictionary that is yet to be filled with so many entries, and so many bytes of them. */
+export function allocateDictionary(scope: Scope, size: number, entryBytes: number): Dictionary {
+  const byteLength = (size + 1) * Int32Array.BYTES_PER_ELEMENT + checkedSize(entryBytes);
+  const address = scope.allocate(byteLength);
+  scope.arena.view(Int32Array, address, 1)[0] = 0;
+  return { address, size, byteLength };
+}
 
-/** The same rows, where a small dictionary that equals the one before it is replaced by that, so both share a plan. */
+/** The same rows, where a dictionary that equals the one before it is replaced by that, so both share a plan. */
 export function withSharedDictionaries(arena: Arena, segments: readonly Segment[]): Segment[] {
   const shared: Segment[] = [];
   for (const { rows, columns } of segments) {
     const before = shared.at(-1)?.columns;
     const share = (column: Column, index: number): Column => {
       const [own, dictionary] = [column.dictionary, before?.[index].dictionary];
-      if (!own || !dictionary || own.address === dictionary.address || !isSameSmall(arena, own, dictionary))
+      if (!own || !dictionary || own.address === dictionary.address || !haveSameEntries(arena, own, dictionary))
         return column;
       return {
         ...column,
@@ -33,92 +41,72 @@ export function withSharedDictionaries(arena: Arena, segments: readonly Segment[
   return shared;
 }
 
-function isSameSmall(arena: Arena, a: Dictionary, b: Dictionary): boolean {
-  if (a.size !== b.size || a.byteLength !== b.byteLength || a.byteLength > SHARED_BYTES) return false;
-  const [left, right] = [a, b].map(({ address, byteLength }) => arena.view(Uint8Array, address, byteLength));
-  return left.every((byte, at) => byte === right[at]);
+const areSameBytes = routine({
+  name: 'areSameBytes',
+  params: { a: 'i32', b: 'i32', length: 'i32' },
+  result: 'i32',
+  write: ({ a, b, length }) => holdsAt(a, { start: b, end: b.plus(length) }),
+});
+
+function haveSameEntries(arena: Arena, a: Dictionary, b: Dictionary): boolean {
+  if (a.size !== b.size || a.byteLength !== b.byteLength || a.byteLength >= 2 ** 31) return false;
+  return areSameBytes(arena)({ a: a.address, b: b.address, length: a.byteLength }) === 1;
 }
 
 /** The first code whose entry is at least `bytes`, and the first whose entry is greater. */
 export function locateEntry(arena: Arena, dictionary: Dictionary, bytes: Uint8Array): [number, number] {
   const entries = entriesOf(arena, dictionary);
   const wanted = { offsets: Int32Array.of(0, bytes.length), bytes };
-  const code = firstNotBefore(entries, 0, dictionary.size, wanted, 0);
-  return [code, code < dictionary.size && compareEntries(entries, code, wanted, 0) === 0 ? code + 1 : code];
-}
-
-/** Writes, for each code of one dictionary, the code of the same entry in another, or -1. */
-export function translateCodes(arena: Arena, from: Dictionary, to: Dictionary, codes: Int32Array): void {
-  const [source, target] = [entriesOf(arena, from), entriesOf(arena, to)];
-  let low = 0;
-  for (let code = 0; code < from.size; code++) {
-    // Both are sorted, so the search gallops on from where the last one ended.
-    let step = 1;
-    while (low + step <= to.size && compareEntries(target, low + step - 1, source, code) < 0) {
-      low += step;
-      step *= 2;
-    }
-    low = firstNotBefore(target, low, Math.min(to.size, low + step - 1), source, code);
-    codes[code] = low < to.size && compareEntries(target, low, source, code) === 0 ? low : -1;
-  }
-}
-
-/** The first of `sorted[from..to)` that is not less than an entry of `other`, or `to`. */
-function firstNotBefore(sorted: Entries, from: number, to: number, other: Entries, entry: number): number {
-  let [low, high] = [from, to];
+  let [low, high] = [0, dictionary.size];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (compareEntries(sorted, middle, other, entry) < 0) low = middle + 1;
+    if (compareEntries(entries, middle, wanted, 0) < 0) low = middle + 1;
     else high = middle;
   }
-  return low;
+  return [low, low < dictionary.size && compareEntries(entries, low, wanted, 0) === 0 ? low + 1 : low];
 }
 
-/** A dictionary of the entries, and each entry's code in it. */
-export function buildDictionary(scope: Scope, entries: Entries): { dictionary: Dictionary; codes: Int32Array } {
-  return scope.briefly((scratch) => {
-    const [interner, codes] = [new Interner(scratch), scratch.array(Int32Array, entries.offsets.length - 1)];
-    interner.add(rangesOf(entries), undefined, codes);
-    const { dictionary, ranks } = sortedDictionary(scope, interner.finish());
-    translate(scratch, codes, ranks);
-    return { dictionary, codes: codes.slice() };
-  });
-}
+/** Both are sorted, so each search gallops on from where the last one ended. It gives where that is. */
+const translateSome = routine({
+  name: 'translateEntries',
+  params: {
+    source: 'i32',
+    sourceSize: 'i32',
+    target: 'i32',
+    targetSize: 'i32',
+    from: 'i32',
+    to: 'i32',
+    low: 'i32',
+    codes: 'i32',
+  },
+  result: 'i32',
+  write({ source, sourceSize, target, targetSize, from, to, low, codes }) {
+    const [own, other] = [dictionaryAt(source, sourceSize), dictionaryAt(target, targetSize)];
+    forRange(from, to, 1, (code, { next }) => {
+      const [sought, high, step] = [own(code), variable(targetSize), variable(1)];
+      loop(({ leave }) => {
+        leave(low.equals(high));
+        const tried = low.plus(step.minus(1).min(high.minus(low).shiftRight(1)));
+        const order = compareSpans(other(tried), sought);
+        when(order.isZero(), () => {
+          arrayAt('i32', codes).set(code, tried);
+          low.set(tried.plus(1));
+          next();
+        });
+        low.set(choose(order.below(0), tried.plus(1), low));
+        high.set(choose(order.below(0), high, tried));
+        step.set(step.shiftLeft(1).min(targetSize));
+      });
+      arrayAt('i32', codes).set(code, -1);
+    });
+    return low;
+  },
+});
 
-/** A dictionary of entries that are distinct and in the arena, and each entry's code in it. */
-export function sortedDictionary(scope: Scope, distinct: Entries): { dictionary: Dictionary; ranks: Int32Array } {
-  const offsets = distinct.offsets as Int32Array;
-  const ranks = new Int32Array(offsets.length - 1);
-  const sorted = ranks.map((_, entry) => entry);
-  sortEntries(sorted, offsets, distinct.bytes);
-  for (let rank = 0; rank < sorted.length; rank++) ranks[sorted[rank]] = rank;
-  return { dictionary: storeEntries(scope, sorted, offsets, distinct.bytes), ranks };
-}
-
-/** A word is three bytes and a count of those that exist, so that a prefix sorts first and distinct entries part. */
-function sortEntries(entries: Int32Array, offsets: Int32Array, bytes: Uint8Array): void {
-  sortByWords(entries, (depth, items, from, to, words) => {
-    for (let at = from; at < to; at++) {
-      const start = offsets[items[at]] + depth * 3;
-      const left = Math.min(3, offsets[items[at] + 1] - start);
-      let word = left;
-      for (let byte = 0; byte < left; byte++) word |= bytes[start + byte] << (24 - 8 * byte);
-      words[at] = word;
-    }
-    return true;
-  });
-}
-
-function storeEntries(scope: Scope, entries: Int32Array, offsets: Int32Array, bytes: Uint8Array): Dictionary {
-  let byteLength = (entries.length + 1) * Int32Array.BYTES_PER_ELEMENT;
-  for (let code = 0; code < entries.length; code++) byteLength += offsets[entries[code] + 1] - offsets[entries[code]];
-  const dictionary = { address: scope.allocate(byteLength), size: entries.length, byteLength };
-  const stored = entriesOf(scope.arena, dictionary);
-  let end = 0;
-  stored.offsets[0] = 0;
-  for (let code = 0; code < entries.length; code++) {
-    for (let at = offsets[entries[code]]; at < offsets[entries[code] + 1]; at++) stored.bytes[end++] = bytes[at];
-    stored.offsets[code + 1] = end;
+/** Writes, for each code of one dictionary, the int32 code of the same entry in another, or -1. */
+export function translateCodes(arena: Arena, source: Dictionary, target: Dictionary, codes: Address): void {
+  const both = { source: source.address, sourceSize: source.size, target: target.address, targetSize: target.size };
+  for (let from = 0, low = 0; from < source.size; from += BLOCK_ROWS) {
+    low = translateSome(arena)({ ...both, from, to: Math.min(source.size, from + BLOCK_ROWS), low, codes });
   }
-  return dictionary;
 }

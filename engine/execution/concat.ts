@@ -1,8 +1,6 @@
-import type { Address } from '../columns/arena.ts';
 import { codedColumnFromValues, columnFromValues } from '../columns/build.ts';
-import { type Column, type Dictionary, type Encoding, ownersOf, rowsIn, type Segment } from '../columns/column.ts';
-import { buildDictionary, entriesOf } from '../columns/dictionary.ts';
-import { joinEntries } from '../columns/entries.ts';
+import { type Column, type Encoding, ownersOf, rowsIn, type Segment } from '../columns/column.ts';
+import { withSharedDictionaries } from '../columns/dictionary.ts';
 import { laneFor } from '../columns/lane.ts';
 import { readValues } from '../columns/read.ts';
 import type { Scope } from '../columns/scope.ts';
@@ -17,34 +15,13 @@ import { itemTask, performEach, type Work } from '../scheduling/task.ts';
 import type { DataType } from '../types/data-type.ts';
 import { powerOfTen } from '../types/exact.ts';
 import { columnsTyped, groupByLayout, lowerGroup, piecesOf, spanning } from './scan/layouts.ts';
+import { type Unified, unifyDictionaries, withUsedEntries } from './unify.ts';
 import { allBlocks, allocateColumn, ColumnWriter, writing } from './write.ts';
 
 /** Operators name rows by int32s. */
 const MAX_ROWS = 2 ** 31 - 2;
 /** Roughly the nanoseconds that one entry takes to hash and sort. */
 const ENTRY_COST = 100;
-
-/** One dictionary for several, and for each of those a table from its codes to the new ones, as int32s. */
-interface Unified {
-  readonly dictionary: Dictionary;
-  readonly tables: ReadonlyMap<Address, Address>;
-}
-
-export const UNIFY_DICTIONARIES = itemTask<readonly Dictionary[], Unified>(
-  'unifyDictionaries',
-  (parts, { arena, scope }) => {
-    const { dictionary, codes } = buildDictionary(scope, joinEntries(parts.map((part) => entriesOf(arena, part))));
-    const stored = scope.array(Int32Array, codes.length);
-    stored.set(codes);
-    const tables = new Map<Address, Address>();
-    let table = stored.byteOffset;
-    for (const { address, size } of parts) {
-      tables.set(address, table);
-      table += size * Int32Array.BYTES_PER_ELEMENT;
-    }
-    return { dictionary, tables };
-  },
-);
 
 export const CODE_NUMBERS = itemTask<{ type: DataType; column: Column; rows: number }, Column>(
   'codeNumbers',
@@ -80,7 +57,8 @@ function* copyTogether(
   execution: Execution,
   scope: Scope,
 ): Work<Segment> {
-  const segments = yield* withOneForm(types, parts, scope);
+  const alike = withSharedDictionaries(scope.arena, yield* withOneForm(types, parts, scope));
+  const segments = yield* withUsedEntries(alike, scope);
   const byColumn = types.map((_, index) => segments.map((segment) => segment.columns[index]));
   const unified = yield* unifyDictionaries(byColumn, scope);
   const encodings = byColumn.map((columns, index) => sharedEncoding(types[index], columns, unified[index]));
@@ -128,17 +106,6 @@ function* withOneForm(types: readonly DataType[], segments: readonly Segment[], 
   const coded = yield* performEach(CODE_NUMBERS, items, { cost: rowsIn(items) * ENTRY_COST, scope });
   for (const [n, { segment, index }] of plain.entries()) segment.columns[index] = coded[n];
   return copies;
-}
-
-function* unifyDictionaries(byColumn: readonly (readonly Column[])[], scope: Scope): Work<(Unified | undefined)[]> {
-  const distinct = byColumn.map((columns) => {
-    const dictionaries = columns.flatMap((column) => column.dictionary ?? []);
-    return [...new Map(dictionaries.map((dictionary) => [dictionary.address, dictionary])).values()];
-  });
-  const items = distinct.filter((dictionaries) => dictionaries.length > 1);
-  const cost = items.flat().reduce((sum, { size }) => sum + size * ENTRY_COST, 0);
-  const unified = yield* performEach(UNIFY_DICTIONARIES, items, { cost, scope });
-  return distinct.map((dictionaries) => unified[items.indexOf(dictionaries)]);
 }
 
 function sharedEncoding(type: DataType, columns: readonly Column[], unified: Unified | undefined): Encoding {

@@ -1,27 +1,35 @@
-import { type Address, ArenaFullError } from '../columns/arena.ts';
-import { columnFromCodes, columnFromValues } from '../columns/build.ts';
-import { type Codec, codecOf, isWide } from '../columns/codec.ts';
+import type { Address } from '../columns/arena.ts';
+import { codedColumn, columnFromValues } from '../columns/build.ts';
+import { isWide } from '../columns/codec.ts';
 import { type Column, validityOf } from '../columns/column.ts';
-import { type Entries, EntriesBuilder, entryAt, joinEntries } from '../columns/entries.ts';
-import type { ValueReader } from '../columns/read.ts';
+import { copyOf } from '../columns/copy.ts';
+import { type Entries, rangesOf } from '../columns/entries.ts';
+import { Interner, translate } from '../columns/interner.ts';
+import { readValues } from '../columns/read.ts';
 import type { Scope } from '../columns/scope.ts';
+import { sortedDictionary } from '../columns/sort-entries.ts';
+import { forEach, returnWith, when } from '../kernels/control.ts';
+import { arrayAt } from '../kernels/memory.ts';
+import { combinations, routine } from '../kernels/routine.ts';
+import { type Scalar, variable } from '../kernels/scalar.ts';
+import { spanAt } from '../kernels/spans.ts';
 import { isLasting } from '../lowering/calls.ts';
 import type { Pool } from '../lowering/lowered.ts';
-import { itemTask } from '../scheduling/task.ts';
+import { itemTask, type TaskContext } from '../scheduling/task.ts';
 import type { DataType } from '../types/data-type.ts';
-import type { Pools } from './scan/pools.ts';
+import type { Pools, SpanReader } from './scan/pools.ts';
 
 // A computed text column gets its dictionary in two steps. Each thread first turns the values of its own blocks into
 // entries. Then the entries of all threads become one dictionary.
 
-/** An output whose codes point into a pool, which only the thread that computed them has. */
+/** An output whose codes point into a pool, which ends with its scan. */
 export interface PooledOutput {
   readonly output: number;
   readonly type: DataType;
   readonly pool: Pool;
 }
 
-/** The entries that one run made for one output of one piece. */
+/** The distinct entries that one run made for one output of one piece. */
 export interface Interned {
   readonly piece: number;
   readonly output: number;
@@ -30,55 +38,131 @@ export interface Interned {
   readonly stretches: readonly (readonly [number, number])[];
 }
 
-export class Interner {
+/** Visits the code of each row that is present. Those of the others become 0. */
+function forEachCode(codes: Scalar, validity: Scalar, rows: Scalar, visit: (code: Scalar, row: Scalar) => void): void {
+  forEach(rows, (row, { next }) => {
+    when(validity, () =>
+      when(arrayAt('u8', validity).get(row).isZero(), () => {
+        arrayAt('i32', codes).set(row, 0);
+        next();
+      }),
+    );
+    visit(arrayAt('i32', codes).get(row), row);
+  });
+}
+
+/** Replaces codes by their entries, which `known` has plus one. Gives the first row whose entry is not known. */
+const replaceKnown = routine({
+  name: 'replaceKnown',
+  params: { codes: 'i32', validity: 'i32', rows: 'i32', known: 'i32' },
+  result: 'i32',
+  write({ codes, validity, rows, known }) {
+    forEachCode(codes, validity, rows, (code, row) => {
+      const entry = arrayAt('i32', known).get(code);
+      when(entry.isZero(), () => returnWith(row));
+      arrayAt('i32', codes).set(row, entry.minus(1));
+    });
+    return rows;
+  },
+});
+
+/** Lists each code that is not known, once, in 8-byte cells. */
+const listUnknown = routine({
+  name: 'listUnknown',
+  params: { codes: 'i32', validity: 'i32', rows: 'i32', known: 'i32', cells: 'i32' },
+  result: 'i32',
+  write({ codes, validity, rows, known, cells }) {
+    const count = variable(0);
+    forEachCode(codes, validity, rows, (code) => {
+      const entry = arrayAt('i32', known).get(code);
+      arrayAt('i64', cells).set(count, code.to('i64'));
+      count.advance(entry.isZero());
+      arrayAt('i32', known).set(code, entry.plus(entry.isZero()));
+    });
+    return count;
+  },
+});
+
+const splitSpans = routine({
+  name: 'splitSpans',
+  params: { spans: 'i32', count: 'i32', starts: 'i32', ends: 'i32' },
+  write({ spans, count, starts, ends }) {
+    forEach(count, (index) => {
+      const { start, end } = spanAt(spans, index);
+      arrayAt('i32', starts).set(index, start);
+      arrayAt('i32', ends).set(index, end);
+    });
+  },
+});
+
+const setKnown = routine({
+  name: 'setKnown',
+  params: { cells: 'i32', count: 'i32', entries: 'i32', known: 'i32' },
+  variants: combinations(['learn', 'forget']),
+  write({ cells, count, entries, known }, change) {
+    forEach(count, (index) => {
+      const code = arrayAt('i64', cells).get(index).to('i32');
+      arrayAt('i32', known).set(code, change === 'learn' ? arrayAt('i32', entries).get(index).plus(1) : 0);
+    });
+  },
+});
+
+export class OutputInterner {
   readonly output: number;
   readonly #piece: number;
   readonly #scope: Scope;
-  readonly #codec: Codec;
-  readonly #read: ValueReader;
-  /** For a pool that lasts, each code's entry plus one. */
-  readonly #known: Int32Array | undefined;
-  readonly #entries = new EntriesBuilder();
+  readonly #scratch: Scope;
+  readonly #interner: Interner;
+  readonly #readSpans: SpanReader;
+  readonly #isLasting: boolean;
+  /** For each code of the pool, its entry plus one, or 0. */
+  readonly #known: Address;
   readonly #stretches: [number, number][] = [];
 
-  constructor(piece: number, { output, type, pool }: PooledOutput, pools: Pools, scope: Scope) {
+  constructor(piece: number, { output, pool }: PooledOutput, pools: Pools, { scope, scratch }: TaskContext) {
     this.output = output;
     this.#piece = piece;
     this.#scope = scope;
-    this.#codec = codecOf(type);
-    this.#known = isLasting(pool) ? new Int32Array(pool.size) : undefined;
-    this.#read = pools.readerOf(pool, this.#known !== undefined);
+    this.#scratch = scratch.child();
+    this.#interner = new Interner(this.#scratch);
+    this.#readSpans = pools.spanReaderOf(pool);
+    this.#isLasting = isLasting(pool);
+    this.#known = this.#scratch.array(Uint8Array, pool.size * Int32Array.BYTES_PER_ELEMENT).fill(0).byteOffset;
   }
 
   /** Replaces a block's codes into the pool by positions among the entries. */
   add(data: Address, validity: Address, firstRow: number, rows: number): void {
-    const codes = this.#scope.arena.view(Int32Array, data, rows);
-    const present = validity ? this.#scope.arena.view(Uint8Array, validity, rows) : undefined;
+    const { arena } = this.#scratch;
     const known = this.#known;
-    for (let row = 0; row < rows; row++) {
-      if (present !== undefined && present[row] === 0) continue;
-      const code = codes[row];
-      if (known !== undefined && known[code] === 0) known[code] = this.#intern(code) + 1;
-      codes[row] = known === undefined ? this.#intern(code) : known[code] - 1;
-    }
-    if (this.#entries.byteLength > this.#scope.arena.capacityBytes - this.#scope.arena.usedBytes)
-      throw new ArenaFullError();
     this.#stretches.push([firstRow, rows]);
+    const done = replaceKnown(arena)({ codes: data, validity, rows, known });
+    if (done === rows) return;
+    const rest = {
+      codes: data + done * Int32Array.BYTES_PER_ELEMENT,
+      validity: validity && validity + done,
+      rows: rows - done,
+      known,
+    };
+    this.#scratch.briefly((brief) => {
+      const cells = brief.array(BigInt64Array, rest.rows).byteOffset;
+      const count = listUnknown(arena)({ ...rest, cells });
+      const [spans, entries] = [brief.array(BigInt64Array, count).byteOffset, brief.array(Int32Array, count)];
+      const [starts, ends] = [brief.array(Uint32Array, count), brief.array(Uint32Array, count)];
+      this.#readSpans(cells, count, spans);
+      splitSpans(arena)({ spans, count, starts: starts.byteOffset, ends: ends.byteOffset });
+      this.#interner.add({ bytes: arena.view(Uint8Array, 0, 0), starts, ends }, undefined, entries);
+      const learned = { cells, count, entries: entries.byteOffset, known };
+      setKnown(arena, 'learn')(learned);
+      replaceKnown(arena)(rest);
+      if (!this.#isLasting) setKnown(arena, 'forget')(learned);
+    });
   }
 
-  /** The entries move to the arena, so that they pass between threads without being copied. */
   finish(): Interned {
-    const own = this.#entries.finish();
-    const offsets = this.#scope.array(Int32Array, own.offsets.length);
-    const bytes = this.#scope.array(Uint8Array, own.bytes.length);
-    offsets.set(own.offsets);
-    bytes.set(own.bytes);
-    return { piece: this.#piece, output: this.output, entries: { offsets, bytes }, stretches: this.#stretches };
-  }
-
-  #intern(code: number): number {
-    this.#codec.write(this.#read(code), this.#entries);
-    return this.#entries.endEntry();
+    const { offsets, bytes } = this.#interner.finish();
+    const entries = { offsets: copyOf(this.#scope, offsets), bytes: copyOf(this.#scope, bytes) };
+    this.#scratch.release();
+    return { piece: this.#piece, output: this.output, entries, stretches: this.#stretches };
   }
 }
 
@@ -92,20 +176,24 @@ export interface Unsettled {
 
 export const SETTLE_COLUMN = itemTask<Unsettled, Column>(
   'settleColumn',
-  ({ type, column, rows, interned }, { arena, scope }) => {
-    const codes = arena.view(Int32Array, column.data, rows);
-    let first = 0;
-    for (const { entries, stretches } of interned) {
-      if (first > 0)
-        for (const [start, count] of stretches) for (let row = start; row < start + count; row++) codes[row] += first;
-      first += entries.offsets.length - 1;
-    }
-    const entries = joinEntries(interned.map((part) => part.entries));
-    const validity = validityOf(arena, column, rows);
-    if (!isWide(type)) return columnFromCodes(scope, entries, codes, validity);
-    // The numbers may all fit 64 bits after all.
-    const { decode } = codecOf(type);
-    const values = Array.from(codes, (code, row) => (validity?.[row] === 0 ? null : decode(entryAt(entries, code))));
-    return columnFromValues(scope, type, values);
-  },
+  ({ type, column, rows, interned }, { arena, scope, scratch }) =>
+    scratch.briefly((brief) => {
+      const interner = new Interner(brief);
+      const tables = interned.map(({ entries }) => {
+        const table = brief.array(Int32Array, entries.offsets.length - 1);
+        interner.add(rangesOf(entries), undefined, table);
+        for (const array of [entries.offsets, entries.bytes]) scope.free(array.byteOffset);
+        return table;
+      });
+      const { dictionary, ranks } = sortedDictionary(scope, brief, interner.finish());
+      const codes = arena.view(Int32Array, column.data, rows);
+      for (const [n, table] of tables.entries()) {
+        translate(brief, table, ranks);
+        for (const [first, count] of interned[n].stretches)
+          translate(brief, codes.subarray(first, first + count), table);
+      }
+      const coded = codedColumn(scope, dictionary, codes, validityOf(arena, column, rows));
+      // The numbers may all fit 64 bits after all.
+      return isWide(type) ? columnFromValues(scope, type, readValues(arena, type, coded, rows)) : coded;
+    }),
 );

@@ -5,7 +5,7 @@ import { FOLD_SORTED } from './aggregate/fold-sorted.ts';
 import { SELECT_QUANTILES } from './aggregate/quantiles.ts';
 import { MERGE_SLOTS, WRITE_SLOTS } from './aggregate/read-slots.ts';
 import { ADD_DIGITS } from './aggregate/results.ts';
-import { CODE_NUMBERS, UNIFY_DICTIONARIES } from './concat.ts';
+import { CODE_NUMBERS } from './concat.ts';
 import { ENCODE_AFRESH } from './encode-afresh.ts';
 import { PLACE_BUCKETS } from './fill-gaps.ts';
 import { RUN_FRAMES } from './frames.ts';
@@ -24,6 +24,7 @@ import { MARK_TIES, MERGE_RUNS } from './sort/merge-runs.ts';
 import { COUNT_BINS, DEAL_ROWS } from './sort/partition.ts';
 import { FIND_BREAKS } from './sort/presorted.ts';
 import { SORT_BUCKETS } from './sort/sort-pairs.ts';
+import { KEEP_USED_ENTRIES, MERGE_ENTRIES, PLACE_ENTRIES } from './unify.ts';
 import { WRITE_COLUMNS } from './write.ts';
 
 export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
@@ -31,7 +32,9 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   WRITE_COLUMNS,
   GATHER_ROWS,
   SETTLE_COLUMN,
-  UNIFY_DICTIONARIES,
+  KEEP_USED_ENTRIES,
+  MERGE_ENTRIES,
+  PLACE_ENTRIES,
   CODE_NUMBERS,
   ENCODE_AFRESH,
   FOLD_ROWS,

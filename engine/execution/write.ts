@@ -11,7 +11,7 @@ import type { Program } from '../lowering/program.ts';
 import type { ProgramBuilder } from '../lowering/program-builder.ts';
 import { perform, type Task, type Work } from '../scheduling/task.ts';
 import type { DataType } from '../types/data-type.ts';
-import { type Interned, Interner, type PooledOutput } from './intern.ts';
+import { type Interned, OutputInterner, type PooledOutput } from './intern.ts';
 import type { Piece } from './relation.ts';
 import { blocksOf, type Scan, ScanBuilder, type Span } from './scan/scan.ts';
 
@@ -39,14 +39,14 @@ export const WRITE_COLUMNS: Task<WriteInput, Interned[]> = {
   name: 'writeColumns',
   run({ scan, targets, pooled }, context) {
     const interned: Interned[] = [];
-    let interners: Interner[] = [];
+    let interners: OutputInterner[] = [];
     let piece = -1;
     for (const block of blocksOf(scan, context)) {
       const { runner, rowsBefore } = block;
       if (block.piece !== piece) {
         piece = block.piece;
         interned.push(...interners.map((interner) => interner.finish()));
-        interners = pooled[block.program].map((output) => new Interner(piece, output, runner.pools, context.scope));
+        interners = pooled[block.program].map((output) => new OutputInterner(piece, output, runner.pools, context));
       }
       const outputs = targets[piece];
       runner.ports[LIST] = block.list;

@@ -1,12 +1,11 @@
 import { block, loop, when } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
 import { choose, type Scalar, variable } from '../kernels/scalar.ts';
 import {
   afterCharacters,
   byteAt,
   compareSpans,
   countCharacters,
-  entrySpan,
+  dictionaryAt,
   find,
   firstCharacter,
   holdsAt,
@@ -58,13 +57,13 @@ export const IN_ORDER = valueRoutine({ name: 'inOrder' }, (call) => {
 
 /** Whether the first argument is in the second, which is laid out as a dictionary whose size is the third. */
 export const IS_ENTRY = valueRoutine({ name: 'isEntry' }, (call) => {
-  const [sought, offsets, size] = [call.bytes(0), arrayAt('i32', call.bytes(1).start), call.count(2)];
-  const bytes = offsets.addressOf(size.plus(1));
+  const [sought, size] = [call.bytes(0), call.count(2)];
+  const entryAt = dictionaryAt(call.bytes(1).start, size);
   const [low, high] = [variable(0), variable(size)];
   loop(({ leave }) => {
     leave(low.equals(high));
     const middle = low.plus(high).shiftRight(1);
-    const order = compareSpans(entrySpan(offsets, bytes, middle), sought);
+    const order = compareSpans(entryAt(middle), sought);
     when(order.isZero(), () => call.giveTruth(1));
     low.set(choose(order.below(0), middle.plus(1), low));
     high.set(choose(order.below(0), high, middle));

@@ -47,12 +47,20 @@ function changingCase(ofAscii: ValueRoutine, ofAny: (whole: string) => string): 
 
 const isOneCharacter = (whole: string): boolean => [...whole].length === 1;
 
-/** Unicode's simple case folding, by way of capitals. The dotless i has a capital in common with i, and no more. */
+/** Where capitals mislead: the dotless i shares one with i, and the others' have several characters. */
+const ODD_FOLDS: Readonly<Record<string, string>> = {
+  ı: 'ı',
+  '\u1fd3': '\u0390',
+  '\u1fe3': '\u03b0',
+  '\ufb05': '\ufb06',
+};
+
+/** Unicode's simple case folding, by way of capitals. */
 function foldCase(whole: string): string {
   return whole.replace(/\p{Changes_When_Casemapped}/gu, (character) => {
-    const capital = character === 'ı' ? character : character.toUpperCase();
+    const capital = character.toUpperCase();
     const small = (isOneCharacter(capital) ? capital : character).toLowerCase();
-    return isOneCharacter(small) ? small : character;
+    return ODD_FOLDS[character] ?? (isOneCharacter(small) ? small : character);
   });
 }
 

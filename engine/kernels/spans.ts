@@ -1,5 +1,5 @@
 import { block, forRange, loop, loopWhile } from './control.ts';
-import { type ArenaArray, arrayAt } from './memory.ts';
+import { arrayAt } from './memory.ts';
 import { type Amount, choose, type Scalar, type Variable, variable } from './scalar.ts';
 import { splat } from './vector.ts';
 import { VECTOR_BYTES } from './wat.ts';
@@ -28,9 +28,14 @@ export function storeSpan(spans: Scalar, index: Amount, { start, end }: Span): v
   pair.set(1, end);
 }
 
-/** An entry of a dictionary, whose offsets count from `bytes`. */
-export function entrySpan(offsets: ArenaArray, bytes: Scalar, code: Scalar): Span {
-  return { start: bytes.plus(offsets.get(code)), end: bytes.plus(offsets.get(code, 1)) };
+/** Reads entries whose int32 offsets count from `bytes`. */
+export function entriesAt(offsets: Scalar, bytes: Scalar): (entry: Scalar) => Span {
+  const array = arrayAt('i32', offsets);
+  return (entry) => ({ start: bytes.plus(array.get(entry)), end: bytes.plus(array.get(entry, 1)) });
+}
+
+export function dictionaryAt(address: Scalar, size: Scalar): (code: Scalar) => Span {
+  return entriesAt(address, arrayAt('i32', address).addressOf(size.plus(1)));
 }
 
 export function lengthOf({ start, end }: Span): Scalar {

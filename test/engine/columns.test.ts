@@ -3,7 +3,6 @@ import { Arena } from '../../engine/columns/arena.ts';
 import { columnFromValues } from '../../engine/columns/build.ts';
 import { dataOf } from '../../engine/columns/column.ts';
 import { MAX_PACKED_SCALE } from '../../engine/columns/packing.ts';
-import { sortByWords } from '../../engine/columns/radix-sort.ts';
 import { readValues } from '../../engine/columns/read.ts';
 import { Scope } from '../../engine/columns/scope.ts';
 import { UNPACKING_MULTIPLIERS } from '../../engine/lowering/real.ts';
@@ -53,14 +52,11 @@ describe('columns', () => {
     }
   });
 
-  test.each([5, 33, 5000])('the radix sort of %i items is stable', (length) => {
+  test.each([5, 33, 5000])('%i entries with long shared parts and zero bytes are sorted', (length) => {
     const random = seeded(length);
-    const keys = series(length, () => [Math.floor(random() * 3) * 2 ** 30, Math.floor(random() * 64) * 2 ** 26]);
-    const items = Int32Array.from(keys.keys());
-    sortByWords(items, (depth, sorting, from, to, words) => {
-      for (let at = from; at < to; at++) words[at] = keys[sorting[at]][depth];
-      return depth < 2;
-    });
-    expect([...items]).toEqual([...keys.keys()].sort((a, b) => keys[a][0] - keys[b][0] || keys[a][1] - keys[b][1]));
+    const part = () => ['', '\0', '\0\0\0\0\0', 'a', 'b', 'https://example.com/'][Math.floor(random() * 6)];
+    const sorted = [...new Set(series(length, () => series(7, part).join('')))].sort();
+    const column = columnFromValues(scope, parseType('string'), sorted.toReversed());
+    expect([...dataOf(scope.arena, column, sorted.length)].reverse()).toEqual([...sorted.keys()]);
   });
 });

@@ -36,9 +36,33 @@ test.each([
 });
 
 test('casts from text agree with DuckDB', async () => {
-  const cells = [...numbers(22, 0), '', 'zz', ' 12 ', '+5', '1e3', '1 2', '--1', '1e', '.'];
+  const cells = [
+    ...numbers(22, 0),
+    '',
+    'zz',
+    ' 12 ',
+    '+5',
+    '1e3',
+    '1 2',
+    '--1',
+    '1e',
+    '.',
+    '-',
+    '12.',
+    '-007',
+    '1.2.3',
+  ];
   const targets = [...Object.entries(INTEGERS), ...DECIMALS.map((to) => [to, to]), ['float64', 'DOUBLE']];
   const pairs = targets.map(([to, name]) => [`tryCast(a, '${to}')`, `TRY_CAST(a AS ${name})`]);
+  await expectSameAsDuckDb({ a: { type: 'string', sql: 'VARCHAR', cells } }, Object.fromEntries(pairs));
+});
+
+test('casts from text with a point agree with DuckDB', async () => {
+  const cells = [...numbers(20, 2), ...numbers(17, 7), '.5', '-.5', '5.', '-0.0'];
+  const pairs = [...DECIMALS, 'float64'].map((to) => [
+    `tryCast(a, '${to}')`,
+    `TRY_CAST(a AS ${to.replace('float64', 'DOUBLE')})`,
+  ]);
   await expectSameAsDuckDb({ a: { type: 'string', sql: 'VARCHAR', cells } }, Object.fromEntries(pairs));
 });
 

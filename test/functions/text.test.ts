@@ -38,6 +38,13 @@ test('text functions agree with DuckDB', async () => {
       "concat(s, '-', part, 1)": "concat(s, '-', part, 1)",
       "padStart(s, 12, '😀x')": "lpad(s, 12, '😀x')",
       'padEnd(s, 12)': "rpad(s, 12, ' ')",
+      's < part': 's < part',
+      'lower(s) >= s': 'lower(s) >= s',
+      "upper(part) != 'A'": "upper(part) <> 'A'",
+      "upper(part) in ('A', 'B😀', '', null)": "upper(part) IN ('A', 'B😀', '', NULL)",
+      "startsWith(s, 'a')": "starts_with(s, 'a')",
+      "like(s, '😀%')": "s LIKE '😀%'",
+      "startsWith(s, 'zz')": "starts_with(s, 'zz')",
       'min(s, part)': 'least(s, part)',
       "matches(s, '(a|b|.)+é?')": "regexp_full_match(s, '(a|b|.)+é?')",
       "regexExtract(s, 'a(.)b', 1)": "nullif(regexp_extract(s, 'a(.)b', 1), '')",
@@ -45,6 +52,40 @@ test('text functions agree with DuckDB', async () => {
       "regexReplace(s, 'a*', '-')": "regexp_replace(s, 'a*', '-', 'g')",
     },
   );
+});
+
+test('long text is searched and changed as DuckDB does', async () => {
+  await expectSameAsDuckDb(
+    { s: column('aaaaaaabbbbAZ@[ é', 70), part: column('aab', 9), pattern: column('aab%%%_', 12) },
+    {
+      'length(s)': 'length(s)',
+      'upper(s)': 'upper(s)',
+      "lower(replace(s, 'é', ''))": "lower(replace(s, 'é', ''))",
+      'substring(s, 17, 41)': 'substring(s, 18, 24)',
+      'indexOf(s, part)': 'strpos(s, part) - 1',
+      "replace(s, part, 'a longer replacement')": "replace(s, part, 'a longer replacement')",
+      'like(s, pattern)': 's LIKE pattern',
+      'part + s + part': 'part || s || part',
+    },
+  );
+});
+
+test('trim drops what JavaScript calls white space', () => {
+  const spaces = Array.from({ length: 0xffff }, (_, unit) => String.fromCharCode(unit)).filter((each) => !each.trim());
+  expect(evaluate('trim(s)', { s: `${spaces.join('')}\u200ba \u0085${spaces.join('')}` })).toBe('\u200ba \u0085');
+});
+
+test('foldCase joins just the characters that a regular expression takes for the same', () => {
+  const cased = Array.from({ length: 0x1f000 }, (_, point) => String.fromCodePoint(point)).filter((character) =>
+    /\p{Changes_When_Casemapped}/u.test(character),
+  );
+  const folded = [...evaluate('foldCase(s)', { s: cased.join('') })];
+  const all = cased.join('');
+  const wrong = cased.filter(
+    (character, n) =>
+      all.match(new RegExp(character, 'giu')).join('') !== cased.filter((_, m) => folded[m] === folded[n]).join(''),
+  );
+  expect(wrong).toEqual([]);
 });
 
 test('like agrees with DuckDB', async () => {
@@ -63,6 +104,8 @@ test.each([
   ["split('a😀', '')", ['a', '😀']],
   ["split('a,b', ',')[-1]", null],
   ['concat(null, null)', ''],
+  ["length(padEnd('', 16_000_000, 'é'))", 16_000_000],
+  ["'' + (-9223372036854775807 - 1) + 0 + 10", '-9223372036854775808010'],
   ["like('', '')", true],
   ["like('a', '')", false],
   ["regexExtract('abc', '[0-9]')", null],
@@ -70,6 +113,16 @@ test.each([
   ["contains(cast('[1, null]', 'list<int8>'), 1.5)", false],
 ])('%s', (formula, result) => {
   expect(evaluate(formula)).toEqual(result);
+});
+
+test('list items of each kind are read', () => {
+  const item = (type: string, json: string, n: number) => evaluate(`cast(s, 'list<${type}>')[${n}]`, { s: json });
+  expect([0, 1, 2, 3].map((n) => item('int32', '[-7, null, 0]', n))).toEqual([-7, null, 0, null]);
+  expect([0, 1, 2, 3].map((n) => item('float64', '[-1.5, "NaN", 2]', n))).toEqual([-1.5, null, 2, null]);
+  const texts = '["a\\u0000", null, "", "b"]';
+  expect([0, 1, 2, 3, 4].map((n) => item('string', texts, n))).toEqual(['a\0', null, '', 'b', null]);
+  expect(evaluate("size(cast(s, 'list<string>'))", { s: texts })).toBe(4);
+  expect(evaluate("split(s, ',')", { s: 'a\0,\0' })).toEqual(['a\0', '\0']);
 });
 
 test('a backslash makes a wildcard stand for itself', () => {
@@ -85,6 +138,8 @@ test('patterns that make a backtracking matcher run for years are answered', () 
 
 test.each([
   ["padStart('a', 9223372036854775807)", 'limit_exceeded'],
+  ["padStart('a', 17_000_000)", 'limit_exceeded'],
+  ["like('a', padEnd('', 20000, 'a'))", 'limit_exceeded'],
   ["replace(padEnd('', 10000, 'a'), 'a', padEnd('', 10000))", 'limit_exceeded'],
   ["regexReplace(padEnd('', 10000, 'a'), 'a', padEnd('', 10000))", 'limit_exceeded'],
   ["matches('a', padEnd('', 20000, 'a'))", 'limit_exceeded'],

@@ -52,7 +52,7 @@ export const TRANSLATE_CODES = itemTask<{ from: Dictionary; to: Dictionary }, Ad
   'translateCodes',
   ({ from, to }, { arena, scope }) => {
     const codes = scope.array(Int32Array, from.size);
-    translateCodes(arena, from, to, codes);
+    translateCodes(arena, from, to, codes.byteOffset);
     return codes.byteOffset;
   },
 );

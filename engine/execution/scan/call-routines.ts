@@ -2,7 +2,7 @@ import { forEach, forRange, when } from '../../kernels/control.ts';
 import { arrayAt, fence } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
 import { type Scalar, variable } from '../../kernels/scalar.ts';
-import { byteAt, entrySpan, storeSpan } from '../../kernels/spans.ts';
+import { byteAt, dictionaryAt, storeSpan } from '../../kernels/spans.ts';
 import { Outcome } from '../../kernels/value-routine.ts';
 import { VECTOR_BYTES } from '../../kernels/wat.ts';
 
@@ -118,13 +118,12 @@ export const spansOfCodes = routine({
   result: 'i32',
   variants: combinations(['dictionary', 'table']),
   write({ codes, count, first, size, source, spans }, kind) {
-    const offsets = arrayAt('i32', source);
-    const [bytes, touched] = [offsets.addressOf(size.plus(1)), variable(0)];
+    const [entryAt, touched] = [dictionaryAt(source, size), variable(0)];
     forEach(count, (index, { next }) => {
       const code = arrayAt('i64', codes).get(index).to('i32').minus(first);
       next(code.atLeast(size, 'unsigned'));
       if (kind === 'table') return arrayAt('i64', spans).set(index, arrayAt('i64', source).get(code));
-      const span = entrySpan(offsets, bytes, code);
+      const span = entryAt(code);
       storeSpan(spans, index, span);
       touched.advance(byteAt(span.start));
     });

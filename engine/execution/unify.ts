@@ -1,0 +1,188 @@
+import type { Address, Arena } from '../columns/arena.ts';
+import { columnFromInterned } from '../columns/build.ts';
+import { type Column, type Dictionary, dataOf, type Segment, validityOf } from '../columns/column.ts';
+import { copyInto } from '../columns/copy.ts';
+import { allocateDictionary, entriesOf, locateEntry } from '../columns/dictionary.ts';
+import { compareEntries, type Entries, entryAt, rangesOf } from '../columns/entries.ts';
+import { Interner, translate } from '../columns/interner.ts';
+import type { Scope } from '../columns/scope.ts';
+import { sortedDictionary } from '../columns/sort-entries.ts';
+import { forEach } from '../kernels/control.ts';
+import { arrayAt } from '../kernels/memory.ts';
+import { routine } from '../kernels/routine.ts';
+import { itemTask, performEach, type Work } from '../scheduling/task.ts';
+
+// Dictionaries are sorted, so they can all be cut at the same values. The entries between two cuts fit the cache, where
+// hashing and sorting them is as fast as merging, however many dictionaries there are; and threads share the cuts.
+
+/** One dictionary for several, and for each of those a table from its codes to the new ones, as int32s. */
+export interface Unified {
+  readonly dictionary: Dictionary;
+  readonly tables: ReadonlyMap<Address, Address>;
+}
+
+/** Roughly the nanoseconds that one entry takes to hash and sort, and to copy. */
+const MERGING_COST = 40;
+const PLACING_COST = 4;
+
+/** A dictionary with this many times more entries than rows is thinned first. */
+const SPARSE_ENTRIES = 4;
+
+export const KEEP_USED_ENTRIES = itemTask<{ column: Column; rows: number }, Column>(
+  'keepUsedEntries',
+  ({ column, rows }, { arena, scope, scratch }) =>
+    scratch.briefly((brief) => {
+      const { offsets, bytes } = entriesOf(arena, column.dictionary as Dictionary);
+      const [data, validity] = [dataOf(arena, column, rows) as Int32Array, validityOf(arena, column, rows)];
+      const [starts, ends, codes] = [0, 1, 2].map(() => brief.array(Int32Array, rows));
+      for (let row = 0; row < rows; row++) {
+        starts[row] = offsets[data[row]];
+        ends[row] = offsets[data[row] + 1];
+      }
+      const interner = new Interner(brief);
+      interner.add({ bytes, starts, ends }, validity, codes);
+      return columnFromInterned(scope, interner, codes, validity);
+    }),
+);
+
+/** The same rows. Where a column's dictionaries differ, those that few rows use have only the entries in use. */
+export function* withUsedEntries(segments: readonly Segment[], scope: Scope): Work<Segment[]> {
+  const copies = segments.map(({ rows, columns }) => ({ rows, columns: [...columns] }));
+  const sparse = copies[0].columns.flatMap((_, index) => {
+    const rowsOf = new Map<Address | undefined, number>();
+    for (const { rows, columns } of copies) {
+      const address = columns[index].dictionary?.address;
+      rowsOf.set(address, (rowsOf.get(address) ?? 0) + rows);
+    }
+    const isSparse = ({
+      columns: {
+        [index]: { dictionary },
+      },
+    }: Segment): boolean =>
+      dictionary !== undefined && dictionary.size > SPARSE_ENTRIES * (rowsOf.get(dictionary.address) as number);
+    return rowsOf.size > 1 ? copies.filter(isSparse).map((segment) => ({ segment, index })) : [];
+  });
+  const items = sparse.map(({ segment: { rows, columns }, index }) => ({ column: columns[index], rows }));
+  const cost = items.reduce((sum, { rows }) => sum + rows * MERGING_COST, 0);
+  const thinned = yield* performEach(KEEP_USED_ENTRIES, items, { cost, scope });
+  for (const [n, { segment, index }] of sparse.entries()) segment.columns[index] = thinned[n];
+  return copies;
+}
+
+/** A dictionary with the address of its table. */
+interface Source extends Dictionary {
+  readonly table: Address;
+}
+
+/** The entries of some dictionaries from one value up to another, or from their start or up to their end. */
+interface Cut {
+  readonly sources: readonly Source[];
+  readonly from?: Uint8Array;
+  readonly to?: Uint8Array;
+}
+
+/** A cut's distinct entries, and the address and length of its stretch of each table. */
+interface Merged {
+  readonly dictionary: Dictionary;
+  readonly stretches: readonly (readonly [Address, number])[];
+}
+
+export const MERGE_ENTRIES = itemTask<Cut, Merged>('mergeEntries', ({ sources, from, to }, { arena, scope, scratch }) =>
+  scratch.briefly((brief) => {
+    const interner = new Interner(brief);
+    const stretches = sources.map((source) => {
+      const first = from ? locateEntry(arena, source, from)[0] : 0;
+      const end = to ? locateEntry(arena, source, to)[0] : source.size;
+      const { offsets, bytes } = entriesOf(arena, source);
+      const codes = arena.view(Int32Array, source.table, end).subarray(first);
+      interner.add(rangesOf({ offsets: offsets.subarray(first, end + 1), bytes }), undefined, codes);
+      return codes;
+    });
+    const { dictionary, ranks } = sortedDictionary(scope, brief, interner.finish());
+    for (const codes of stretches) translate(brief, codes, ranks);
+    return { dictionary, stretches: stretches.map((codes) => [codes.byteOffset, codes.length] as const) };
+  }),
+);
+
+const addToEach = routine({
+  name: 'addToEach',
+  params: { from: 'i32', to: 'i32', count: 'i32', amount: 'i32' },
+  write({ from, to, count, amount }) {
+    forEach(count, (index) => arrayAt('i32', to).set(index, arrayAt('i32', from).get(index).plus(amount)));
+  },
+});
+
+/** Where a cut's entries go in the whole dictionary. */
+interface Placing extends Merged {
+  readonly whole: Dictionary;
+  readonly firstCode: number;
+  readonly firstByte: number;
+}
+
+export const PLACE_ENTRIES = itemTask<Placing, void>(
+  'placeEntries',
+  ({ dictionary, stretches, whole, firstCode, firstByte }, { arena, scope }) => {
+    const [part, all] = [entriesOf(arena, dictionary), entriesOf(arena, whole)];
+    copyInto(arena, all.bytes.subarray(firstByte, firstByte + part.bytes.length), part.bytes);
+    const [from, to] = [part.offsets.subarray(1).byteOffset, all.offsets.subarray(firstCode + 1).byteOffset];
+    addToEach(arena)({ from, to, count: dictionary.size, amount: firstByte });
+    for (const [table, count] of stretches) addToEach(arena)({ from: table, to: table, count, amount: firstCode });
+    scope.free(dictionary.address);
+  },
+);
+
+/** Every so many entries of each dictionary are sampled, and so many samples lie between two cuts. */
+const SAMPLE_STEP = 2048;
+const SAMPLES_PER_CUT = 16;
+
+function cutsOf(arena: Arena, sources: readonly Source[]): Cut[] {
+  const samples: [Entries, number][] = [];
+  let code = SAMPLE_STEP;
+  for (const source of sources) {
+    for (const entries = entriesOf(arena, source); code < source.size; code += SAMPLE_STEP)
+      samples.push([entries, code]);
+    code -= source.size;
+  }
+  samples.sort((a, b) => compareEntries(...a, ...b));
+  // A cut takes a search of each dictionary, so with very many of those the cuts are fewer.
+  const step = Math.max(SAMPLES_PER_CUT, sources.length >> 3);
+  const values = samples.filter((_, n) => n % step === step - 1).map((sample) => entryAt(...sample));
+  return [...values, undefined].map((to, n) => ({ sources, from: values[n - 1], to }));
+}
+
+/** For each list of columns, one dictionary, if they have several. */
+export function* unifyDictionaries(
+  byColumn: readonly (readonly Column[])[],
+  scope: Scope,
+): Work<(Unified | undefined)[]> {
+  const { arena } = scope;
+  const sourcesOf = byColumn.map((columns): Source[] => {
+    const distinct = new Map(
+      columns.flatMap(({ dictionary }) => (dictionary ? [[dictionary.address, dictionary]] : [])),
+    );
+    if (distinct.size < 2) return [];
+    return Array.from(distinct.values(), (own) => ({ ...own, table: scope.array(Int32Array, own.size).byteOffset }));
+  });
+  const cuts = sourcesOf.map((sources) => (sources.length > 0 ? cutsOf(arena, sources) : []));
+  const entries = sourcesOf.flat().reduce((sum, { size }) => sum + size, 0);
+  const merged = yield* performEach(MERGE_ENTRIES, cuts.flat(), { cost: entries * MERGING_COST, scope });
+
+  const placings: Placing[] = [];
+  const unified = sourcesOf.map((sources, index): Unified | undefined => {
+    const parts = merged.splice(0, cuts[index].length);
+    const tables = new Map(sources.map(({ address, table }) => [address, table]));
+    if (parts.length < 2) return parts[0] && { dictionary: parts[0].dictionary, tables };
+    let [size, bytes] = [0, 0];
+    const places = parts.map((part) => {
+      const place = { ...part, firstCode: size, firstByte: bytes };
+      size += part.dictionary.size;
+      bytes += entriesOf(arena, part.dictionary).bytes.length;
+      return place;
+    });
+    const whole = allocateDictionary(scope, size, bytes);
+    for (const place of places) placings.push({ ...place, whole });
+    return { dictionary: whole, tables };
+  });
+  yield* performEach(PLACE_ENTRIES, placings, { cost: entries * PLACING_COST, scope });
+  return unified;
+}
