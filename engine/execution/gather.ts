@@ -3,9 +3,11 @@ import { type Column, columnOf, ownersOf, type Segment } from '../columns/column
 import { moveBytes } from '../columns/copy.ts';
 import { INT_LANES, type IntLane, LANE_BYTES } from '../columns/lane.ts';
 import type { Scope } from '../columns/scope.ts';
-import { forEach, forEachUnrolled } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
+import { forEachUnrolled } from '../kernels/control.ts';
+import { arrayAt, valuesAt } from '../kernels/memory.ts';
 import { combinations, routine } from '../kernels/routine.ts';
+import { narrowed, splat } from '../kernels/vector.ts';
+import { lanesPerVector, STRIDE_ROWS, times } from '../kernels/wat.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../scheduling/task.ts';
 
@@ -23,8 +25,9 @@ export interface Picking {
   readonly padded?: boolean;
 }
 
-/** Roughly the nanoseconds that a value takes. */
+/** Roughly the nanoseconds that a value takes; and one of a few, which each miss the cache. */
 const VALUE_COST = 1;
+const SPARSE_COST = 6;
 const UNIT_ROWS = 65_536;
 
 /** `to[n] = from[rows[n]]`, where `to` may be `rows`. Row -1 reads the allocation's header, which does no harm. */
@@ -33,24 +36,39 @@ export const gatherValues = routine({
   params: { from: 'i32', rows: 'i32', count: 'i32', to: 'i32' },
   variants: combinations(INT_LANES),
   write({ from, rows, count, to }, lane) {
-    forEachUnrolled(count, 8, (at, steps) => {
-      const [named, target] = [arrayAt('i32', arrayAt('i32', rows).addressOf(at)), arrayAt(lane, to).addressOf(at)];
-      const values = steps.map((step) => arrayAt(lane, from).get(named.get(step)));
-      for (const step of steps) arrayAt(lane, target).set(step, values[step]);
+    const [named, target, base] = [arrayAt('i32', rows), arrayAt(lane, to), splat('i32', from)];
+    const [width, perVector] = [LANE_BYTES[lane], lanesPerVector(lane)];
+    forEachUnrolled(count, STRIDE_ROWS, (at, steps) => {
+      if (steps.length === 1) return target.set(at, arrayAt(lane, from).get(named.get(at)));
+      const addresses = times(STRIDE_ROWS / 4, (n) =>
+        named
+          .getVector(at, 4 * n)
+          .shift('shl', Math.log2(width))
+          .apply('add', base),
+      );
+      for (let row = 0; row < STRIDE_ROWS; row += perVector) target.setVector(at, valuesAt(lane, addresses, row), row);
     });
   },
 });
 
-/** The validity of padded rows, from a source that has one or none. */
-const gatherPresence = routine({
-  name: 'gather presence',
-  params: { from: 'i32', rows: 'i32', count: 'i32', to: 'i32' },
+/** The validity of padded rows. If `nullable`, that of their source was gathered to `to` already. */
+const markPresent = routine({
+  name: 'mark present',
+  params: { rows: 'i32', count: 'i32', to: 'i32' },
   variants: combinations([false, true]),
-  write({ from, rows, count, to }, nullable) {
-    forEach(count, (at) => {
-      const row = arrayAt('i32', rows).get(at);
-      const present = row.shiftRight(31).xor(1);
-      arrayAt('u8', to).set(at, nullable ? present.and(arrayAt('u8', from).get(row)) : present);
+  write({ rows, count, to }, nullable) {
+    const [named, target, ones] = [arrayAt('i32', rows), arrayAt('u8', to), splat('i8', 1)];
+    forEachUnrolled(count, STRIDE_ROWS, (at, steps) => {
+      if (steps.length === 1)
+        return target.set(
+          at,
+          named
+            .get(at)
+            .atLeast(0)
+            .and(nullable ? target.get(at) : 1),
+        );
+      const isAbsent = narrowed(times(4, (n) => named.getVector(at, 4 * n))).shift('shr_s', 7);
+      target.setVector(at, (nullable ? target.getVector(at) : ones).bitwise('andnot', isAbsent));
     });
   },
 });
@@ -75,12 +93,13 @@ export const GATHER_ROWS: Task<Gathering, void> = {
   run({ moves, runs, shares }, { arena, units }) {
     for (const unit of units()) {
       const { from, to, kind } = moves[shares[3 * unit]];
-      const width = kind === 'presence' ? 1 : LANE_BYTES[kind];
-      const copy = kind === 'presence' ? gatherPresence(arena, from !== 0) : gatherValues(arena, kind);
+      const lane = kind === 'presence' ? 'i8' : kind;
+      const [width, copy] = [LANE_BYTES[lane], gatherValues(arena, lane)];
       for (let run = 4 * shares[3 * unit + 1]; run < 4 * shares[3 * unit + 2]; run += 4) {
         const [rows, count, target] = [runs[run], runs[run + 2], to + runs[run + 3] * width];
-        if (rows) copy({ from, rows, count, to: target });
-        else moveBytes(arena)({ to: target, from: from + runs[run + 1] * width, count: count * width });
+        if (!rows) moveBytes(arena)({ to: target, from: from + runs[run + 1] * width, count: count * width });
+        else if (from) copy({ from, rows, count, to: target });
+        if (kind === 'presence') markPresent(arena, from !== 0)({ rows, count, to: target });
       }
     }
   },
@@ -129,7 +148,7 @@ export function* gatherEach(pickings: readonly Picking[], scope: Scope): Work<Se
     for (let move = firstMove; move < moves.length; move++) {
       for (let cut = 1; cut < cuts.length; cut++) shares.push(move, cuts[cut - 1], cuts[cut]);
     }
-    cost += rows * (moves.length - firstMove) * VALUE_COST;
+    cost += rows * (moves.length - firstMove) * (rows * 4 < picking.source.rows ? SPARSE_COST : VALUE_COST);
     return { rows, columns };
   });
   scope.hold(ownersOf(segments));

@@ -14,6 +14,7 @@ import { SETTLE_COLUMN } from './intern.ts';
 import { INDEX_ROWS } from './join/build.ts';
 import { TRANSLATE_CODES } from './join/keys.ts';
 import { MATCH_ROWS, PAIR_ROWS } from './join/match.ts';
+import { BUCKET_VALUES } from './join/nearest.ts';
 import { COLLECT_KEYS } from './join/sieves.ts';
 import { SIFT_ROWS } from './join/sift.ts';
 import { LIST_ROWS } from './select.ts';
@@ -61,6 +62,7 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   PAIR_ROWS,
   COLLECT_KEYS,
   SIFT_ROWS,
+  BUCKET_VALUES,
   RUN_FRAMES,
   PLACE_BUCKETS,
 ];

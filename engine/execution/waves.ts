@@ -13,7 +13,7 @@ export type Wave = readonly { readonly branch: Branch; readonly part: Part }[];
 const WAVE_SHARE = 1 / 8;
 /** Working memory, too, grows with a wave's rows; and far more if they pass through a feed, which copies them. */
 const BYTES_PER_ROW = 8;
-const BYTES_PER_FED_ROW = 128;
+const BYTES_PER_FED_ROW = 64;
 
 /** Splits a relation's input into waves, in order. `nextLimit` gives the most rows that each may have. */
 export function* wavesOf(relation: Relation, execution: Execution, nextLimit = (): number => Infinity): Iterable<Wave> {
@@ -78,9 +78,13 @@ export function* loadWave(wave: Wave, execution: Execution, scope: Scope): Work<
 
 function* throughFeeds({ feeds, pipeline }: Branch, loaded: Piece[], scope: Scope): Work<Piece[]> {
   let pieces = loaded;
+  let earlier: Scope | undefined;
   for (const [n, feed] of feeds.entries()) {
     const next = feeds[n + 1]?.pipeline ?? pipeline;
-    const segments = (yield* feed.pass(pieces, scope)).filter(({ rows }) => rows > 0);
+    const own = scope.child();
+    const segments = (yield* feed.pass(pieces, own)).filter(({ rows }) => rows > 0);
+    earlier?.release();
+    earlier = own;
     pieces = segments.map((segment) => ({ pipeline: next, segment, position: 0, counted: false }));
   }
   return pieces;

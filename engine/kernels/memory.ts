@@ -2,7 +2,7 @@ import { LANE_BYTES, type Lane } from '../columns/lane.ts';
 import { currentBody } from './emitting.ts';
 import { type Amount, computed, Scalar, scalar } from './scalar.ts';
 import { computedVector, scalarTypeOf, type Vector } from './vector.ts';
-import { elementAddress, load, store, type Wat } from './wat.ts';
+import { elementAddress, lanesPerVector, load, store, type Wat } from './wat.ts';
 
 /** A lane, or a narrow one without its sign. */
 export type Element = Lane | 'u8' | 'u16';
@@ -57,6 +57,17 @@ export class ArenaArray {
     if (typeof index === 'number' && index >= 0) return [this.address.wat, (index + ahead) * bytes];
     return [this.addressOf(index).wat, ahead * bytes];
   }
+}
+
+/** A vector of the values at some addresses, which are the int32 lanes of `addresses` from `first` on. */
+export function valuesAt(lane: Lane, addresses: readonly Vector[], first = 0): Vector {
+  const bits = LANE_BYTES[lane] * 8;
+  const addressOf = (index: number): Wat => addresses[(first + index) >> 2].at((first + index) & 3).wat;
+  let values = computedVector(lane, [`v128.load${bits}_splat`, addressOf(0)]);
+  for (let index = 1; index < lanesPerVector(lane); index++) {
+    values = computedVector(lane, [`v128.load${bits}_lane`, index, addressOf(index), values.wat]);
+  }
+  return values;
 }
 
 export function arrayAt(element: Element, address: Scalar): ArenaArray {

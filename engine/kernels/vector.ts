@@ -104,3 +104,8 @@ export function splat(lane: Lane, value: Amount): Vector {
 export function vectorOf(lane: Lane, valueAt: (index: number) => number): Vector {
   return computedVector(lane, vectorConstant(lane, valueAt));
 }
+
+/** Four vectors of int32s as one of bytes. A number that does not fit becomes the nearest that does. */
+export function narrowed([a, b, c, d]: readonly Vector[]): Vector {
+  return a.convert('i16', 'narrow', b).convert('i8', 'narrow', c.convert('i16', 'narrow', d));
+}

@@ -63,6 +63,7 @@ function siftingOf({ how, keys }: JoinNode, [left, right]: readonly Size[]): Sif
   return {
     first,
     keys: siftable(first === 'left' ? 'right' : 'left'),
+    isFiltered: (first === 'left' ? left : right).share < 1,
     leftRows: left.scanned,
     rightRows: right.scanned,
   };

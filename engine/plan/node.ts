@@ -146,6 +146,8 @@ export interface Sifting {
   readonly first: 'left' | 'right';
   /** Positions among the join's keys, each with the other side's column that must have one of its values. */
   readonly keys: readonly { readonly key: number; readonly column: ColumnId }[];
+  /** Filters thin the first side. */
+  readonly isFiltered: boolean;
   /** Those of the largest table that each side reads. */
   readonly leftRows: number;
   readonly rightRows: number;

@@ -1,4 +1,5 @@
 import { columnsOf, type Segment } from '../../columns/column.ts';
+import { moveBytes } from '../../columns/copy.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
@@ -8,7 +9,7 @@ import type { Execution } from '../../scheduling/execution.ts';
 import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { ascending, orderRows } from '../sort/order-rows.ts';
 import { type Entries, WordTable } from '../word-table.ts';
-import { CHUNK_ROWS, type KeySet, keySetOf, numberKeys } from './key-set.ts';
+import { inChunks, type KeySet, keySetOf, numberKeys } from './key-set.ts';
 import { type KeyArrays, type KeyCoding, type KeyColumns, writeKeys } from './keys.ts';
 
 /**
@@ -47,6 +48,18 @@ const placeRows = routine({
   },
 });
 
+/** Lists the rows in their own order. The last with each number says where the next number starts. */
+const endRuns = routine({
+  name: 'end runs',
+  params: { numbers: 'i32', starts: 'i32', rows: 'i32', ...RANGE },
+  write({ numbers, starts, rows, from, to }) {
+    forRange(from, to, 1, (row) => {
+      arrayAt('i32', starts).set(arrayAt('i32', numbers).get(row), row.plus(2), 1);
+      arrayAt('i32', rows).set(row, row, 1);
+    });
+  },
+});
+
 const countKeys = routine({
   name: 'count keys',
   params: { numbers: 'i32', counts: 'i32', ...RANGE },
@@ -59,7 +72,7 @@ const countKeys = routine({
 });
 
 /** Replaces each count by `sum` and those before it, and gives the total. */
-const sumCounts = routine({
+export const sumCounts = routine({
   name: 'sum counts',
   params: { counts: 'i32', sum: 'i32', ...RANGE },
   result: 'i32',
@@ -90,10 +103,6 @@ const dealRows = routine({
   },
 });
 
-function inChunks(count: number, work: (from: number, to: number) => void): void {
-  for (let from = 0; from < count; from += CHUNK_ROWS) work(from, Math.min(count, from + CHUNK_ROWS));
-}
-
 export const INDEX_ROWS = itemTask<Indexing, RowIndex>('indexRows', ({ keys, directSize, wanted, order }, context) => {
   const { arena, scope, scratch } = context;
   if (directSize === undefined) {
@@ -103,8 +112,8 @@ export const INDEX_ROWS = itemTask<Indexing, RowIndex>('indexRows', ({ keys, dir
     const { entries } = table;
     return { entries, ...(wanted !== 'presence' && rowsByNumber(numbers, entries.keys, wanted, order, context)) };
   }
-  const set = keySetOf([keys], directSize, false, scope);
-  if (wanted === 'presence' || (wanted === 'rows' && set.ascending)) return { set };
+  const set = keySetOf([keys], directSize, false, context);
+  if (wanted === 'presence' || (wanted === 'rows' && set.ordered && set.count === keys.rows)) return { set };
   const numbers = scratch.array(Int32Array, keys.rows);
   const { cells, size } = set;
   const { data, lane, low } = keys;
@@ -112,8 +121,26 @@ export const INDEX_ROWS = itemTask<Indexing, RowIndex>('indexRows', ({ keys, dir
     const chunk = numbers.subarray(first).byteOffset;
     numberKeys(arena, lane)({ cells, size, low, data, first, count: to - first, numbers: chunk, absent: 0 });
   });
+  if (set.ordered && (!order || set.count === 1)) return { set, ...rowsInRuns(numbers, set.count, order, context) };
   return { set, ...rowsByNumber(numbers, set.count, wanted, order, context) };
 });
+
+/** For numbers that never fall, whose rows need no dealing. */
+function rowsInRuns(
+  { byteOffset: numbers, length }: Int32Array,
+  keyCount: number,
+  order: Int32Array | undefined,
+  { arena, scope }: TaskContext,
+): Pick<RowIndex, 'starts' | 'rows'> {
+  const [starts, rows] = [keyCount + 2, length + 1].map((size) => scope.array(Int32Array, size));
+  starts.set([1, 1]);
+  rows[0] = -1;
+  inChunks(length, (from, to) =>
+    endRuns(arena)({ numbers, starts: starts.byteOffset, rows: rows.byteOffset, from, to }),
+  );
+  if (order) moveBytes(arena)({ to: rows.subarray(1).byteOffset, from: order.byteOffset, count: order.byteLength });
+  return { starts, rows };
+}
 
 function rowsByNumber(
   { byteOffset: numbers, length }: Int32Array,

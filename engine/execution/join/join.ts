@@ -9,16 +9,17 @@ import { reachesRegistered } from '../materialize.ts';
 import { extended, pipelineOver, type Relation, relationOver, sliceRelation } from '../relation.ts';
 import { wavesOf } from '../waves.ts';
 import { indexRows, type Wanted } from './build.ts';
-import type { KeySet } from './key-set.ts';
 import { keepsUnmatched } from './pairs.ts';
 import { type Indexed, Probe } from './probe.ts';
-import { type KeyValues, type Sieve, sievesOfSide, valuesIn } from './sieves.ts';
+import { type Sieve, sievesOfSide, valuesIn } from './sieves.ts';
 
 export type Opener = (node: PlanNode, execution: Execution, sieves: readonly Sieve[]) => Work<Relation>;
 
 /** A left side that is read first takes at most this share of the arena, at about this size a value. */
 const HELD_SHARE = 1 / 16;
 const CELL_BYTES = 8;
+/** A whole table seldom thins another, so its keys become a sieve only if the other has this many rows for each. */
+const ROWS_PER_SIEVE_KEY = 32;
 
 /**
  * The right side is indexed in memory. The left streams through it, a wave at a time, and keeps its order. Whichever is
@@ -106,17 +107,18 @@ function* readLeft(
     readRows += rowsIn(wave.map(({ part }) => part));
   }
   const values = segments.length > 0 ? yield* valuesIn(picked(output.length), rightRows, execution, scope) : [];
-  return { relation: held(), sieves: values.map((each, n) => ({ ...each, column: keys[n].column })) };
+  return { relation: held(), sieves: values.map(({ set, low }, n) => ({ set, low, column: keys[n].column })) };
 }
 
 /** Sieves for the left side. The index of a single key is one already. */
 function* sievesOfRight({ table, index, coding }: Indexed, node: JoinNode, execution: Execution): Work<Sieve[]> {
   if (!node.sifting) return [];
-  const { keys, leftRows } = node.sifting;
+  const { keys, isFiltered, leftRows } = node.sifting;
+  const { set } = index;
+  const low = coding.ranges[0]?.low as bigint;
+  if (set && node.keys.length === 1) return keys.map(({ column }) => ({ set, low, column }));
+  if (!isFiltered && table.rows * ROWS_PER_SIEVE_KEY > leftRows) return [];
   const columns = keys.map(({ key }) => table.columns[key]);
-  const values: KeyValues[] =
-    index.set && node.keys.length === 1
-      ? keys.map(() => ({ set: index.set as KeySet, low: coding.ranges[0]?.low as bigint }))
-      : yield* valuesIn([{ rows: table.rows, columns }], leftRows, execution, execution.scope);
-  return values.map((each, n) => ({ ...each, column: keys[n].column }));
+  const values = yield* valuesIn([{ rows: table.rows, columns }], leftRows, execution, execution.scope);
+  return values.map(({ set, low }, n) => ({ set, low, column: keys[n].column }));
 }

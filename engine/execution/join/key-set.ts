@@ -1,10 +1,13 @@
 import type { Address, Arena } from '../../columns/arena.ts';
 import { INT_LANES, type IntLane } from '../../columns/lane.ts';
-import type { Scope } from '../../columns/scope.ts';
-import { forEach, forEachUnrolled, forRange } from '../../kernels/control.ts';
-import { type ArenaArray, arrayAt } from '../../kernels/memory.ts';
+import { forEach, forRange } from '../../kernels/control.ts';
+import { arrayAt, valuesAt } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
-import { choose, type Scalar, variable } from '../../kernels/scalar.ts';
+import { scalar, variable } from '../../kernels/scalar.ts';
+import { splat, type Vector, vectorVariable } from '../../kernels/vector.ts';
+import { STRIDE_ROWS, times } from '../../kernels/wat.ts';
+import type { TaskContext } from '../../scheduling/task.ts';
+import { KEY_VARIANTS, Places, SET_PARAMS, wordsOf } from './places.ts';
 
 /**
  * Integers as a bit for each place in a range. Each 32 bits are followed by the count of all before them, so one read
@@ -17,8 +20,8 @@ export interface KeySet {
   readonly count: number;
   /** A key's place is a hash of it, so other keys may share it; `size` is a power of two. */
   readonly hashed: boolean;
-  /** Each key came once, in ascending order. */
-  readonly ascending: boolean;
+  /** No key was outside the range, or below the one before it. */
+  readonly ordered: boolean;
 }
 
 /** Integers in the arena. Unless their set is hashed, `low` is the one whose place is 0. */
@@ -34,140 +37,123 @@ const CELL_PLACES = 32;
 /** Routines are called for this many rows at a time, so that V8 can tier them up. */
 export const CHUNK_ROWS = 32_768;
 
-const SET_PARAMS = { cells: 'i32', size: 'i32', low: 'i64', data: 'i32' } as const;
-type SetParams = Readonly<Record<keyof typeof SET_PARAMS, Scalar>>;
-
-/** Gives a function that emits the search for a row's key: the cell, and a shift that names its bit. */
-function finder(
-  { cells, size, low, data }: SetParams,
-  lane: IntLane,
-  hashed: boolean,
-): (row: Scalar, ahead?: number) => { cell: ArenaArray; place: Scalar } {
-  const limit = size.to('i64', 'unsigned');
-  const shift = limit.apply('clz').plus(1);
-  return (row, ahead) => {
-    const key = arrayAt(lane, data).get(row, ahead).to('i64');
-    const wide = hashed
-      ? key.xor(key.shiftRight(32)).times(0x9e37_79b9_7f4a_7c15n).shiftRight(shift)
-      : key.minus(low).min(limit, 'unsigned');
-    const place = wide.to('i32');
-    return { cell: arrayAt('i32', arrayAt('i64', cells).addressOf(place.shiftRight(5))), place };
-  };
-}
-
-/** Sets the keys' bits, and counts those whose place is not past the one before, which is kept at `last`. */
+/**
+ * Sets the bits of `count` keys from `first` on. `order` has the last place, then the count of places that were below
+ * the one before. `places` has room for a stride.
+ */
 const markKeys = routine({
   name: 'mark keys',
-  params: { ...SET_PARAMS, from: 'i32', to: 'i32', last: 'i32' },
-  result: 'i32',
-  variants: combinations(INT_LANES, [false, true]),
+  params: { ...SET_PARAMS, first: 'i32', count: 'i32', order: 'i32', places: 'i32' },
+  variants: KEY_VARIANTS,
   write(params, lane, hashed) {
-    const find = finder(params, lane, hashed);
-    const [previous, descents] = [variable(arrayAt('i32', params.last).get()), variable(0)];
-    forRange(params.from, params.to, 1, (row) => {
-      const { cell, place } = find(row);
-      cell.set(0, cell.get().or(variable(1).shiftLeft(place)));
-      descents.advance(place.atMost(previous));
-      previous.set(place);
+    const [finder, order, places] = [
+      new Places(params, lane, hashed),
+      arrayAt('i32', params.order),
+      arrayAt('i32', params.places),
+    ];
+    const [previous, descents] = times(2, (n) => variable(order.get(n)));
+    forRange(0, params.count, STRIDE_ROWS, (at) => {
+      for (const [n, quad] of finder.from(params.first.plus(at)).entries()) places.setVector(4 * n, quad);
+      forEach(params.count.minus(at).min(STRIDE_ROWS), (row) => {
+        const place = places.get(row);
+        const cell = arrayAt('i32', arrayAt('i64', params.cells).addressOf(place.shiftRight(5)));
+        cell.set(0, cell.get().or(scalar('i32', 1).shiftLeft(place)));
+        descents.advance(place.below(previous));
+        previous.set(place);
+      });
     });
-    arrayAt('i32', params.last).set(0, previous);
-    return descents;
+    for (const [n, value] of [previous, descents].entries()) order.set(n, value);
   },
 });
 
+/** Counts the bits of four cells at a time. */
 const countCells = routine({
   name: 'count cells',
   params: { cells: 'i32', count: 'i32', before: 'i32' },
   result: 'i32',
   write({ cells, count, before }) {
-    forEach(count, (n) => {
-      const cell = arrayAt('i32', arrayAt('i64', cells).addressOf(n));
-      cell.set(1, before);
-      before.advance(cell.get().apply('popcnt'));
+    const [array, total, zero] = [
+      arrayAt('i64', cells),
+      vectorVariable(splat('i32', before)),
+      splat('i32', count.shiftRight(31)),
+    ];
+    forRange(0, count, 4, (cell) => {
+      const [bits] = wordsOf([array.getVector(cell), array.getVector(cell, 2)]);
+      const own = bitCounts(bits);
+      const inPairs = own.apply('add', zero.shuffle([3, 4, 5, 6], own));
+      const upTo = inPairs.apply('add', zero.shuffle([2, 3, 4, 5], inPairs)).apply('add', total);
+      const earlier = upTo.apply('sub', own);
+      array.setVector(cell, bits.shuffle([0, 4, 1, 5], earlier));
+      array.setVector(cell, bits.shuffle([2, 6, 3, 7], earlier), 2);
+      total.set(upTo.shuffle([3, 3, 3, 3]));
     });
-    return before;
+    return total.at(0);
   },
 });
 
+function bitCounts(words: Vector): Vector {
+  return words.as('i8').apply('popcnt').convert('i16', 'extadd_pairwise').convert('i32', 'extadd_pairwise');
+}
+
 /** The set of some keys. Unless it is hashed, those outside its range are left out. */
-export function keySetOf(parts: readonly Keys[], size: number, hashed: boolean, scope: Scope): KeySet {
-  const { arena } = scope;
-  const cellCount = Math.floor(size / CELL_PLACES) + 1;
-  // The word after the cells is where `markKeys` keeps the last place.
-  const words = scope.array(Int32Array, 2 * cellCount + 1).fill(0);
-  const [cells, last] = [words.byteOffset, words.byteOffset + cellCount * CELL_BYTES];
-  words[2 * cellCount] = -1;
-  let descents = 0;
+export function keySetOf(
+  parts: readonly Keys[],
+  size: number,
+  hashed: boolean,
+  { arena, scope, scratch }: TaskContext,
+): KeySet {
+  const outside = Math.floor(size / CELL_PLACES);
+  const cellCount = 4 * Math.ceil((outside + 1) / 4);
+  const words = scope.array(Int32Array, 2 * cellCount).fill(0);
+  const cells = words.byteOffset;
+  const [order, places] = [2, STRIDE_ROWS].map((length) => scratch.array(Int32Array, length));
+  order.set([0, 0]);
+  const arrays = { cells, size, order: order.byteOffset, places: places.byteOffset };
   for (const { data, lane, low, rows } of parts) {
-    const mark = markKeys(arena, lane, hashed);
-    for (let from = 0; from < rows; from += CHUNK_ROWS) {
-      descents += mark({ cells, size, low, data, from, to: Math.min(rows, from + CHUNK_ROWS), last });
-    }
+    inChunks(rows, (first, to) => markKeys(arena, lane, hashed)({ low, data, first, count: to - first, ...arrays }));
   }
-  const isInside = words[2 * cellCount] < size;
-  words[2 * cellCount - 2] &= ~(1 << size);
+  words[2 * outside] &= ~(1 << size);
   let count = 0;
-  for (let cell = 0; cell < cellCount; cell += CHUNK_ROWS) {
-    const length = Math.min(CHUNK_ROWS, cellCount - cell);
-    count = countCells(arena)({ cells: cells + cell * CELL_BYTES, count: length, before: count });
-  }
-  return { cells, size, count, hashed, ascending: !hashed && descents === 0 && isInside };
+  inChunks(cellCount, (from, to) => {
+    count = countCells(arena)({ cells: cells + from * CELL_BYTES, count: to - from, before: count });
+  });
+  return { cells, size, count, hashed, ordered: !hashed && order[1] === 0 && order[0] < size };
 }
 
-/** Whether a set that is not hashed has any of the places from `from` to `to`, with both ends. */
-export function holdsAny(arena: Arena, { cells, size }: KeySet, from: number, to: number): boolean {
-  const [start, end] = [Math.max(0, from), Math.min(size - 1, to)];
-  if (start > end) return false;
-  const [first, last] = [start, end].map((place) => 2 * Math.floor(place / CELL_PLACES));
-  const words = arena.view(Int32Array, cells, last + 2);
-  return words[last] !== 0 || words[last + 1] > words[first + 1];
+export function inChunks(count: number, work: (from: number, to: number) => void): void {
+  for (let from = 0; from < count; from += CHUNK_ROWS) work(from, Math.min(count, from + CHUNK_ROWS));
 }
 
-/** Writes each key's position among those of a set that is not hashed, from `absent + 1`; or else `absent`. */
+/** Tells whether a set that is not hashed may have any of the places from `from` to `to`, with both ends. */
+export function rangeTestOf(arena: Arena, { cells, size }: KeySet): (from: number, to: number) => boolean {
+  const wordOf = (place: number): number => 2 * Math.floor(place / CELL_PLACES);
+  const words = arena.view(Int32Array, cells, wordOf(size) + 2);
+  return (from, to) => {
+    if (from > to || from >= size || to < 0) return false;
+    const [first, last] = [wordOf(Math.max(0, from)), wordOf(Math.min(size - 1, to))];
+    return words[last] !== 0 || words[last + 1] > words[first + 1];
+  };
+}
+
+/**
+ * Writes each key's position among those of a set that is not hashed, from `absent + 1`; or else `absent`. It writes
+ * whole strides.
+ */
 export const numberKeys = routine({
   name: 'number keys',
   params: { ...SET_PARAMS, first: 'i32', count: 'i32', numbers: 'i32', absent: 'i32' },
   variants: combinations(INT_LANES),
   write(params, lane) {
-    const { first, count, numbers, absent } = params;
-    const find = finder(params, lane, false);
-    forEachUnrolled(count, 4, (at, steps) => {
-      const row = first.plus(at);
-      for (const step of steps) {
-        const { cell, place } = find(row, step);
-        const upToKey = cell.get().shiftLeft(place.xor(-1));
-        const number = cell.get(1).plus(upToKey.apply('popcnt'));
-        arrayAt('i32', numbers).set(at, choose(upToKey.below(0), number, 0).plus(absent), step);
+    const finder = new Places(params, lane, false);
+    const [absent, one] = [splat('i32', params.absent), finder.constant(1)];
+    forRange(0, params.count, STRIDE_ROWS, (at) => {
+      for (const [n, places] of finder.from(params.first.plus(at)).entries()) {
+        const [addresses, bit] = [[finder.cellsOf(places)], finder.bitsOf(places)];
+        const [bits, before] = wordsOf([0, 2].map((first) => valuesAt('i64', addresses, first)));
+        const upToKey = bitCounts(bits.bitwise('and', bit.shift('shl', 1).apply('sub', one)));
+        const number = before.apply('add', upToKey).bitwise('and', bits.bitwise('and', bit).apply('eq', bit));
+        arrayAt('i32', params.numbers).setVector(at, number.apply('add', absent), 4 * n);
       }
     });
-  },
-});
-
-/**
- * Lists at `kept` the rows whose keys a set has, and counts them. They are `count` rows from `first` on; or those that
- * an array at `list` names, counted from `first`. It may be `kept` itself.
- */
-export const siftRows = routine({
-  name: 'sift rows',
-  params: { ...SET_PARAMS, first: 'i32', count: 'i32', list: 'i32', kept: 'i32' },
-  result: 'i32',
-  variants: combinations(INT_LANES, [false, true], ['none', 'u16', 'i32']),
-  write(params, lane, hashed, listed) {
-    const { first, count, list, kept } = params;
-    const find = finder(params, lane, hashed);
-    const end = variable(kept);
-    forEachUnrolled(count, 4, (at, steps) => {
-      const start = first.plus(at);
-      const tests = steps.map((step) => {
-        const row = listed === 'none' ? start.plus(step) : arrayAt(listed, list).get(at, step).plus(first);
-        const { cell, place } = listed === 'none' ? find(start, step) : find(row);
-        return { row, found: cell.get().shiftRight(place).and(1) };
-      });
-      for (const { row, found } of tests) {
-        arrayAt('i32', end).set(0, row);
-        end.advance(found.shiftLeft(2));
-      }
-    });
-    return end.minus(kept).shiftRight(2);
   },
 });

@@ -1,4 +1,4 @@
-import type { Address, Arena } from '../../columns/arena.ts';
+import type { Address } from '../../columns/arena.ts';
 import type { JoinKind } from '../../plan/node.ts';
 import type { Task, TaskContext } from '../../scheduling/task.ts';
 import { gatherValues } from '../gather.ts';
@@ -7,6 +7,7 @@ import type { RowIndex } from './build.ts';
 import { CHUNK_ROWS, numberKeys } from './key-set.ts';
 import type { KeyArrays } from './keys.ts';
 import { type Nearest, nearestFinder } from './nearest.ts';
+import { packingsIn } from './packings.ts';
 import { countMatched, countPairs, keepMatched, keepsUnmatched, listPairs, markRows } from './pairs.ts';
 
 // Left rows are matched a chunk at a time. Where a row has one match at most, one pass finds the pairs of rows. Otherwise
@@ -42,7 +43,8 @@ export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
   name: 'matchRows',
   run({ how, index, segments, chunks, single, nearest, marks, counts }, context) {
     const { arena } = context;
-    const findNearest = nearest && nearestFinder(nearest, index, context);
+    const findNearest = nearest && nearestFinder(nearest, context);
+    const packings = packingsIn(context.scratch);
     for (const chunk of context.units()) {
       const [{ keys, values = 0, ...arrays }, first] = [segments[chunks[2 * chunk]], chunks[2 * chunk + 1]];
       const count = Math.min(CHUNK_ROWS, keys.rows - first);
@@ -55,15 +57,17 @@ export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
         continue;
       }
       if (findNearest) findNearest(matches, values, first, count);
-      else if (index.rows)
-        gatherValues(arena, 'i32')({ from: addressOf(index.rows), rows: matches, count, to: matches });
+      if (index.rows) gatherValues(arena, 'i32')({ from: addressOf(index.rows), rows: matches, count, to: matches });
       if (index.rows) absent = -1;
       if (marks) markRows(arena)({ rightRows: matches, count, marks });
 
       const matched = countMatched(arena)({ matches, count, absent });
       const kept = how === 'anti' ? count - matched : keepsUnmatched(how) ? count : matched;
       if (kept > 0 && kept < count) {
-        keepMatched(arena, how === 'anti' ? 'unmatched' : 'matched')({ matches, count, absent, first, leftRows });
+        keepMatched(
+          arena,
+          how === 'anti' ? 'unmatched' : 'matched',
+        )({ matches, count, absent, first, leftRows, packings });
       }
       counts[chunk] = kept;
       counts[counts.length / 2 + chunk] = matched;
@@ -82,7 +86,7 @@ function findNumbers(
   chunk: { first: number; count: number; numbers: Address; absent: number },
   context: TaskContext,
 ): void {
-  const arena: Arena = context.arena;
+  const { arena } = context;
   if (set) numberKeys(arena, lane)({ cells: set.cells, size: set.size, low, data, ...chunk });
   if (!entries) return;
   const own = words.map((word) => word.subarray(chunk.first));

@@ -2,14 +2,13 @@ import type { Address } from '../../columns/arena.ts';
 import { columnsOf, type Segment } from '../../columns/column.ts';
 import { INT_LANES, LANE_BYTES, type Lane } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { forRange, loop } from '../../kernels/control.ts';
+import { forEach, forRange, loopWhile, when } from '../../kernels/control.ts';
 import { type ArenaArray, arrayAt } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
-import { choose, type Scalar, variable } from '../../kernels/scalar.ts';
-import { times } from '../../kernels/wat.ts';
+import { type Scalar, type Variable, variable } from '../../kernels/scalar.ts';
 import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import type { TaskContext, Work } from '../../scheduling/task.ts';
+import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { concatSegments } from '../concat.ts';
 import { gather } from '../gather.ts';
 import type { RowIndex } from './build.ts';
@@ -22,7 +21,14 @@ export interface Nearest {
   readonly lane: Lane;
   /** The right side's values, in the order of the index's `rows`. */
   readonly sorted: Address;
+  readonly starts: Int32Array;
+  /** Each key's range of values is cut into as many equal buckets as it has rows, so most searches end at once. */
+  readonly scales: Address;
+  readonly buckets: Address;
 }
+
+/** Roughly the nanoseconds that a right row takes. */
+const BUCKET_COST = 3;
 
 /** Also gives the address of each left segment's values. They follow the keys, on both sides. */
 export function* nearestOf(
@@ -42,88 +48,128 @@ export function* nearestOf(
     end += segment.rows;
     return data + (end - segment.rows) * LANE_BYTES[encoding.lane];
   });
-  return { nearest: { operator: nearest.operator, lane: encoding.lane, sorted: sorted.data }, values };
+  const scales = scope.array(Float64Array, starts.length).byteOffset;
+  const buckets = scope.array(Int32Array, rows.length + 2).fill(1, 0, 3).byteOffset;
+  const search = { operator: nearest.operator, lane: encoding.lane, sorted: sorted.data, starts, scales, buckets };
+  yield* performEach(BUCKET_VALUES, [search], { cost: rows.length * BUCKET_COST, scope });
+  return { nearest: search, values };
 }
 
-/** So many searches go on side by side, which overlaps their waits for memory. */
-const SEARCHES = 4;
-/** Rows often come in order, so a search first looks just before, at, and this far past where its key's last ended. */
-const NEARBY = [-1, 0, 7];
-
-interface Search {
-  readonly value: Scalar;
-  readonly from: Scalar;
-  readonly to: Scalar;
-  readonly hint: Scalar;
+/** A value's bucket among its key's `count`. It never falls as the value grows, whatever is rounded or infinite. */
+function bucketOf(value: Scalar, least: Scalar, scale: Scalar, count: Scalar): Scalar {
+  const position = value.to('f64').minus(least.to('f64')).times(scale);
+  return position.min(count.minus(1).to('f64')).to('i32', 'unsigned');
 }
 
-/** For each search, the first place whose value is greater, or at least as great if `orEqual`; or else `to`. */
-function firstPlaces(sorted: ArenaArray, searches: readonly Search[], orEqual: boolean): Scalar[] {
-  const ranges = searches.map((search) => ({ ...search, low: variable(search.from), high: variable(search.to) }));
-  const narrow = ({ value, low, high }: (typeof ranges)[number], wanted: Scalar): void => {
-    const place = wanted.max(low).min(high.minus(1));
-    const found = sorted.get(place);
-    const isReached = orEqual ? found.atLeast(value) : found.above(value);
-    // In an empty range the place is the one before it, and neither end moves.
-    high.set(choose(isReached, place.max(low), high));
-    low.set(choose(isReached, low, place.plus(1)));
-  };
-  const areDone = (): Scalar =>
-    ranges
-      .map(({ low, high }) => high.minus(low))
-      .reduce((a, b) => a.or(b))
-      .isZero();
-  loop(({ leave }) => {
-    for (const offset of NEARBY) {
-      for (const range of ranges) narrow(range, range.hint.plus(offset));
-      if (offset === 0) leave(areDone());
-    }
-    loop(() => {
-      leave(areDone());
-      for (const range of ranges) narrow(range, range.low.plus(range.high).shiftRight(1));
-    });
-  });
-  return ranges.map(({ low }) => low);
-}
+const INDEX_PARAMS = { starts: 'i32', sorted: 'i32', scales: 'i32', buckets: 'i32' } as const;
+const LANES = [...INT_LANES, 'f32', 'f64'] as const;
 
-/** Replaces each key number by the nearest right row, the last among equals; or by -1. `hints` has a place a key. */
-const matchNearest = routine({
-  name: 'match nearest',
-  params: { numbers: 'i32', values: 'i32', count: 'i32', starts: 'i32', rows: 'i32', sorted: 'i32', hints: 'i32' },
-  variants: combinations([...INT_LANES, 'f32', 'f64'], ['>=', '>', '<=', '<']),
-  write(params, lane, operator) {
-    const [numbers, starts, hints] = [params.numbers, params.starts, params.hints].map((at) => arrayAt('i32', at));
-    const sorted = arrayAt(lane, params.sorted);
-    forRange(0, params.count, SEARCHES, (first) => {
-      const searches = times(SEARCHES, (step) => {
-        const row = first.plus(step).min(params.count.minus(1));
-        const number = numbers.get(row);
-        const [from, to, hint] = [starts.get(number), starts.get(number, 1), hints.get(number)];
-        return { row, number, value: arrayAt(lane, params.values).get(row), from, to, hint };
-      });
-      const places = firstPlaces(sorted, searches, operator === '>' || operator === '<=');
-      const isBackwards = operator.startsWith('>');
-      const amongEquals = (): Search[] =>
-        searches.map(({ to }, n) => ({ value: sorted.get(places[n]), from: places[n], to, hint: places[n].plus(1) }));
-      const ends = isBackwards ? places : firstPlaces(sorted, amongEquals(), false);
-      for (const [n, { row, number, from, to }] of searches.entries()) {
-        const isFound = isBackwards ? places[n].above(from) : places[n].below(to);
-        hints.set(number, places[n]);
-        numbers.set(row, arrayAt('i32', params.rows).get(choose(isFound, ends[n].minus(1), 0)));
-      }
+/** Gives each key its scale, and each of its buckets the first place that is in it or a later one. */
+const fillBuckets = routine({
+  name: 'fill buckets',
+  params: { ...INDEX_PARAMS, keys: 'i32' },
+  variants: combinations(LANES),
+  write(params, lane) {
+    const [starts, buckets, sorted] = [
+      arrayAt('i32', params.starts),
+      arrayAt('i32', params.buckets),
+      arrayAt(lane, params.sorted),
+    ];
+    forEach(params.keys, (key) => {
+      const [from, to] = [starts.get(key), starts.get(key, 1)];
+      const [least, count, bucket] = [sorted.get(from), to.minus(from), variable(from)];
+      const scale = count.to('f64').over(sorted.get(to.minus(1)).to('f64').minus(least.to('f64')));
+      arrayAt('f64', params.scales).set(key, scale);
+      const fillUpTo = (last: Scalar, place: Scalar): void =>
+        loopWhile(
+          () => bucket.atMost(last),
+          () => {
+            buckets.set(bucket, place);
+            bucket.advance();
+          },
+        );
+      forRange(from, to, 1, (place) => fillUpTo(from.plus(bucketOf(sorted.get(place), least, scale, count)), place));
+      fillUpTo(to, to);
     });
   },
 });
 
+export const BUCKET_VALUES = itemTask<Nearest, void>(
+  'bucketValues',
+  ({ lane, starts, sorted, scales, buckets }, { arena }) =>
+    fillBuckets(arena, lane)({ starts: starts.byteOffset, sorted, scales, buckets, keys: starts.length - 1 }),
+);
+
+/** Halves a range that may be empty, towards the first place whose value is greater, or at least as great if `orEqual`. */
+function halve(sorted: ArenaArray, value: Scalar, low: Variable, high: Variable, orEqual: boolean): void {
+  const middle = low.plus(high).shiftRight(1);
+  const isBefore = (orEqual ? sorted.get(middle).below(value) : sorted.get(middle).atMost(value)).and(low.below(high));
+  low.advance(middle.plus(1).minus(low).times(isBefore));
+  high.set(middle.plus(high.minus(middle).times(isBefore)));
+}
+
+/**
+ * Replaces each key number by the place of the nearest right row, the last among equals; or by 0. The first loop has no
+ * branch, so its waits for memory overlap. `ranges` has room for two int32s a row.
+ */
+const findNearest = routine({
+  name: 'find nearest',
+  params: { ...INDEX_PARAMS, numbers: 'i32', values: 'i32', count: 'i32', ranges: 'i32' },
+  variants: combinations(LANES, ['>=', '>', '<=', '<']),
+  write(params, lane, operator) {
+    const [numbers, starts, buckets] = [params.numbers, params.starts, params.buckets].map((at) => arrayAt('i32', at));
+    const [sorted, values] = [params.sorted, params.values].map((at) => arrayAt(lane, at));
+    const rangeOf = (row: Scalar): ArenaArray => arrayAt('i32', arrayAt('i64', params.ranges).addressOf(row));
+    const orEqual = operator === '>' || operator === '<=';
+    forEach(params.count, (row) => {
+      const [key, value] = [numbers.get(row), values.get(row)];
+      const [from, to] = [starts.get(key), starts.get(key, 1)];
+      const bucket = from.plus(
+        bucketOf(value, sorted.get(from), arrayAt('f64', params.scales).get(key), to.minus(from)),
+      );
+      const [low, high] = [variable(buckets.get(bucket)), variable(buckets.get(bucket, 1))];
+      halve(sorted, value, low, high, orEqual);
+      rangeOf(row).set(0, low);
+      rangeOf(row).set(1, high);
+    });
+    forEach(params.count, (row, { next }) => {
+      const key = numbers.get(row);
+      next(key.isZero());
+      const [low, high] = [variable(rangeOf(row).get(0)), variable(rangeOf(row).get(1))];
+      const search = (value: Scalar, stopsAtEqual: boolean): void =>
+        loopWhile(
+          () => low.below(high),
+          () => halve(sorted, value, low, high, stopsAtEqual),
+        );
+      search(values.get(row), orEqual);
+      if (operator.startsWith('>')) return numbers.set(row, low.minus(1).times(low.above(starts.get(key))));
+      const [nearest, to] = [sorted.get(low), starts.get(key, 1)];
+      const isFound = low.below(to);
+      low.advance();
+      when(sorted.get(low).equals(nearest), () => {
+        high.set(to);
+        search(nearest, false);
+      });
+      numbers.set(row, low.minus(1).times(isFound));
+    });
+  },
+});
+
+/** What the first loop fetches for so many rows is still in the cache for the second. */
+const BATCH_ROWS = 512;
+
 /** One thread's search. It takes the key numbers of `count` rows, whose values are those from `first` on. */
 export function nearestFinder(
-  { operator, lane, sorted }: Nearest,
-  index: RowIndex,
+  { operator, lane, starts: { byteOffset: starts }, sorted, scales, buckets }: Nearest,
   { arena, scratch }: TaskContext,
 ): (numbers: Address, values: Address, first: number, count: number) => void {
-  const [starts, rows] = [index.starts, index.rows] as Int32Array[];
-  const hints = scratch.array(Int32Array, starts.length).fill(0).byteOffset;
-  const arrays = { starts: starts.byteOffset, rows: rows.byteOffset, sorted, hints };
-  return (numbers, values, first, count) =>
-    matchNearest(arena, lane, operator)({ ...arrays, numbers, values: values + first * LANE_BYTES[lane], count });
+  const find = findNearest(arena, lane, operator);
+  const ranges = scratch.array(Int32Array, 2 * BATCH_ROWS).byteOffset;
+  return (allNumbers, allValues, first, rows) => {
+    for (let done = 0; done < rows; done += BATCH_ROWS) {
+      const numbers = allNumbers + done * Int32Array.BYTES_PER_ELEMENT;
+      const [values, count] = [allValues + (first + done) * LANE_BYTES[lane], Math.min(BATCH_ROWS, rows - done)];
+      find({ starts, sorted, scales, buckets, numbers, values, count, ranges });
+    }
+  };
 }

@@ -1,9 +1,10 @@
 import { forEachUnrolled, forRange, loop } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
-import { choose, type Scalar, variable } from '../../kernels/scalar.ts';
-import { splat, vectorVariable } from '../../kernels/vector.ts';
+import { type Scalar, variable } from '../../kernels/scalar.ts';
+import { splat, vectorOf, vectorVariable } from '../../kernels/vector.ts';
 import type { JoinKind } from '../../plan/node.ts';
+import { packer } from './packings.ts';
 
 // The loops that turn left rows' key numbers into pairs of rows. `starts` and `rows` are those of a `RowIndex`.
 
@@ -29,18 +30,19 @@ export const countMatched = routine({
 /** Moves the matches that are not `absent` to the front, or those that are, and lists their rows, from `first`. */
 export const keepMatched = routine({
   name: 'keep matched',
-  params: { matches: 'i32', count: 'i32', absent: 'i32', first: 'i32', leftRows: 'i32' },
+  params: { matches: 'i32', count: 'i32', absent: 'i32', first: 'i32', leftRows: 'i32', packings: 'i32' },
   variants: combinations(['matched', 'unmatched']),
-  write({ matches, count, absent, first, leftRows }, which) {
+  write({ matches, count, absent, first, leftRows, packings }, which) {
+    const [none, four] = [splat('i32', absent), splat('i32', count.shiftRight(31).plus(4))];
+    const rows = vectorVariable(splat('i32', first).apply('add', vectorOf('i32', Number)));
     const bytes = variable(0);
-    forEachUnrolled(count, 4, (at, steps) => {
-      const found = steps.map((step) => arrayAt('i32', matches).get(at, step));
-      const row = first.plus(at);
-      for (const step of steps) {
-        arrayAt('i32', leftRows.plus(bytes)).set(0, row.plus(step));
-        if (which === 'matched') arrayAt('i32', matches.plus(bytes)).set(0, found[step]);
-        bytes.advance((which === 'matched' ? found[step].differs(absent) : found[step].equals(absent)).shiftLeft(2));
-      }
+    forRange(0, count, 4, (at) => {
+      const found = arrayAt('i32', matches).getVector(at);
+      const { pack, packedBytes } = packer(packings, found.apply(which === 'matched' ? 'ne' : 'eq', none).bitmask());
+      arrayAt('i32', leftRows.plus(bytes)).setVector(0, pack(rows));
+      if (which === 'matched') arrayAt('i32', matches.plus(bytes)).setVector(0, pack(found));
+      bytes.advance(packedBytes);
+      rows.set(rows.apply('add', four));
     });
   },
 });
@@ -53,6 +55,11 @@ function rangeOf({ numbers, starts }: { numbers: Scalar; starts: Scalar }, row: 
   return [start, arrayAt('i32', starts).get(number, 1).minus(start)];
 }
 
+/** `least` is 0 or 1. */
+function atLeast(count: Scalar, least: Scalar): Scalar {
+  return count.plus(count.isZero().and(least));
+}
+
 /** Counts the pairs that some rows give, each at least `least`. */
 export const countPairs = routine({
   name: 'count pairs',
@@ -60,7 +67,9 @@ export const countPairs = routine({
   result: 'i64',
   write(params) {
     const pairs = variable(0n);
-    forRange(params.from, params.to, 1, (row) => pairs.advance(rangeOf(params, row)[1].max(params.least).to('i64')));
+    forRange(params.from, params.to, 1, (row) =>
+      pairs.advance(atLeast(rangeOf(params, row)[1], params.least).to('i64')),
+    );
     return pairs;
   },
 });
@@ -92,8 +101,8 @@ export const listPairs = routine({
     const listed = variable(0);
     forRange(params.from, params.to, 1, (row) => {
       const [start, count] = rangeOf(params, row);
-      const [place, pair, repeated] = [variable(choose(count, start, 0)), variable(listed), splat('i32', row)];
-      listed.advance(count.max(params.least));
+      const [place, pair, repeated] = [variable(start.times(count.differs(0))), variable(listed), splat('i32', row)];
+      listed.advance(atLeast(count, params.least));
       loop(({ leave }) => {
         leftRows.setVector(pair, repeated);
         rightRows.setVector(pair, rows.getVector(place));

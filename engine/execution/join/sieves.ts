@@ -30,8 +30,9 @@ const FEW_PLACES = 65_536;
 const CACHED_PLACES = 2 ** 24;
 /** A set takes at most this share of the arena, at four places a byte. */
 const ARENA_SHARE = 1 / 32;
-/** One absent key in so many passes a hashed set. */
+/** One absent key in so many passes a hashed set, or fewer where the set is small anyway. */
 const HASHED_PLACES_PER_KEY = 16;
+const SMALL_HASHED_PLACES = 2 ** 20;
 /** Roughly the nanoseconds that adding a key takes. */
 const KEY_COST = 2;
 
@@ -43,7 +44,7 @@ export function mostPlaces(keys: number, testedRows: number, { runtime }: Execut
 
 export const COLLECT_KEYS = itemTask<{ parts: readonly Keys[]; size: number; hashed: boolean }, KeySet>(
   'collectKeys',
-  ({ parts, size, hashed }, { scope }) => keySetOf(parts, size, hashed, scope),
+  ({ parts, size, hashed }, context) => keySetOf(parts, size, hashed, context),
 );
 
 /** The values in each column of segments that have rows. All are plain integers. A null may add any value. */
@@ -62,7 +63,8 @@ export function* valuesIn(
     });
     const [span, most] = [Number(high - low) + 1, mostPlaces(keys, testedRows, execution)];
     const hashed = span > most;
-    const size = hashed ? 2 ** Math.ceil(Math.log2(Math.min(most, keys * HASHED_PLACES_PER_KEY))) : span;
+    const wanted = Math.max(keys * HASHED_PLACES_PER_KEY, Math.min(keys * PLACES_PER_KEY, SMALL_HASHED_PLACES));
+    const size = hashed ? 2 ** Math.ceil(Math.log2(Math.min(most, wanted))) : span;
     return { parts, size, hashed };
   });
   const sets = yield* performEach(COLLECT_KEYS, items, { cost: keys * items.length * KEY_COST, scope });

@@ -1,72 +1,51 @@
 import type { Address, Arena } from '../../columns/arena.ts';
-import { BLOCK_ROWS, blockCount, type Column, rowsIn, ZONE_LENGTH } from '../../columns/column.ts';
+import { blockCount, type Column, rowsIn, ZONE_LENGTH } from '../../columns/column.ts';
 import type { IntLane } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { forEach } from '../../kernels/control.ts';
-import { arrayAt } from '../../kernels/memory.ts';
-import { routine } from '../../kernels/routine.ts';
-import { variable } from '../../kernels/scalar.ts';
-import type { Pipeline } from '../../lowering/pipeline.ts';
+import { port } from '../../kernels/operand.ts';
+import { STRIDE_ROWS } from '../../kernels/wat.ts';
+import { type Pipeline, PipelineLowering } from '../../lowering/pipeline.ts';
 import type { ColumnRef } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
 import { gatherEach, type Run } from '../gather.ts';
 import { columnsNeeded, type Piece, type Relation } from '../relation.ts';
 import { groupByLayout } from '../scan/layouts.ts';
-import type { Span } from '../scan/scan.ts';
-import { selectRows } from '../select.ts';
-import { holdsAny, siftRows } from './key-set.ts';
-import { beforeDefinitions, type KeyValues, type Sieve } from './sieves.ts';
+import { lowerOnce } from '../scan/reuse.ts';
+import { blocksOf, resized, type Scan, ScanBuilder, type Span } from '../scan/scan.ts';
+import { blocksToScan } from '../scan/skipping.ts';
+import { rangeTestOf } from './key-set.ts';
+import { packingsIn } from './packings.ts';
+import { beforeDefinitions, type Sieve } from './sieves.ts';
+import { BlockSifter, LIST_SLACK, siftListed, type Test } from './sift-block.ts';
 
 /** A sieve that more of the rows pass than this saves less than it costs. */
 const USEFUL_SHARE = 0.6;
-const SAMPLE_ROWS = 384;
+const SAMPLE_ROWS = 256;
 /** Roughly the nanoseconds that testing a row takes. */
 const TEST_COST = 1;
 const ROW_BYTES = Int32Array.BYTES_PER_ELEMENT;
+const MASK_PORT = 0;
 
-/** A sieve on one column in the arena. */
-interface Test extends KeyValues {
-  readonly data: Address;
-  readonly validity: Address;
-  readonly lane: IntLane;
+interface Sifting {
+  /** Its programs, if they have any steps, store the mask of the rows that pass the filters. */
+  readonly scan: Scan;
+  /** By piece. */
+  readonly tests: readonly (readonly Test[])[];
+  /** For each block, where its rows are to be listed; the task leaves their count there instead. */
+  readonly lists: Float64Array;
+  readonly maskRows: number;
 }
 
-const keepPresent = routine({
-  name: 'keep present',
-  params: { validity: 'i32', rows: 'i32', count: 'i32' },
-  result: 'i32',
-  write({ validity, rows, count }) {
-    const kept = variable(0);
-    forEach(count, (at) => {
-      const row = arrayAt('i32', rows).get(at);
-      arrayAt('i32', rows).set(kept, row);
-      kept.advance(arrayAt('u8', validity).get(row));
-    });
-    return kept;
-  },
-});
-
-/** Lists at `kept` the rows of a span that pass a test, and counts them. Its list has int32s if it is `kept` itself. */
-function applyTest(arena: Arena, test: Test, { start, rows, list }: Span, kept: Address): number {
-  const { set, low, data, validity, lane } = test;
-  const sift = siftRows(arena, lane, set.hashed, list === kept ? 'i32' : list ? 'u16' : 'none');
-  const count = sift({ cells: set.cells, size: set.size, low, data, first: start, count: rows, list, kept });
-  return validity ? keepPresent(arena)({ validity, rows: kept, count }) : count;
-}
-
-const SPAN_FIELDS = 5;
-
-/** `tests` go by piece. For each span there are its piece, its own three numbers, and where its rows are to be listed. */
-export const SIFT_ROWS: Task<{ tests: readonly (readonly Test[])[]; spans: Float64Array; counts: Int32Array }, void> = {
+export const SIFT_ROWS: Task<Sifting, void> = {
   name: 'siftRows',
-  run({ tests, spans, counts }, { arena, units }) {
-    for (const unit of units()) {
-      const at = unit * SPAN_FIELDS;
-      const kept = spans[at + 4];
-      let span: Span = { start: spans[at + 1], rows: spans[at + 2], list: spans[at + 3] };
-      for (const test of tests[spans[at]]) span = { start: 0, rows: applyTest(arena, test, span, kept), list: kept };
-      counts[unit] = span.rows;
+  run({ scan, tests, lists, maskRows }, context) {
+    const [passed, sifter] = [context.scratch.allocate(maskRows), new BlockSifter(maskRows, context.scratch)];
+    for (const block of blocksOf(scan, context)) {
+      const { runner, unit, piece, start, rows } = block;
+      runner.ports[MASK_PORT] = passed;
+      runner.run(block);
+      lists[unit] = sifter.sift(tests[piece], start, rows, runner.program.steps.length > 0 ? passed : 0, lists[unit]);
     }
   },
 };
@@ -116,7 +95,7 @@ class Sifter {
     const isRead = (_: unknown, input: number): boolean => !unread.includes(inputs[input]);
     const pickings = pieces.map(({ segment: { rows, columns } }, n) => ({
       source: { rows, columns: columns.filter(isRead) },
-      runs: runs[n],
+      runs: runs.get(pieces[n]) ?? [],
     }));
     const segments = yield* gatherEach(pickings, scope);
     working.release();
@@ -139,14 +118,13 @@ function testOf(sieve: Sieve, piece: Piece): Test {
 /** Tries each sieve on rows from all over the pieces. */
 function usefulOn(pieces: readonly Piece[], sieves: readonly Sieve[], scope: Scope): Sieve[] {
   const step = Math.max(1, rowsIn(pieces.map(({ segment }) => segment)) / SAMPLE_ROWS);
-  const sample = scope.array(Int32Array, SAMPLE_ROWS + 1);
+  const [sample, packings] = [scope.array(Int32Array, SAMPLE_ROWS + 1 + LIST_SLACK), packingsIn(scope)];
   const shareOf = (sieve: Sieve): number => {
     let [tried, passed] = [0, 0];
     for (const piece of pieces) {
       let rows = 0;
       for (let row = 0; row < piece.segment.rows; row += step) sample[rows++] = row;
-      const span = { start: 0, rows, list: sample.byteOffset };
-      passed += applyTest(scope.arena, testOf(sieve, piece), span, sample.byteOffset);
+      passed += siftListed(scope.arena, testOf(sieve, piece), sample.byteOffset, rows, packings);
       tried += rows;
     }
     return passed / tried;
@@ -159,48 +137,65 @@ function usefulOn(pieces: readonly Piece[], sieves: readonly Sieve[], scope: Sco
 }
 
 /** For each piece, the rows that pass its filters and then the sieves. */
-function* runsPassing(pieces: Piece[], sieves: readonly Sieve[], execution: Execution, scope: Scope): Work<Run[][]> {
-  const selected = yield* selectRows(groupByLayout(pieces), execution, scope);
-  const candidates = pieces.map((piece) =>
-    sieves.reduce(
-      (spans, sieve) => allowedByZones(spans, sieve, piece, scope.arena),
-      selected.get(piece) as readonly Span[],
-    ),
-  );
-  const rows = rowsIn(candidates.flat());
-  const fields: number[] = [];
-  let kept = scope.allocate(rows * ROW_BYTES);
-  for (const [piece, spans] of candidates.entries()) {
-    for (const span of spans) {
-      fields.push(piece, span.start, span.rows, span.list, kept);
-      kept += span.rows * ROW_BYTES;
+function* runsPassing(
+  pieces: Piece[],
+  sieves: readonly Sieve[],
+  execution: Execution,
+  scope: Scope,
+): Work<Map<Piece, Run[]>> {
+  const scan = new ScanBuilder();
+  const scanned: { piece: Piece; spans: readonly Span[] }[] = [];
+  for (const group of groupByLayout(pieces)) {
+    const { pipeline, layout, rows } = group;
+    const purpose = { pipeline, layout, rows, formulas: [], details: 'sift' };
+    const { program, bounds } = lowerOnce(purpose, execution.runtime, scope, (builder) => {
+      const lowering = new PipelineLowering(builder, pipeline, layout);
+      const allowed = lowering.applyFilters();
+      const inputs = [builder.graph.all(lowering.formulas.selected, 'i8')];
+      const operands = [port(MASK_PORT), { kind: 'scratch', bytes: STRIDE_ROWS } as const];
+      if (pipeline.filters.length > 0) builder.sink({ op: 'storeExactly', inputs, operands });
+      return { program: builder.finish(), bounds: allowed };
+    });
+    scan.addProgram(program);
+    for (const piece of group.pieces) {
+      const blocks = blocksToScan(piece, bounds, execution, zoneTestOf(sieves, piece, scope.arena));
+      const spans = resized(blocks, program.maxRows);
+      scan.addPiece(piece, spans);
+      scanned.push({ piece, spans });
     }
   }
-  const units = fields.length / SPAN_FIELDS;
-  const counts = scope.array(Int32Array, units);
-  const tests = pieces.map((piece) => sieves.map((sieve) => testOf(sieve, piece)));
-  const input = { tests, spans: Float64Array.from(fields), counts };
-  yield* perform({ task: SIFT_ROWS, input, units, cost: rows * TEST_COST, scope });
 
-  const runs = pieces.map((): Run[] => []);
-  for (let unit = 0, at = 0; unit < units; unit++, at += SPAN_FIELDS) {
-    runs[fields[at]].push({ rows: fields[at + 4], first: 0, count: counts[unit] });
-  }
-  return runs;
+  const spans = scanned.flatMap((each) => each.spans);
+  let end = scope.allocate((rowsIn(spans) + spans.length * LIST_SLACK) * ROW_BYTES);
+  const addresses = spans.map(({ rows }): Address => {
+    const start = end;
+    end += (rows + LIST_SLACK) * ROW_BYTES;
+    return start;
+  });
+  const lists = scope.array(Float64Array, spans.length);
+  lists.set(addresses);
+  const tests = scanned.map(({ piece }) => sieves.map((sieve) => testOf(sieve, piece)));
+  const maskRows = spans.reduce((most, { rows }) => Math.max(most, rows), 0);
+  yield* perform(scan.job(SIFT_ROWS, { tests, lists, maskRows }, scope, rowsIn(spans) * TEST_COST));
+
+  let unit = 0;
+  const runOf = ({ start, rows }: Span): Run => {
+    const count = lists[unit];
+    return { rows: count === rows ? 0 : addresses[unit], first: start, count: lists[unit++] };
+  };
+  return new Map(scanned.map((each) => [each.piece, each.spans.map(runOf)]));
 }
 
-/** Leaves out spans whose zones show that they have none of a sieve's values. A list may reach over several blocks. */
-function allowedByZones(spans: readonly Span[], sieve: Sieve, piece: Piece, arena: Arena): readonly Span[] {
-  const { zones: address } = columnOf(sieve, piece);
-  const [low, { set }] = [Number(sieve.low), sieve];
-  if (!address || set.hashed || Math.abs(low) + set.size > Number.MAX_SAFE_INTEGER) return spans;
-  const zones = arena.view(Float64Array, address, blockCount(piece.segment.rows) * ZONE_LENGTH);
-  const lastRowOf = ({ start, rows, list }: Span): number =>
-    start + (list ? arena.view(Uint16Array, list, rows)[rows - 1] : rows - 1);
-  return spans.filter((span) => {
-    for (let block = Math.floor(span.start / BLOCK_ROWS); ; block++) {
-      if (holdsAny(arena, set, zones[block * ZONE_LENGTH] - low, zones[block * ZONE_LENGTH + 1] - low)) return true;
-      if ((block + 1) * BLOCK_ROWS > lastRowOf(span)) return false;
-    }
+/** Whether a block's zones allow that it has values of every sieve. */
+function zoneTestOf(sieves: readonly Sieve[], piece: Piece, arena: Arena): (block: number) => boolean {
+  const tests = sieves.flatMap((sieve) => {
+    const [{ zones }, { set }, low] = [columnOf(sieve, piece), sieve, Number(sieve.low)];
+    if (!zones || set.hashed || Math.abs(low) + set.size > Number.MAX_SAFE_INTEGER) return [];
+    const bounds = arena.view(Float64Array, zones, blockCount(piece.segment.rows) * ZONE_LENGTH);
+    return { bounds, low, holdsAny: rangeTestOf(arena, set) };
   });
+  return (block) =>
+    tests.every(({ bounds, low, holdsAny }) =>
+      holdsAny(bounds[block * ZONE_LENGTH] - low, bounds[block * ZONE_LENGTH + 1] - low),
+    );
 }

@@ -10,8 +10,13 @@ import type { Piece } from '../relation.ts';
 import { type Branch, columnsNeeded, firstPipeline } from '../relation.ts';
 import type { Span } from './scan.ts';
 
-/** The blocks of a piece whose zones allow the bounds. They are counted in the query's stats. */
-export function blocksToScan(piece: Piece, bounds: readonly Bound[], execution: Execution): Span[] {
+/** The blocks of a piece whose zones allow the bounds, and that `allows`. They are counted in the query's stats. */
+export function blocksToScan(
+  piece: Piece,
+  bounds: readonly Bound[],
+  execution: Execution,
+  allows?: (block: number) => boolean,
+): Span[] {
   const { rows, columns } = piece.segment;
   const blocks = blockCount(rows);
   const tests = bounds
@@ -23,7 +28,7 @@ export function blocksToScan(piece: Piece, bounds: readonly Bound[], execution: 
   const spans: Span[] = [];
   let scanned = 0;
   for (let start = 0, zone = 0; start < rows; start += BLOCK_ROWS, zone += ZONE_LENGTH) {
-    let allowed = true;
+    let allowed = allows?.(start / BLOCK_ROWS) ?? true;
     for (let test = 0; allowed && test < tests.length; test++) {
       const { range, zones } = tests[test];
       allowed = range ? overlaps(range, zones[zone], zones[zone + 1]) : zones[zone + 2] > 0;
