@@ -19,7 +19,7 @@ export function respondInSession(
   produce: (session: Session) => Promise<Chunked | Response>,
 ): Promise<Reply> {
   return withSecondTry(call, async () => {
-    const session = call.catalog.begin(call.request.signal);
+    const session = call.catalog.begin(call.request);
     let isStreaming = false;
     try {
       const produced = await produce(session);

@@ -139,7 +139,7 @@ async function openNamed(
     }
     level = next;
   }
-  const commits = Array.from(opened, ({ commit }) => commit);
+  const commits = [...opened].map(({ commit }) => commit);
   let { form = question.identity, standIns = [], values = [] } = question;
   for (const view of views) {
     form = `${view.form.length} ${view.form}${form}`;
@@ -149,8 +149,11 @@ async function openNamed(
   return { opened: [...opened], byRef, revision, form, standIns, values };
 }
 
+const TABLES = new WeakMap<Query, TableRef[]>();
+
 function mentionsIn(query: Query, within: Within | undefined): Mention[] {
-  return tablesOf(query).map((ref) => ({ ref, within }));
+  if (!TABLES.has(query)) TABLES.set(query, tablesOf(query));
+  return (TABLES.get(query) as TableRef[]).map((ref) => ({ ref, within }));
 }
 
 async function openStored(

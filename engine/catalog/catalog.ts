@@ -2,7 +2,7 @@ import { nearestName } from '../binder/nearest.ts';
 import type { Cluster } from '../cluster/port.ts';
 import type { TableSource } from '../columns/table-source.ts';
 import { BodkinError } from '../errors.ts';
-import { Admission, type LoadLimits, limitsOf } from '../scheduling/admission.ts';
+import { Admission, type LoadLimits, limitsOf, type Origin } from '../scheduling/admission.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { type ViewDefinition, viewOf } from '../views/definition.ts';
 import { PlanCache } from '../views/plan-cache.ts';
@@ -103,10 +103,10 @@ export class Catalog {
   }
 
   /** A query's session, which has a budget and may be refused under load. */
-  begin(signal?: AbortSignal): Session {
+  begin(origin?: Origin): Session {
     const allowance = this.admission.admit();
     try {
-      return new Session(this.#settings, signal, allowance);
+      return new Session(this.#settings, origin, allowance);
     } catch (error) {
       allowance.close();
       throw error;
@@ -114,7 +114,7 @@ export class Catalog {
   }
 
   async within<Result>(signal: AbortSignal | undefined, use: (session: Session) => Promise<Result>): Promise<Result> {
-    const session = this.begin(signal);
+    const session = this.begin({ signal });
     try {
       return await use(session);
     } finally {
@@ -181,7 +181,7 @@ export class Catalog {
       throw new BodkinError('conflict', `The table "${name}" is a file of the --data folder, and is read-only.`);
     }
     const table = this.#table(name);
-    const session = new Session(this.#settings, signal);
+    const session = new Session(this.#settings, { signal });
     try {
       const writer = new TableWriter({
         table,

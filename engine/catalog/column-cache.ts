@@ -1,5 +1,5 @@
 import type { Arena } from '../columns/arena.ts';
-import type { Column, Dictionary, Segment } from '../columns/column.ts';
+import { type Column, type Dictionary, ownersOf, type Segment } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
 import { type Kept, SegmentCache } from '../columns/segment-cache.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
@@ -94,7 +94,7 @@ export class ColumnCache {
       this.#oldestFirst.add(entry);
       columns.push(entry.column);
     }
-    for (const column of columns) scope.hold(column.owners);
+    scope.hold(ownersOf([{ rows: 0, columns }]));
     return columns;
   }
 

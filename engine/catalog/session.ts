@@ -1,6 +1,6 @@
 import type { Kept, SegmentCache } from '../columns/segment-cache.ts';
 import type { ByteSource, ReadOptions } from '../formats/read.ts';
-import type { Allowance } from '../scheduling/admission.ts';
+import type { Allowance, Origin } from '../scheduling/admission.ts';
 import { Execution } from '../scheduling/execution.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { type SpoolFile, spool } from './spool.ts';
@@ -17,16 +17,16 @@ export interface SessionSettings {
 /** What one request holds: an execution's memory, and any spooled bodies. It must be closed. */
 export class Session {
   readonly execution: Execution;
-  readonly signal: AbortSignal | undefined;
+  readonly #origin: Origin;
   readonly #settings: SessionSettings;
   readonly #files: SpoolFile[] = [];
   readonly #lastActions: (() => void)[] = [];
   #onClosed: (() => void) | undefined;
 
-  constructor(settings: SessionSettings, signal?: AbortSignal, allowance?: Allowance) {
-    this.execution = new Execution(settings.runtime, signal, allowance);
+  constructor(settings: SessionSettings, origin: Origin = {}, allowance?: Allowance) {
+    this.execution = new Execution(settings.runtime, origin, allowance);
     this.execution.kept = settings.kept;
-    this.signal = signal;
+    this.#origin = origin;
     this.#settings = settings;
     // Work that the platform dropped when its caller left would never give its memory back.
     settings.waitUntil?.(
@@ -34,6 +34,10 @@ export class Session {
         this.#onClosed = resolve;
       }),
     );
+  }
+
+  get signal(): AbortSignal | undefined {
+    return this.#origin.signal;
   }
 
   readonly spool = (stream: AsyncIterable<Uint8Array>): Promise<ByteSource> => {

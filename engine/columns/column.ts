@@ -69,9 +69,9 @@ export function blockCount(rows: number): number {
 }
 
 /** A column whose parts each start an allocation of their own. */
-export function columnOf(parts: Omit<Column, 'owners'>): Column {
-  const owners = [parts.data, parts.validity, parts.zones, parts.dictionary?.address ?? 0].filter(Boolean);
-  return { ...parts, owners };
+export function columnOf({ encoding, data, validity, zones, dictionary }: Omit<Column, 'owners'>): Column {
+  const owners = [data, validity, zones, dictionary?.address ?? 0].filter(Boolean);
+  return { encoding, data, validity, zones, dictionary, owners };
 }
 
 export function ownersOf(segments: readonly Segment[]): Address[] {

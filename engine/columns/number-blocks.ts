@@ -60,7 +60,7 @@ export class NumberBlocks {
     const data = scope.allocate(this.rows * LANE_BYTES[lane]);
     const run = convert(scope.arena, this.lane, lane);
     for (let index = 0; index < this.count; index++) {
-      run({ ...this.at(index), converted: data + index * BLOCK_ROWS * LANE_BYTES[lane] });
+      run({ converted: data + index * BLOCK_ROWS * LANE_BYTES[lane], ...this.at(index) });
     }
     return data;
   }

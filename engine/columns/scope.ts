@@ -61,7 +61,7 @@ export class Scope {
     this.#released = true;
     for (const child of this.#children) child.release();
     if (this.#parent) this.#parent.#children.delete(this);
-    this.arena.release(this.#held);
+    if (this.#held.length > 0) this.arena.release(this.#held);
     this.arena.releaseOwned(this.address);
     this.#held = [];
   }

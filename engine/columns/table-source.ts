@@ -1,6 +1,6 @@
 import type { RemoteTable } from '../cluster/remote-table.ts';
 import type { Field } from '../types/data-type.ts';
-import { type Column, type Encoding, rowsIn, type Segment } from './column.ts';
+import { type Column, type Encoding, ownersOf, rowsIn, type Segment } from './column.ts';
 import type { Scope } from './scope.ts';
 
 /** A table as a query reads it: fixed rows, which may not be in memory yet. */
@@ -31,7 +31,7 @@ export interface SegmentSource {
 export function residentSegment(segment: Segment): SegmentSource {
   const resident = (indexes: readonly number[], scope: Scope): Column[] => {
     const columns = indexes.map((index) => segment.columns[index]);
-    scope.hold(columns.flatMap((column) => column.owners));
+    scope.hold(ownersOf([{ rows: segment.rows, columns }]));
     return columns;
   };
   return {

@@ -25,7 +25,7 @@ export function surveyZones(scope: Scope, blocks: NumberBlocks): Survey {
   const run = surveyBlock(scope.arena, blocks.lane);
   let [low, high, missing, nulls] = [Infinity, -Infinity, 0, 0];
   for (let index = 0, zone = 0; index < blocks.count; index++, zone += ZONE_LENGTH) {
-    nulls += run({ ...blocks.at(index), zone: zones.byteOffset + zone * zones.BYTES_PER_ELEMENT });
+    nulls += run({ zone: zones.byteOffset + zone * zones.BYTES_PER_ELEMENT, ...blocks.at(index) });
     low = Math.min(low, zones[zone]);
     high = Math.max(high, zones[zone + 1]);
     missing += zones[zone + 2];

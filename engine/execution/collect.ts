@@ -9,7 +9,7 @@ import { performEach, type Work } from '../scheduling/task.ts';
 import { concatSegments } from './concat.ts';
 import { SETTLE_COLUMN, type Unsettled } from './intern.ts';
 import type { Piece, Relation } from './relation.ts';
-import { type Group, groupByLayout } from './scan/layouts.ts';
+import { type Group, groupByLayout, loosened } from './scan/layouts.ts';
 import { lowerOnce } from './scan/reuse.ts';
 import type { Span } from './scan/scan.ts';
 import { type RowWindow, selectRows, trimmed } from './select.ts';
@@ -84,8 +84,14 @@ export function* collectPieces(
   scope: Scope,
   window?: RowWindow,
 ): Work<Segment[]> {
+  const named = window ? undefined : namedColumns(pieces, formulas);
+  if (named) {
+    for (const piece of pieces) if (piece.counted) execution.stats.rowsScanned += piece.segment.rows;
+    scope.hold(ownersOf(named));
+    return named;
+  }
   const working = scope.child();
-  const groups = groupByLayout(pieces);
+  const groups = groupByLayout(pieces).map(loosened);
   const selected = yield* selectRows(groups, execution, working);
   const spansOf = (piece: Piece): Span[] => selected.get(piece) as Span[];
   if (window) for (const piece of pieces) selected.set(piece, trimmed(spansOf(piece), window));
@@ -97,7 +103,7 @@ export function* collectPieces(
     const kept = group.pieces.filter((piece) => spansOf(piece).length > 0);
     if (kept.length === 0) continue;
     const copies = group.pipeline.filters.length > 0 || window !== undefined;
-    const purpose = { ...group, rows: rowsIn(kept.flatMap(spansOf)), formulas, details: `collect ${copies}` };
+    const purpose = { formulas, details: `collect ${copies}`, ...group, rows: rowsIn(kept.flatMap(spansOf)) };
     const { inputs, written, outputs, program } = lowerOnce(purpose, execution.runtime, working, (builder) =>
       lowerOutputs(builder, group, formulas, copies),
     );
@@ -123,6 +129,18 @@ export function* collectPieces(
   scope.hold(ownersOf(segments));
   working.release();
   return segments;
+}
+
+/** The result, if it is just some of the pieces' own columns, as that of an aggregate or a sort often is. */
+function namedColumns(pieces: readonly Piece[], formulas: readonly Expr[]): Segment[] | undefined {
+  const pipeline = pieces[0]?.pipeline;
+  if (pipeline?.filters.length !== 0 || pieces.some((piece) => piece.pipeline !== pipeline)) return undefined;
+  const places = new Map(pipeline.inputs.map(({ id }, input) => [id, input]));
+  const inputs = formulas.map((formula) => (formula.kind === 'column' ? places.get(formula.id) : undefined));
+  if (inputs.includes(undefined)) return undefined;
+  return pieces
+    .filter(({ segment }) => segment.rows > 0)
+    .map(({ segment: { rows, columns } }) => ({ rows, columns: inputs.map((input) => columns[input as number]) }));
 }
 
 interface Outputs extends Pick<Draft, 'written'> {
@@ -164,6 +182,7 @@ function* settle(
   formulas: readonly Expr[],
   scope: Scope,
 ): Work<void> {
+  if (interned.length === 0) return;
   const items = drafts.flatMap((draft, piece) =>
     draft.written.flatMap((place, output) => {
       const parts = interned.filter((part) => part.piece === piece && part.output === output);

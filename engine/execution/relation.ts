@@ -69,6 +69,7 @@ export function branchOver(
     indexes,
     parts: parts.filter((part) => part.rows > 0),
     counted: false,
+    lineage: undefined,
   };
 }
 

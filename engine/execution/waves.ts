@@ -67,6 +67,9 @@ export function* loadWave(wave: Wave, execution: Execution, scope: Scope): Work<
   // Every load must end before the scope may.
   if (loads.length > 0) yield* waitFor(Promise.allSettled(loads).then(() => Promise.all(loads)));
 
+  const [{ branch: first }] = wave;
+  const isPlain = first.feeds.length === 0 && !first.sift && wave.at(-1)?.branch === first;
+  if (isPlain) return pieces.filter((piece) => piece !== undefined);
   const byBranch = new Map(wave.map(({ branch }): [Branch, Piece[]] => [branch, []]));
   for (const [n, piece] of pieces.entries()) if (piece) byBranch.get(wave[n].branch)?.push(piece);
   const fed: Piece[][] = [];

@@ -1,6 +1,11 @@
 import { BodkinError } from '../errors.ts';
 import type { Runtime } from './runtime.ts';
 
+/** Whoever asks, such as a request. Its signal is costly to make, so work that never waits does not read it. */
+export interface Origin {
+  readonly signal?: AbortSignal;
+}
+
 /** What one query may use. */
 export interface Budget {
   /** Of work. Waiting in the queue or for a slow reader does not count. */
@@ -144,8 +149,8 @@ export class Allowance {
   }
 
   /** Gives something to wait for, if the query has to queue before its next slice. */
-  place(signal: AbortSignal | undefined): Promise<void> | undefined {
-    if (this.isHeavy && !this.#hasPlace) this.#entering ??= this.#enter(signal);
+  place(origin: Origin): Promise<void> | undefined {
+    if (this.isHeavy && !this.#hasPlace) this.#entering ??= this.#enter(origin.signal);
     return this.#entering;
   }
 

@@ -1,6 +1,6 @@
 import { Scope } from '../columns/scope.ts';
 import type { Kept, SegmentCache } from '../columns/segment-cache.ts';
-import type { Allowance } from './admission.ts';
+import type { Allowance, Origin } from './admission.ts';
 import { ALL_SENT, type Assignment, boardLength, hurryOf, NEXT_UNIT, runAssignment, scratchOf } from './run-job.ts';
 import type { Runtime } from './runtime.ts';
 import type { Job, Work } from './task.ts';
@@ -30,17 +30,16 @@ export class Execution {
   /** Where views keep what they compute, and how much of that this query holds. */
   kept: SegmentCache<Kept> | undefined;
   keptBytes = 0;
-  readonly #signal: AbortSignal | undefined;
+  readonly #origin: Origin;
   readonly #cancelled: Int32Array;
-  readonly #cancel = (): void => void Atomics.store(this.#cancelled, 0, 1);
+  #hasWaited = false;
 
-  constructor(runtime: Runtime, signal?: AbortSignal, allowance?: Allowance, scope?: Scope) {
+  constructor(runtime: Runtime, origin: Origin = {}, allowance?: Allowance, scope?: Scope) {
     this.runtime = runtime;
     this.allowance = allowance;
     this.scope = scope ?? new Scope(runtime.arena, runtime.arena.createOwner(allowance?.budget.memoryBytes));
-    this.#signal = signal;
+    this.#origin = origin;
     this.#cancelled = this.scope.array(Int32Array, 1).fill(0);
-    signal?.addEventListener('abort', this.#cancel);
   }
 
   /** Does the work on the calling thread. Everything that it reads must be in memory. */
@@ -70,10 +69,13 @@ export class Execution {
         let answer: unknown;
         try {
           const awaited = step.value;
-          if (awaited instanceof Promise) answer = await awaited;
-          else if (awaited.cost < this.runtime.tuning.poolFromCost && !awaited.local) {
+          if (awaited instanceof Promise) {
+            answer = await awaited;
+            this.#hasWaited = true;
+          } else if (awaited.cost < this.runtime.tuning.poolFromCost && !awaited.local) {
             if (busyCost > LOCAL_SLICE_COST || Date.now() - busySince > LOCAL_SLICE_MILLIS) {
               await pause();
+              this.#hasWaited = true;
               [busySince, busyCost] = [Date.now(), 0];
             }
             const start = Date.now();
@@ -99,16 +101,15 @@ export class Execution {
 
   /** For work on the query's behalf that must not count in its stats. It shares the budget. Close it first. */
   aside(): Execution {
-    return new Execution(this.runtime, this.#signal, this.allowance, this.scope.child());
+    return new Execution(this.runtime, this.#origin, this.allowance, this.scope.child());
   }
 
   close(): void {
-    this.#signal?.removeEventListener('abort', this.#cancel);
     this.scope.release();
   }
 
   #check(): void {
-    this.#signal?.throwIfAborted();
+    if (this.#hasWaited) this.#origin.signal?.throwIfAborted();
     this.allowance?.check(this.stats.rowsScanned);
   }
 
@@ -136,7 +137,7 @@ export class Execution {
       try {
         while (unfinished()) {
           this.#check();
-          const queued = this.allowance?.place(this.#signal);
+          const queued = this.allowance?.place(this.#origin);
           if (queued) await queued;
           outputs.push(pool ? await this.#sliceOn(pool, job, board, seat) : this.#sliceHere(job, board));
           if (!pool && unfinished()) await pause();
@@ -147,10 +148,16 @@ export class Execution {
       }
     };
     this.allowance?.expect(job.cost);
-    const working = Array.from({ length: seats }, (_, seat) => work(seat));
+    const working = [...Array(seats).keys()].map(work);
     Atomics.store(board, ALL_SENT, 1);
     if (pool) Atomics.notify(new Int32Array(board.buffer, board.byteOffset), ALL_SENT);
+    const { signal } = this.#origin;
+    const cancel = (): void => void Atomics.store(this.#cancelled, 0, 1);
+    this.#hasWaited = true;
+    if (signal?.aborted) cancel();
+    signal?.addEventListener('abort', cancel);
     const runs = await Promise.allSettled(working);
+    signal?.removeEventListener('abort', cancel);
     this.scope.free(board.byteOffset);
     const failure = runs.find((run) => run.status === 'rejected');
     if (failure) throw failure.reason;

@@ -60,7 +60,11 @@ export function itemTask<Item, Result>(
 ): ItemTask<Item, Result> {
   return {
     name,
-    run: (items, context) => Array.from(context.units(), (unit) => [unit, process(items[unit], context)]),
+    run(items, context) {
+      const results: [number, Result][] = [];
+      for (const unit of context.units()) results.push([unit, process(items[unit], context)]);
+      return results;
+    },
   };
 }
 

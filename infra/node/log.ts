@@ -28,7 +28,11 @@ export class JsonLog {
   #flush(): void {
     const entries = this.#entries.splice(0);
     if (entries.length === 0 || this.#output.writableLength > MAX_BACKLOG_BYTES) return;
-    const lines = entries.map(({ time, level, fields }) => JSON.stringify({ time: new Date(time), level, ...fields }));
+    let [lastTime, isoTime] = [0, ''];
+    const lines = entries.map(({ time, level, fields }) => {
+      if (time !== lastTime) [lastTime, isoTime] = [time, new Date(time).toISOString()];
+      return JSON.stringify({ time: isoTime, level, ...fields });
+    });
     this.#output.write(`${lines.join('\n')}\n`);
   }
 }

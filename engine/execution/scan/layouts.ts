@@ -1,4 +1,5 @@
 import type { Column, Encoding, Segment } from '../../columns/column.ts';
+import { laneFor } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { ColumnLayout } from '../../lowering/inputs.ts';
 import { type Layout, type Pipeline, PipelineLowering } from '../../lowering/pipeline.ts';
@@ -8,6 +9,8 @@ import type { ColumnRef } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { type Piece, pipelineOver } from '../relation.ts';
+
+const FEW_ROWS = 1024;
 
 /** Pieces that one program serves. */
 export interface Group {
@@ -33,10 +36,11 @@ export function piecesOf(columns: readonly ColumnRef[], segments: readonly Segme
 }
 
 export function groupByLayout(pieces: readonly Piece[]): Group[] {
+  if (pieces.length === 1) return [groupOf(pieces)];
   const byPipeline = new Map<Pipeline, Map<string, Piece[]>>();
   for (const piece of pieces) {
     const byLayout = byPipeline.get(piece.pipeline) ?? new Map<string, Piece[]>();
-    const signature = pieces.length > 1 ? piece.segment.columns.map(signatureOf).join() : '';
+    const signature = piece.segment.columns.map(signatureOf).join();
     const alike = byLayout.get(signature) ?? [];
     alike.push(piece);
     byPipeline.set(piece.pipeline, byLayout.set(signature, alike));
@@ -46,6 +50,31 @@ export function groupByLayout(pieces: readonly Piece[]): Group[] {
 
 export function lowerGroup(group: Group, execution: Execution, scope: Scope): PipelineLowering {
   return new PipelineLowering(new ProgramBuilder(execution.runtime, scope, group.rows), group.pipeline, group.layout);
+}
+
+/**
+ * The bounds of a few computed rows differ from run to run, and tell too little to be worth a program each. Moved out
+ * to powers of two, they seldom do.
+ */
+export function loosened(group: Group): Group {
+  if (group.rows > FEW_ROWS || group.pieces[0].counted) return group;
+  const columns = group.layout.columns.map((column) => ({ ...column, encoding: rounded(column.encoding) }));
+  return { ...group, layout: { columns, end: group.layout.end } };
+}
+
+function rounded(encoding: Encoding): Encoding {
+  if (encoding.form === 'coded' || !(encoding.low <= encoding.high)) return encoding;
+  const [low, high] = [-roundedUp(-Number(encoding.low)), roundedUp(Number(encoding.high))];
+  if (encoding.form === 'float') return { ...encoding, low, high };
+  if (Math.max(-low, high) >= Number.MAX_SAFE_INTEGER) return encoding;
+  const wider = { ...encoding, low: BigInt(low), high: BigInt(high) };
+  return laneFor(wider.low, wider.high) === laneFor(encoding.low, encoding.high) ? wider : encoding;
+}
+
+/** The next power of two towards Infinity, with the same sign. */
+function roundedUp(number: number): number {
+  const exponent = Math.log2(Math.abs(number));
+  return Math.max(number, number > 0 ? 2 ** Math.ceil(exponent) : -(2 ** Math.floor(exponent)));
 }
 
 function signatureOf({ encoding, validity, dictionary }: Column): string {
@@ -70,8 +99,9 @@ function groupOf(pieces: readonly Piece[]): Group {
 
 /** Two encodings that differ only in their bounds, with bounds that hold for both. */
 export function spanning(a: Encoding, b: Encoding): Encoding {
-  if (a.form === 'whole' && b.form === 'whole')
-    return { ...a, low: lesser(a.low, b.low), high: greater(a.high, b.high) };
+  if (a.form === 'whole' && b.form === 'whole') {
+    return a.low <= b.low && a.high >= b.high ? a : { ...a, low: lesser(a.low, b.low), high: greater(a.high, b.high) };
+  }
   if (a.form !== 'float' || b.form !== 'float') return a;
   return { ...a, low: Math.min(a.low, b.low), high: Math.max(a.high, b.high), hasNaN: a.hasNaN || b.hasNaN };
 }

@@ -87,9 +87,9 @@ export class ScanBuilder {
     extraCost = 0,
   ): Job<Details & { scan: Scan }, Output> {
     const memos = createMemos(this.#programs, this.#blockCounts, scope);
-    const scan = { programs: this.#programs, memos, pieces: this.#pieces, blocks: Float64Array.from(this.#blocks) };
+    const scan = { programs: this.#programs, memos, pieces: this.#pieces, blocks: new Float64Array(this.#blocks) };
     const local = this.#programs.some((program) => program.local);
-    return { task, input: { ...details, scan }, units: this.units, cost: this.#cost + extraCost, scope, local };
+    return { task, input: { scan, ...details }, units: this.units, cost: this.#cost + extraCost, scope, local };
   }
 }
 

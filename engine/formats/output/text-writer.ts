@@ -33,8 +33,7 @@ export function textWriter(
   return {
     start() {
       if (format !== 'json') return format === 'csv' ? [csvHeader(fields)] : [];
-      const columns = fields.map(({ name, type }) => ({ name, type: typeName(type) }));
-      return [utf8.encode(`{"columns":${JSON.stringify(columns)},"rows":[`)];
+      return [openingOf(fields)];
     },
     *encode(slices, scope) {
       const items = slices.map((slice) => ({ fields, slice, dialect }));
@@ -50,6 +49,29 @@ export function textWriter(
     finish: (rowCount) =>
       format === 'json' ? [utf8.encode(`],${JSON.stringify({ rowCount, ...trailer?.() }).slice(1)}`)] : [],
   };
+}
+
+// A plan that is run again has the same fields, and for a few rows these take longer to make than the rest.
+const OPENINGS = new WeakMap<readonly Field[], Uint8Array>();
+const MARKS = new WeakMap<readonly Field[], { style: string; marks: CellTable }>();
+
+function openingOf(fields: readonly Field[]): Uint8Array {
+  let opening = OPENINGS.get(fields);
+  if (!opening) {
+    const columns = fields.map(({ name, type }) => ({ name, type: typeName(type) }));
+    opening = utf8.encode(`{"columns":${JSON.stringify(columns)},"rows":[`);
+    OPENINGS.set(fields, opening);
+  }
+  return opening;
+}
+
+function marksOf(fields: readonly Field[], quoted: readonly boolean[], dialect: Dialect): CellTable {
+  const style = `${dialect.format} ${quoted}`;
+  const known = MARKS.get(fields);
+  if (known?.style === style) return known.marks;
+  const marks = tableOf(punctuation(fields, quoted, dialect), verbatim);
+  MARKS.set(fields, { style, marks });
+  return marks;
 }
 
 function tableOf(texts: readonly string[], write: Escape): CellTable {
@@ -133,13 +155,10 @@ function encodeRows(arena: Arena, { fields, slice: { rows, columns }, dialect }:
     validity: validityOf(arena, column, rows),
     memory: memoryFor(arena, column, rows),
   }));
-  const marks = tableOf(
-    punctuation(
-      fields,
-      writers.map(({ cells }) => cells.quoted),
-      dialect,
-    ),
-    verbatim,
+  const marks = marksOf(
+    fields,
+    writers.map(({ cells }) => cells.quoted),
+    dialect,
   );
   const markBytes = rows * marks.offsets[marks.offsets.length - 1];
   const bound = writers.reduce((sum, { cells }) => sum + cells.bytes, markBytes + SLACK_BYTES);
