@@ -51,9 +51,9 @@ export async function* writeResult(
   options: WriteOptions,
   execution: Execution,
 ): AsyncGenerator<Uint8Array> {
-  const { arena, pool } = execution.runtime;
+  const { pool } = execution.runtime;
   const writer = writerOf(format, fields, options);
-  let held = writer.start();
+  let held = writer.start(execution.scope);
   let [heldBytes, rowCount] = [0, 0];
   const flush = (): Uint8Array => {
     const parts = held;
@@ -64,7 +64,7 @@ export async function* writeResult(
   for await (const segments of batches) {
     rowCount += rowsIn(segments);
     execution.allowance?.addResultRows(rowsIn(segments));
-    const runs = slicesOf(arena, fields, segments, pool?.size ?? 1);
+    const runs = slicesOf(execution.scope, fields, segments, pool?.size ?? 1);
     for await (const encoded of runAhead(runs, writer.encode, execution)) {
       for (const part of encoded.flatMap(writer.add)) {
         held.push(part);

@@ -67,6 +67,9 @@ describe('JSON', () => {
       seconds: ['timestamp(s,America/St_Johns)', column(whole(33))],
       micros: ['timestamp(us)', column(whole(56))],
       nanos: ['timestamp(ns,UTC)', column(whole(64))],
+      finest: ['decimal(38,16)', column(whole(64))],
+      millis: ['timestamp(ms,+05:45)', column(whole(45))],
+      escapes: ['string', column(() => String.fromCodePoint(Math.floor(random() * 40)).repeat(random() * 300))],
       span: ['duration(ms)', column(whole(40))],
       few: ['string', column(() => String.fromCodePoint(Math.floor(random() * 200), 0x1f642))],
       many: ['string', column(() => `\ufeff${random()}"\\`)],
@@ -86,6 +89,7 @@ describe('JSON', () => {
       const round = 10 ** ((n % 26) - 8) * (1 + ((n % 7) - 3) * Number.EPSILON);
       return [float, Number(float.toPrecision(1 + (n % 17))), round, Math.fround(float)][Math.floor(random() * 4)];
     });
+    floats.push(0, ...Array.from({ length: 90 }, (_, n) => 2 ** (n - 30)));
     expect((await text('csv', tableOf({ x: ['float64', floats] }))).split('\n')).toEqual([
       'x',
       ...floats.map(String),

@@ -1,6 +1,6 @@
 import { columnFromValues } from '../../columns/build.ts';
 import { type Column, type Segment, validityOf } from '../../columns/column.ts';
-import { readFloats, readValues } from '../../columns/read.ts';
+import { readValues } from '../../columns/read.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { itemTask, performEach } from '../../scheduling/task.ts';
 import type { DataType, Field, Value } from '../../types/data-type.ts';
@@ -19,10 +19,13 @@ interface EncodedBatch<Bytes = Uint8Array> {
 
 export const encodeArrowBatch = itemTask(
   'encodeArrowBatch',
-  ({ fields, slice }: { fields: readonly Field[]; slice: Segment }, { scope, scratch }) => {
+  ({ fields, slice }: { fields: readonly Field[]; slice: Segment }, context) => {
+    const scratch = context.scratch.child();
     const batch = new BatchEncoder(scratch);
     for (const [n, column] of slice.columns.entries()) batch.addColumn(fields[n].type, column, slice.rows);
-    return batch.finish(slice.rows, scope);
+    const encoded = batch.finish(slice.rows, context.scope);
+    scratch.release();
+    return encoded;
   },
 );
 
@@ -38,7 +41,7 @@ export function arrowWriter(fields: readonly Field[], asFile: boolean): ResultWr
     },
     *encode(slices, scope) {
       const items = slices.map((slice) => ({ fields, slice }));
-      const handed = yield* performEach(encodeArrowBatch, items, { cost: encodingCost(slices) / 4, scope });
+      const handed = yield* performEach(encodeArrowBatch, items, { cost: encodingCost(slices) / 3, scope });
       return handed.map(({ bytes, bodyLength }) => ({ bytes: takeOver(scope, bytes), bodyLength }));
     },
     add({ bytes, bodyLength }) {
@@ -66,7 +69,8 @@ class BatchEncoder {
   }
 
   addColumn(type: DataType, column: Column, rows: number): void {
-    const { arena } = this.#scratch;
+    const scratch = this.#scratch;
+    const { arena } = scratch;
     if (type.kind === 'list' || type.kind === 'struct') {
       this.#addValues(type, readValues(arena, type, column, rows));
       return;
@@ -76,16 +80,17 @@ class BatchEncoder {
       return;
     }
     this.#addNode(rows, validityOf(arena, column, rows));
-    if (type.kind === 'bool') this.#buffers.push(packBits(readFloats(arena, column, rows)));
+    if (type.kind === 'bool')
+      this.#buffers.push(packBits(scratch, fixedWidthValues(scratch, type, column, rows, 1)).bits);
     else if (type.kind === 'string' || type.kind === 'binary') {
       const width = type.kind === 'binary' ? type.width : undefined;
-      const { offsets, bytes } = textValues(arena, column, rows, width);
+      const { offsets, bytes } = textValues(scratch, column, rows, width);
       if (width === undefined) this.#buffers.push(bytesOf(offsets));
       else if (offsets.some((offset, row) => offset !== row * width)) throw unevenSizes(width);
       this.#buffers.push(bytes);
     } else {
       const factor = type.kind === 'date' && type.millis ? BigInt(MILLIS_PER_DAY) : 1n;
-      this.#buffers.push(fixedWidthValues(arena, type, column, rows, widthOf(type), factor));
+      this.#buffers.push(fixedWidthValues(scratch, type, column, rows, widthOf(type), factor));
     }
   }
 
@@ -108,17 +113,15 @@ class BatchEncoder {
   }
 
   #addNode(length: number, validity: Uint8Array | undefined): void {
-    let nullCount = 0;
-    if (validity) for (let row = 0; row < length; row++) nullCount += validity[row] === 0 ? 1 : 0;
+    const packed = validity && packBits(this.#scratch, validity);
+    const nullCount = packed ? length - packed.set : 0;
     this.#nodes.push({ length, nullCount });
-    this.#buffers.push(validity && nullCount > 0 ? packBits(validity) : new Uint8Array());
+    this.#buffers.push(packed && nullCount > 0 ? packed.bits : new Uint8Array());
   }
 
   #addValues(type: DataType, values: readonly Value[]): void {
     if (type.kind !== 'list' && type.kind !== 'struct') {
-      const scope = this.#scratch.child();
-      this.addColumn(type, columnFromValues(scope, type, values), values.length);
-      scope.release();
+      this.addColumn(type, columnFromValues(this.#scratch, type, values), values.length);
       return;
     }
     const rows = values as readonly (readonly Value[] | null)[];

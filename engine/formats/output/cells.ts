@@ -1,37 +1,19 @@
-import type { Arena } from '../../columns/arena.ts';
-import { type Column, type Dictionary, dataOf, type WholeEncoding } from '../../columns/column.ts';
-import { entriesOf } from '../../columns/dictionary.ts';
-import { type Entries, EntriesBuilder } from '../../columns/entries.ts';
-import { int64sToFloats } from '../../columns/packing.ts';
-import { dictionaryReader, readFloats, valueReader } from '../../columns/read.ts';
-import { civilFromDays, daysFromCivil, SECONDS_PER_DAY } from '../../types/calendar.ts';
-import { UNIT_DIGITS } from '../../types/clock.ts';
-import { type DataType, TICKS_PER_SECOND, type TypeOf, type Value } from '../../types/data-type.ts';
+import type { Column, WholeEncoding } from '../../columns/column.ts';
+import { copyOf } from '../../columns/copy.ts';
+import type { Entries } from '../../columns/entries.ts';
+import { dictionaryReader, type ValueReader, valueReader } from '../../columns/read.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { unpacked } from '../../columns/unpack.ts';
+import { SECONDS_PER_DAY } from '../../types/calendar.ts';
+import { type DataType, TICKS_PER_SECOND, type Value } from '../../types/data-type.ts';
 import { asWritten } from '../../types/float.ts';
 import { jsonFormatter, textFormatter } from '../../types/format-value.ts';
-import { zoneNamed } from '../../types/zone.ts';
-import { viewOf } from '../bytes.ts';
-import { ASCII } from '../text/ascii.ts';
-import {
-  MAX_NUMBER_BYTES,
-  writeAscii,
-  writeLong,
-  writePadded,
-  writePair,
-  writeScaled,
-  writeShortest,
-} from './digits.ts';
-import {
-  type CellTable,
-  copyCell,
-  csvText,
-  csvValue,
-  escapedBound,
-  escapeEntries,
-  jsonString,
-  verbatim,
-} from './escape.ts';
-import { pickedLength, presentCodes, textValues } from './plain-values.ts';
+import { FRACTION_DIGITS, MAX_NUMBER_BYTES, scaleParams, writeBoolCells, writeScaledCells } from './digits.ts';
+import { AROUND_TEXT_BYTES, type Escape, measureEntryCells, writeEntryCells } from './escape.ts';
+import { type Picks, pickedLength, picksOf } from './picks.ts';
+import { type Cells, textEntries } from './rows.ts';
+import { writeFloatCells } from './shortest.ts';
+import { FIRST_DAY, LAST_DAY, MAX_TIME_BYTES, writeDateCells, writeTimestampCells } from './time-cells.ts';
 
 export interface Dialect {
   readonly format: 'json' | 'ndjson' | 'csv';
@@ -39,68 +21,128 @@ export interface Dialect {
   readonly isOData?: boolean;
 }
 
-/** Writes one column's values as `jsonFormatter` or `textFormatter` would, but straight to bytes. */
-export interface Cells {
-  /** At least what all rows take. */
-  readonly bytes: number;
-  /** Whether the caller puts quotes around each cell. */
-  readonly quoted: boolean;
-  /** For a row that is not null. Gives the position after the cell. */
-  write(out: DataView, at: number, row: number): number;
+/** Routines write the usual types. The general formatter spells the others, which are then copied like text. */
+export function cellsOf(scratch: Scope, type: DataType, column: Column, rows: number, dialect: Dialect): Cells {
+  const isJson = dialect.format !== 'csv';
+  if (type.kind === 'string') return entryCells(scratch, picksOf(scratch, column, rows), isJson ? 'json' : 'csvText');
+  const direct = column.dictionary ? undefined : numberCells(scratch, type, column, rows, dialect);
+  if (direct) return direct;
+  const picks = spelled(scratch, type, column, rows, formatterOf(type, dialect));
+  return entryCells(scratch, picks, isJson ? 'verbatim' : type.kind === 'binary' ? 'csvText' : 'csvValue');
 }
 
-const MAX_TIMESTAMP_BYTES = 35;
-const MAX_FAST_SCALE = 9;
-const { PLUS, MINUS, POINT, COLON } = ASCII;
-const LETTER_T = 0x54;
-const LETTER_Z = 0x5a;
+/** One row, which is this text. */
+export function csvTextCell(scratch: Scope, text: string): Cells {
+  const entries = textEntries(1, () => text);
+  return entryCells(scratch, inOrder(scratch, entries, 0), 'csvText');
+}
 
-/** The days whose year has four digits in every zone. */
-const FIRST_DAY = BigInt(daysFromCivil(0, 1, 3));
-const LAST_DAY = BigInt(daysFromCivil(9999, 12, 29));
-
-export function cellsOf(arena: Arena, type: DataType, column: Column, rows: number, dialect: Dialect): Cells {
-  const { encoding, dictionary } = column;
+function numberCells(
+  scratch: Scope,
+  type: DataType,
+  column: Column,
+  rows: number,
+  dialect: Dialect,
+): Cells | undefined {
+  const { arena } = scratch;
+  const { encoding, validity } = column;
   const isJson = dialect.format !== 'csv';
-  const format = (): ((value: Value) => string) => (isJson ? jsonCellFormatter(type, dialect) : textFormatter(type));
-  if (dictionary) return dictionaryCells(arena, type, column, dictionary, rows, isJson, format);
+  const cells = (write: Cells['write'], quoted = false, bytes = MAX_NUMBER_BYTES): Cells => ({
+    validity,
+    quoted,
+    bytes,
+    write,
+  });
+  const scaled = (form: 'fixed' | 'trimmed', scale: number): Cells['write'] => {
+    const numbers = unpacked(scratch, column, rows, 'i64');
+    return (params) =>
+      writeScaledCells(arena, scale > 0 ? form : 'whole')({ numbers, ...scaleParams(scale), ...params });
+  };
 
-  const numbers = (write: Cells['write'], quoted = false): Cells => ({ bytes: rows * MAX_NUMBER_BYTES, quoted, write });
-  const whole = encoding.form === 'whole' ? encoding : undefined;
-  if (type.kind === 'bool') {
-    const flags = readFloats(arena, column, rows);
-    return numbers((out, at, row) => writeAscii(out, at, flags[row] ? 'true' : 'false'));
+  if (type.kind === 'float') {
+    // Packed floats have at most ten digits, so those are their shortest.
+    if (encoding.form === 'whole' && type.bits === 64) return cells(scaled('trimmed', encoding.scale));
+    const floats = arena.view(Float64Array, unpacked(scratch, column, rows, 'f64'), rows);
+    if (type.bits < 64) for (let row = 0; row < rows; row++) floats[row] = asWritten(floats[row], type.bits);
+    const format = formatterOf({ kind: 'float', bits: 64 }, dialect);
+    return cells((params) => writeFloatCells(scratch, params, floats.byteOffset, format));
   }
-  if (type.kind === 'float' && whole && type.bits === 64)
-    return numbers(scaledWriter(arena, column, rows, whole.scale, true));
-  if (type.kind === 'float') return numbers(floatWriter(readFloats(arena, column, rows), type.bits, format()));
-  if (whole && (type.kind === 'int' || type.kind === 'decimal')) {
-    const scale = type.kind === 'decimal' ? type.scale : 0;
-    const quoted = isJson && dialect.numbersAsStrings && (type.kind === 'decimal' || type.bits === 64);
-    if (within(whole, -(2n ** 53n), 2n ** 53n) && scale >= 0 && scale <= MAX_FAST_SCALE) {
-      return numbers(scaledWriter(arena, column, rows, scale, false), quoted);
+  if (encoding.form !== 'whole') return undefined;
+  switch (type.kind) {
+    case 'bool': {
+      const flags = unpacked(scratch, column, rows, 'i8');
+      return cells((params) => writeBoolCells(arena)({ flags, ...params }));
     }
-    if (scale === 0) {
-      const { quotients, rests } = divided(arena, column, rows, 1e9);
-      return numbers((out, at, row) => writeLong(out, at, quotients[row], rests[row]), quoted);
+    case 'int':
+      return cells(scaled('fixed', 0), isJson && dialect.numbersAsStrings && type.bits === 64);
+    case 'decimal':
+      if (type.scale < 0 || type.scale > FRACTION_DIGITS) return undefined;
+      return cells(scaled('fixed', type.scale), isJson && dialect.numbersAsStrings);
+    case 'date': {
+      if (!within(encoding, FIRST_DAY, LAST_DAY)) return undefined;
+      const days = unpacked(scratch, column, rows, 'i32');
+      return cells((params) => writeDateCells(arena)({ days, ...params }), isJson);
     }
-  }
-  if (whole && type.kind === 'date' && within(whole, FIRST_DAY, LAST_DAY)) {
-    const days = readFloats(arena, column, rows);
-    return numbers((out, at, row) => writeDate(out, at, days[row] | 0), isJson);
-  }
-  if (whole && type.kind === 'timestamp') {
-    const perDay = TICKS_PER_SECOND[type.unit] * BigInt(SECONDS_PER_DAY);
-    if (within(whole, FIRST_DAY * perDay, LAST_DAY * perDay)) {
-      return { bytes: rows * MAX_TIMESTAMP_BYTES, quoted: isJson, write: timestampWriter(arena, type, column, rows) };
+    case 'timestamp': {
+      const perDay = TICKS_PER_SECOND[type.unit] * BigInt(SECONDS_PER_DAY);
+      if (!within(encoding, FIRST_DAY * perDay, LAST_DAY * perDay)) return undefined;
+      const ticks = unpacked(scratch, column, rows, 'i64');
+      return cells((params) => writeTimestampCells(scratch, params, ticks, type), isJson, MAX_TIME_BYTES);
     }
+    default:
+      return undefined;
   }
-  const texts = formatted(rows, valueReader(arena, type, column, rows), format());
-  return tableCells(escapeEntries(texts, verbatim), undefined);
+}
+
+function entryCells({ arena }: Scope, picks: Picks, form: Escape): Cells {
+  return {
+    validity: picks.validity,
+    bytes: AROUND_TEXT_BYTES,
+    measure: (sizes) => measureEntryCells(arena)({ sizes, ...picks }),
+    write: (params) => writeEntryCells(arena, form)({ ...params, ...picks }),
+  };
+}
+
+function spelled(
+  scratch: Scope,
+  type: DataType,
+  column: Column,
+  rows: number,
+  format: (value: Value) => string,
+): Picks {
+  const { arena } = scratch;
+  const { dictionary, validity } = column;
+  const picks = dictionary && dictionary.size * 2 <= rows ? picksOf(scratch, column, rows) : undefined;
+  // Entries that the rows repeat are formatted once.
+  if (picks && dictionary && dictionary.byteLength <= pickedLength(arena)(picks)) {
+    const texts = formatted(dictionary.size, dictionaryReader(arena, type, dictionary, 0), format);
+    return { ...picks, ...placed(scratch, texts) };
+  }
+  return inOrder(scratch, formatted(rows, valueReader(arena, type, column, rows), format), validity);
+}
+
+/** Each row is the entry at its own position. */
+function inOrder(scratch: Scope, entries: Entries, validity: number): Picks {
+  const rows = entries.offsets.length - 1;
+  const codes = scratch.array(Int32Array, rows);
+  for (let row = 0; row < rows; row++) codes[row] = row;
+  return { rows, validity, codes: codes.byteOffset, ...placed(scratch, entries) };
+}
+
+function placed(scratch: Scope, { offsets, bytes }: Entries): Pick<Picks, 'offsets' | 'bytes'> {
+  return { offsets: copyOf(scratch, offsets).byteOffset, bytes: copyOf(scratch, bytes).byteOffset };
+}
+
+function formatted(count: number, read: ValueReader, format: (value: Value) => string): Entries {
+  return textEntries(count, (n) => {
+    const value = read(n);
+    return value === null ? '' : format(value);
+  });
 }
 
 /** OData spells infinity its own way, and takes base64's alphabet for URLs. */
-function jsonCellFormatter(type: DataType, { numbersAsStrings, isOData }: Dialect): (value: Value) => string {
+function formatterOf(type: DataType, { format: name, numbersAsStrings, isOData }: Dialect): (value: Value) => string {
+  if (name === 'csv') return textFormatter(type);
   const format = jsonFormatter(type, numbersAsStrings);
   if (isOData && type.kind === 'float') return (value) => format(value).replace('Infinity', 'INF');
   if (isOData && type.kind === 'binary') return (value) => format(value).replaceAll('+', '-').replaceAll('/', '_');
@@ -109,146 +151,4 @@ function jsonCellFormatter(type: DataType, { numbersAsStrings, isOData }: Dialec
 
 function within({ low, high }: WholeEncoding, least: bigint, greatest: bigint): boolean {
   return low >= least && high <= greatest;
-}
-
-function dictionaryCells(
-  arena: Arena,
-  type: DataType,
-  column: Column,
-  dictionary: Dictionary,
-  rows: number,
-  isJson: boolean,
-  format: () => (value: Value) => string,
-): Cells {
-  const codes = presentCodes(arena, column, rows);
-  const entries = entriesOf(arena, dictionary);
-  const bytes = pickedLength(entries.offsets, codes);
-  if (type.kind === 'string') {
-    const write = isJson ? jsonString : csvText;
-    // A large dictionary misses the cache, and only a tight loop waits for several misses at once.
-    const gathered = dictionary.size > rows;
-    const { offsets, bytes: texts } = gathered ? textValues(arena, column, rows) : entries;
-    if (gathered) for (let row = 0; row < rows; row++) codes[row] = row;
-    const source = viewOf(texts);
-    return {
-      bytes: escapedBound(bytes) + rows * escapedBound(0),
-      quoted: false,
-      write: (out, at, row) => write(source, offsets[codes[row]], offsets[codes[row] + 1], out, at),
-    };
-  }
-  // Entries that the rows repeat are formatted once.
-  const repeats = dictionary.size * 2 <= rows && entries.bytes.length <= bytes;
-  const read = dictionaryReader(arena, type, dictionary, 0);
-  const texts = repeats
-    ? formatted(dictionary.size, read, format())
-    : formatted(rows, (row) => (codes[row] < 0 ? null : read(codes[row])), format());
-  const write = isJson ? verbatim : type.kind === 'binary' ? csvText : csvValue;
-  return tableCells(escapeEntries(texts, write), repeats ? codes : undefined);
-}
-
-function formatted(count: number, read: (n: number) => Value, format: (value: Value) => string): Entries {
-  const texts = new EntriesBuilder();
-  for (let n = 0; n < count; n++) {
-    const value = read(n);
-    if (value !== null) texts.writeText(format(value));
-    texts.endEntry();
-  }
-  return texts.finish();
-}
-
-/** Each row is the cell of the table that `picks` names, or the one at its own position. */
-function tableCells(table: CellTable, picks: Int32Array | undefined): Cells {
-  const { offsets } = table;
-  if (!picks)
-    return {
-      bytes: offsets[offsets.length - 1],
-      quoted: false,
-      write: (out, at, row) => copyCell(table, row, out, at),
-    };
-  const bytes = pickedLength(offsets, picks);
-  return { bytes, quoted: false, write: (out, at, row) => copyCell(table, picks[row], out, at) };
-}
-
-/** Packed floats have at most ten digits, so those are their shortest. */
-function scaledWriter(arena: Arena, column: Column, rows: number, scale: number, trim: boolean): Cells['write'] {
-  const stored = storedFloats(arena, column, rows);
-  return (out, at, row) => writeScaled(out, at, stored[row], scale, trim);
-}
-
-function storedFloats(arena: Arena, column: Column, rows: number): Float64Array {
-  const data = dataOf(arena, column, rows);
-  return data instanceof BigInt64Array ? int64sToFloats(data) : new Float64Array(data);
-}
-
-function floatWriter(floats: Float64Array, bits: 16 | 32 | 64, format: (value: Value) => string): Cells['write'] {
-  return (out, at, row) => {
-    const float = floats[row];
-    const end = writeShortest(out, at, bits === 64 ? float : asWritten(float, bits));
-    return end >= 0 ? end : writeAscii(out, at, format(float));
-  };
-}
-
-/** Each stored integer, rounded down to a multiple of `divisor`, and what is left. The quotients must be below 2^50. */
-function divided(
-  arena: Arena,
-  column: Column,
-  rows: number,
-  divisor: number,
-): { quotients: Float64Array; rests: Int32Array } {
-  const data = dataOf(arena, column, rows);
-  const words = data instanceof BigInt64Array ? new Int32Array(data.buffer, data.byteOffset, rows * 2) : undefined;
-  const quotients = storedFloats(arena, column, rows);
-  const rests = new Int32Array(rows);
-  for (let row = 0; row < rows; row++) {
-    // The float may be rounded, so the quotient may be off by one. The lowest 32 bits give the exact rest.
-    const guess = Math.floor(quotients[row] / divisor);
-    const rest = ((words ? words[2 * row] : quotients[row]) - Math.imul(guess, divisor)) | 0;
-    const carry = rest < 0 ? -1 : rest >= divisor ? 1 : 0;
-    quotients[row] = guess + carry;
-    rests[row] = rest - carry * divisor;
-  }
-  return { quotients, rests };
-}
-
-/** The days that were written last, as `YYYYMMDD`. A column's dates are few, and the calendar is slow. */
-const KNOWN_DAYS = 4096;
-const knownDays = new Int32Array(KNOWN_DAYS).fill(-(2 ** 31));
-const knownDates = new Int32Array(KNOWN_DAYS);
-
-function writeDate(out: DataView, at: number, days: number): number {
-  const slot = days & (KNOWN_DAYS - 1);
-  if (knownDays[slot] !== days) {
-    const { year, month, day } = civilFromDays(days);
-    knownDays[slot] = days;
-    knownDates[slot] = year * 10_000 + month * 100 + day;
-  }
-  const date = knownDates[slot];
-  out.setUint8(writePadded(out, at, (date / 10_000) | 0, 4), MINUS);
-  out.setUint8(writePair(out, at + 5, ((date / 100) | 0) % 100), MINUS);
-  return writePair(out, at + 8, date % 100);
-}
-
-function writeHoursAndMinutes(out: DataView, at: number, minutes: number): number {
-  out.setUint8(writePair(out, at, (minutes / 60) | 0), COLON);
-  return writePair(out, at + 3, minutes % 60);
-}
-
-function timestampWriter(arena: Arena, type: TypeOf<'timestamp'>, column: Column, rows: number): Cells['write'] {
-  const { quotients: seconds, rests } = divided(arena, column, rows, Number(TICKS_PER_SECOND[type.unit]));
-  const zone = zoneNamed(type.zone);
-  const digits = UNIT_DIGITS[type.unit];
-  return (out, start, row) => {
-    const offset = zone.fixed === 0 ? 0 : Math.round(zone.offsetAt(seconds[row]) / 60) | 0;
-    const local = seconds[row] + offset * 60;
-    const day = Math.floor(local / SECONDS_PER_DAY) | 0;
-    const second = (local - day * SECONDS_PER_DAY) | 0;
-    out.setUint8(writeDate(out, start, day), LETTER_T);
-    out.setUint8(writeHoursAndMinutes(out, start + 11, (second / 60) | 0), COLON);
-    let at = writePair(out, start + 17, second % 60);
-    out.setUint8(at, POINT);
-    if (digits > 0) at = writePadded(out, at + 1, rests[row], digits);
-    if (type.zone === undefined) return at;
-    out.setUint8(at, offset === 0 ? LETTER_Z : offset < 0 ? MINUS : PLUS);
-    return offset === 0 ? at + 1 : writeHoursAndMinutes(out, at + 1, Math.abs(offset));
-  };
 }

@@ -1,130 +1,155 @@
-import type { Entries } from '../../columns/entries.ts';
-import { copyBytes, viewOf } from '../bytes.ts';
+import { block, forEach, forRange, loopWhile, when } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
+import { choose, type Scalar, scalar, type Variable, variable } from '../../kernels/scalar.ts';
+import { append, lengthOf, type Span } from '../../kernels/spans.ts';
+import { splat, type Vector, vectorOf, vectorVariable } from '../../kernels/vector.ts';
+import { VECTOR_BYTES } from '../../kernels/wat.ts';
 import { ASCII } from '../text/ascii.ts';
+import { eachPicked, PICK_PARAMS, pickedEntry } from './picks.ts';
+import { appendWord, CELL_PARAMS, eachCell, wordOf } from './rows.ts';
 
-/** Writes the bytes from `start` up to `end` as one cell at `at`, and gives the position after it. */
-export type Escape = (source: DataView, start: number, end: number, out: DataView, at: number) => number;
+/**
+ * How an entry becomes a cell. `csvValue` is for what Bodkin spelled itself, such as a negative number. `csvText` is for
+ * users' text: what a spreadsheet would run as a formula gets an apostrophe in front.
+ */
+const ESCAPES = ['verbatim', 'json', 'csvValue', 'csvText'] as const;
+export type Escape = (typeof ESCAPES)[number];
 
-/** Cells as they are written. There is room after the last, so that they can be copied eight bytes at a time. */
-export interface CellTable {
-  readonly offsets: Int32Array;
-  readonly view: DataView;
-}
+/** Two quotes and an apostrophe. */
+export const AROUND_TEXT_BYTES = 3;
 
-/** The most that text of this length becomes. A control character in JSON takes six bytes. */
-export function escapedBound(length: number): number {
-  return length * 6 + 3;
-}
-
-const ROOM_BYTES = 8;
-
-const { SPACE, QUOTE, APOSTROPHE } = ASCII;
-
-const utf8 = new TextEncoder();
-
-function marked(characters: string): Uint8Array {
-  const marks = new Uint8Array(256);
-  for (const byte of utf8.encode(characters)) marks[byte] = 1;
-  return marks;
-}
-
-const JSON_ESCAPES = Array.from({ length: 128 }, (_, byte) =>
-  utf8.encode(JSON.stringify(String.fromCharCode(byte)).slice(1, -1)),
-);
-const NEEDS_JSON_ESCAPE = Uint8Array.from({ length: 256 }, (_, byte) => (JSON_ESCAPES[byte]?.length > 1 ? 1 : 0));
+/** A control character in JSON takes this many more bytes. Shorter text than the limit is taken to be all such. */
+const GROWTH_BYTES = 5;
+const MEASURED_FROM_BYTES = 128;
 
 /** Semicolons and tabs are among them because a spreadsheet may split on those. */
-const NEEDS_QUOTES = marked('",\r\n;\t');
-const STARTS_FORMULA = marked('=+-@\t\r');
+const NEEDS_QUOTES = '",\r\n;\t';
+const STARTS_FORMULA = '=+-@\t\r';
 
-/** Copies four bytes at a time, and tells whether none of them is marked. */
-function copyIsPlain(
-  source: DataView,
-  start: number,
-  end: number,
-  out: DataView,
-  at: number,
-  marks: Uint8Array,
-): boolean {
-  let found = 0;
-  if (end - start < 4) {
-    for (let from = start; from < end; from++) {
-      found |= marks[source.getUint8(from)];
-      out.setUint8(at + from - start, source.getUint8(from));
-    }
-    return found === 0;
-  }
-  for (let next = start; next < end; next += 4) {
-    // The last word overlaps the one before it.
-    const from = Math.min(next, end - 4);
-    const word = source.getInt32(from, true);
-    found |= marks[word & 0xff] | marks[(word >> 8) & 0xff] | marks[(word >> 16) & 0xff] | marks[word >>> 24];
-    out.setInt32(at + from - start, word, true);
-  }
-  return found === 0;
+const { QUOTE, BACKSLASH, SPACE, APOSTROPHE, ZERO } = ASCII;
+
+/** Call it outside the loop. It gives the test of which bytes are among the characters. */
+function among(characters: string): (bytes: Vector) => Vector {
+  const wanted = [...characters].map((character) => splat('i8', character.charCodeAt(0)));
+  return (bytes) => wanted.map((byte) => bytes.apply('eq', byte)).reduce((a, b) => a.bitwise('or', b));
 }
 
-export const verbatim: Escape = (source, start, end, out, at) => {
-  copyBytes(source, start, end, out, at);
-  return at + end - start;
-};
+function needsJsonEscape(): (bytes: Vector) => Vector {
+  const [isMark, space] = [among('"\\'), splat('i8', SPACE)];
+  return (bytes) => isMark(bytes).bitwise('or', bytes.apply('lt_u', space));
+}
 
-export const jsonString: Escape = (source, start, end, out, at) => {
-  let to = at + 1;
-  if (copyIsPlain(source, start, end, out, to, NEEDS_JSON_ESCAPE)) to += end - start;
-  else {
-    for (let from = start; from < end; from++) {
-      const byte = source.getUint8(from);
-      if (NEEDS_JSON_ESCAPE[byte] === 0) out.setUint8(to++, byte);
-      else for (const escaped of JSON_ESCAPES[byte]) out.setUint8(to++, escaped);
-    }
-  }
-  out.setUint8(at, QUOTE);
-  out.setUint8(to, QUOTE);
-  return to + 1;
-};
+/** Copies text to `at`, and tells whether any of its bytes is marked. */
+function copyAndTest(at: Scalar, start: Scalar, length: Scalar, marks: (bytes: Vector) => Vector): Scalar {
+  const [found, places] = [vectorVariable(splat('i8', 0)), vectorOf('i8', Number)];
+  forRange(0, length, VECTOR_BYTES, (done) => {
+    const bytes = arrayAt('u8', start).getVector(done);
+    arrayAt('u8', at).setVector(done, bytes);
+    const inside = places.apply('lt_u', length.minus(done).min(VECTOR_BYTES));
+    found.set(found.bitwise('or', marks(bytes).bitwise('and', inside)));
+  });
+  return found.anyTrue();
+}
 
-function csvCell(guard: boolean): Escape {
-  return (source, start, end, out, at) => {
-    let first = start;
-    while (first < end && source.getUint8(first) === SPACE) first++;
-    const isFormula = guard && first < end && STARTS_FORMULA[source.getUint8(first)] === 1;
-    // Quotes tell empty text from null, and keep a reader from trimming spaces.
-    const isPadded = start === end || first > start || source.getUint8(end - 1) === SPACE;
-    const quoted = isPadded || !copyIsPlain(source, start, end, out, at, NEEDS_QUOTES);
-    if (!quoted && !isFormula) return at + end - start;
-    let to = at;
-    if (quoted) out.setUint8(to++, QUOTE);
-    if (isFormula) out.setUint8(to++, APOSTROPHE);
-    for (let from = start; from < end; from++) {
-      out.setUint8(to++, source.getUint8(from));
-      if (source.getUint8(from) === QUOTE) out.setUint8(to++, QUOTE);
-    }
-    if (quoted) out.setUint8(to++, QUOTE);
-    return to;
+function appendJsonByte(at: Variable, byte: Scalar): void {
+  block((done) => {
+    when(byte.atLeast(SPACE), () => {
+      appendWord(at, BACKSLASH, byte.equals(QUOTE).or(byte.equals(BACKSLASH)));
+      appendWord(at, byte.to('i64'), 1);
+      done();
+    });
+    const letters = scalar('i64', wordOf('btn\0fr\0\0'));
+    const letter = choose(byte.shiftRight(3).equals(1), letters.shiftRight(byte.and(7).times(8)).and(0xff), 0);
+    when(letter.differs(0), () => {
+      appendWord(at, letter.shiftLeft(8).or(BACKSLASH), 2);
+      done();
+    });
+    const low = byte.and(15);
+    const hex = byte
+      .shiftRight(4)
+      .or(choose(low.below(10), low.plus(ZERO), low.plus('a'.charCodeAt(0) - 10)).shiftLeft(8));
+    appendWord(at, hex.to('i64').shiftLeft(32).or(wordOf('\\u000')), 6);
+  });
+}
+
+type Append = (at: Variable, text: Span) => void;
+
+function jsonAppender(): Append {
+  const marks = needsJsonEscape();
+  return (at, span) => {
+    const [start, length] = [span.start, lengthOf(span)];
+    appendWord(at, QUOTE, 1);
+    when(
+      copyAndTest(at, start, length, marks),
+      () => forEach(length, (n) => appendJsonByte(at, arrayAt('u8', start).get(n))),
+      () => at.advance(length),
+    );
+    appendWord(at, QUOTE, 1);
   };
 }
 
-/** For what Bodkin spelled itself, such as a negative number. */
-export const csvValue = csvCell(false);
-
-/** For users' text. What a spreadsheet would run as a formula gets an apostrophe in front. */
-export const csvText = csvCell(true);
-
-export function escapeEntries({ offsets, bytes }: Entries, write: Escape): CellTable {
-  const count = offsets.length - 1;
-  const source = viewOf(bytes);
-  const ends = new Int32Array(count + 1);
-  const view = new DataView(new ArrayBuffer(escapedBound(bytes.length) + count * escapedBound(0) + ROOM_BYTES));
-  for (let cell = 0; cell < count; cell++)
-    ends[cell + 1] = write(source, offsets[cell], offsets[cell + 1], view, ends[cell]);
-  return { offsets: ends, view };
+function csvAppender(guards: boolean): Append {
+  const marks = among(NEEDS_QUOTES);
+  return (at, span) => {
+    const [start, length] = [span.start, lengthOf(span)];
+    const [text, first] = [arrayAt('u8', start), variable(0)];
+    loopWhile(
+      () => first.below(length).and(text.get(first).equals(SPACE)),
+      () => first.advance(),
+    );
+    const opening = text.get(first);
+    const starts = [...(guards ? STARTS_FORMULA : '')].map((character) => opening.equals(character.charCodeAt(0)));
+    const isFormula = starts.reduce((a, b) => a.or(b), scalar('i32', 0)).and(first.below(length));
+    // Quotes tell empty text from null, and keep a reader from trimming spaces.
+    const isPadded = length
+      .isZero()
+      .or(first.above(0))
+      .or(text.get(length.minus(1)).equals(SPACE));
+    const quoted = isPadded.or(copyAndTest(at, start, length, marks));
+    when(
+      quoted.or(isFormula),
+      () => {
+        appendWord(at, QUOTE, quoted);
+        appendWord(at, APOSTROPHE, isFormula);
+        forEach(length, (n) => appendWord(at, text.get(n).to('i64').times(0x101), text.get(n).equals(QUOTE).plus(1)));
+        appendWord(at, QUOTE, quoted);
+      },
+      () => at.advance(length),
+    );
+  };
 }
 
-/** It may write up to seven bytes too many. No eight bytes of UTF-8 are a NaN, so a float carries them unchanged. */
-export function copyCell({ offsets, view }: CellTable, cell: number, out: DataView, at: number): number {
-  const start = offsets[cell];
-  const length = offsets[cell + 1] - start;
-  for (let n = 0; n < length; n += 8) out.setFloat64(at + n, view.getFloat64(start + n, true), true);
-  return at + length;
-}
+export const writeEntryCells = routine({
+  name: 'writeEntryCells',
+  params: { ...CELL_PARAMS, ...PICK_PARAMS },
+  variants: combinations(ESCAPES),
+  write(params, form) {
+    const write = form === 'json' ? jsonAppender() : form === 'verbatim' ? append : csvAppender(form === 'csvText');
+    eachCell(params, (row, at) => write(at, pickedEntry(params, row)));
+  },
+});
+
+/** Adds to each row's int32 the most that its entry becomes by any escape, and gives the total. */
+export const measureEntryCells = routine({
+  name: 'measureEntryCells',
+  params: { ...PICK_PARAMS, sizes: 'i32' },
+  result: 'f64',
+  write(params) {
+    const [total, marks, sizes] = [variable(0n), needsJsonEscape(), arrayAt('i32', params.sizes)];
+    eachPicked(params, (row, entry) => {
+      const [start, length] = [entry.start, lengthOf(entry)];
+      const growing = variable(length);
+      when(length.atLeast(MEASURED_FROM_BYTES), () => {
+        growing.set(0);
+        forRange(0, length, VECTOR_BYTES, (done) =>
+          growing.advance(marks(arrayAt('u8', start).getVector(done)).bitmask().apply('popcnt')),
+        );
+      });
+      const size = growing.to('i64', 'unsigned').times(GROWTH_BYTES).plus(length.to('i64'));
+      sizes.set(row, sizes.get(row).plus(size.to('i32')));
+      total.advance(size);
+    });
+    return total.to('f64');
+  },
+});

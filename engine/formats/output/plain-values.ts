@@ -1,50 +1,74 @@
 import type { Arena } from '../../columns/arena.ts';
-import { type Column, dataOf, validityOf } from '../../columns/column.ts';
-import { entriesOf } from '../../columns/dictionary.ts';
-import type { Entries } from '../../columns/entries.ts';
-import { readFloats, readValues } from '../../columns/read.ts';
+import type { Column } from '../../columns/column.ts';
+import { inArena } from '../../columns/copy.ts';
+import { checkedSize, type Entries } from '../../columns/entries.ts';
+import { INT_LANES, LANE_BYTES } from '../../columns/lane.ts';
+import { readValues } from '../../columns/read.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { extendSigns, unpacked } from '../../columns/unpack.ts';
 import { BodkinError } from '../../errors.ts';
+import { forRange } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
+import { type Scalar, variable } from '../../kernels/scalar.ts';
+import { append, lengthOf } from '../../kernels/spans.ts';
+import { splat, vectorOf } from '../../kernels/vector.ts';
+import { VECTOR_BYTES } from '../../kernels/wat.ts';
 import { type DataType, typeName } from '../../types/data-type.ts';
-import { bytesOf, copyBytes, viewOf } from '../bytes.ts';
+import { bytesOf } from '../bytes.ts';
+import { eachPicked, PICK_PARAMS, pickedLength, picksOf } from './picks.ts';
 
-// A null row's stored number is whatever the memory held before, so nothing here lets it out.
+// A null row's stored number is whatever the memory held before, so nothing here lets it out. Results lie in `scratch`.
 
-/** Lowest bit first. */
-export function packBits(flags: ArrayLike<number>): Uint8Array {
-  const bits = new Uint8Array(Math.ceil(flags.length / 8));
-  for (let n = 0; n < flags.length; n++) bits[n >>> 3] |= (flags[n] > 0 ? 1 : 0) << (n & 7);
-  return bits;
+const packFlags = routine({
+  name: 'packFlags',
+  params: { flags: 'i32', count: 'i32', to: 'i32' },
+  result: 'i32',
+  write({ flags, count, to }) {
+    const [set, places] = [variable(0), vectorOf('i8', Number)];
+    forRange(0, count, VECTOR_BYTES, (at) => {
+      const inside = places.apply('lt_u', count.minus(at).min(VECTOR_BYTES));
+      const bits = arrayAt('u8', flags).getVector(at).apply('ne', 0).bitwise('and', inside).bitmask();
+      arrayAt('u16', to).set(at.over(VECTOR_BYTES, 'unsigned'), bits);
+      set.advance(bits.apply('popcnt'));
+    });
+    return set;
+  },
+});
+
+/** A bit for each byte, lowest first, and how many are set. */
+export function packBits(scratch: Scope, flags: Uint8Array): { bits: Uint8Array; set: number } {
+  const bits = scratch.array(Uint8Array, Math.ceil(flags.length / 8));
+  const set = packFlags(scratch.arena)({
+    flags: inArena(scratch, flags).byteOffset,
+    count: flags.length,
+    to: bits.byteOffset,
+  });
+  return { bits, set };
 }
 
-/** A column of numbers, little-endian in `width` bytes each. Counted values are multiplied by `factor`. */
+/** A column of numbers or bools, little-endian in `width` bytes each. Counted values are multiplied by `factor`. */
 export function fixedWidthValues(
-  arena: Arena,
+  scratch: Scope,
   type: DataType,
   column: Column,
   rows: number,
   width: number,
   factor = 1n,
 ): Uint8Array {
+  const { arena } = scratch;
   if (type.kind === 'float') {
-    const floats = readFloats(arena, column, rows);
-    return bytesOf(width === 8 ? floats : width === 4 ? new Float32Array(floats) : Uint16Array.from(floats, toHalf));
+    const floats = unpacked(scratch, column, rows, width === 4 ? 'f32' : 'f64');
+    if (width === 2) return bytesOf(Uint16Array.from(arena.view(Float64Array, floats, rows), toHalf));
+    return arena.view(Uint8Array, floats, rows * width);
   }
   if (column.dictionary || factor !== 1n) return exactValues(arena, type, column, rows, width, factor);
-  const data = dataOf(arena, column, rows);
-  const validity = validityOf(arena, column, rows);
-  const isLong = data instanceof BigInt64Array;
-  const source = isLong ? new Int32Array(data.buffer, data.byteOffset, rows * 2) : new Int32Array(data);
-  const stride = Math.ceil(width / 4);
-  const words = !isLong && stride === 1 && !validity ? source : new Int32Array(rows * stride);
-  for (let row = 0; row < rows && words !== source; row++) {
-    if (validity !== undefined && validity[row] === 0) continue;
-    const low = source[isLong ? 2 * row : row];
-    const high = isLong ? source[2 * row + 1] : low >> 31;
-    words[row * stride] = low;
-    if (stride > 1) words[row * stride + 1] = high;
-    for (let word = 2; word < stride; word++) words[row * stride + word] = high >> 31;
-  }
-  return bytesOf(width === 1 ? new Int8Array(words) : width === 2 ? new Int16Array(words) : words);
+  const lane = INT_LANES.find((candidate) => LANE_BYTES[candidate] === width);
+  const numbers = unpacked(scratch, column, rows, lane ?? 'i64');
+  if (lane) return arena.view(Uint8Array, numbers, rows * width);
+  const wide = scratch.array(Uint8Array, rows * width);
+  extendSigns(arena)({ numbers, rows, width, to: wide.byteOffset });
+  return wide;
 }
 
 function exactValues(
@@ -79,41 +103,44 @@ function toHalf(float: number): number {
   return sign | (((exponent + 14) << 10) + Math.round(size * 2 ** (10 - exponent)));
 }
 
-/**
- * Each row's text or binary, with `gap` zero bytes in front. A null row is `nullBytes` zeros and has no gap. Only
- * entries that rows use are read.
- */
-export function textValues(arena: Arena, column: Column, rows: number, nullBytes = 0, gap = 0): Entries {
-  const offsets = new Int32Array(rows + 1);
-  const entries = column.dictionary ? entriesOf(arena, column.dictionary) : { offsets, bytes: new Uint8Array() };
-  const starts = entries.offsets;
-  const codes = presentCodes(arena, column, rows);
-  for (let row = 0; row < rows; row++) {
-    const code = codes[row];
-    offsets[row + 1] = offsets[row] + (code < 0 ? nullBytes : gap + starts[code + 1] - starts[code]);
-  }
-  const bytes = new Uint8Array(offsets[rows]);
-  const [source, target] = [viewOf(entries.bytes), viewOf(bytes)];
-  for (let row = 0; row < rows; row++) {
-    if (codes[row] >= 0) copyBytes(source, starts[codes[row]], starts[codes[row] + 1], target, offsets[row] + gap);
-  }
-  return { offsets, bytes };
-}
+const LENGTH_BYTES = Uint32Array.BYTES_PER_ELEMENT;
 
-/** A coded column's codes, with -1 for null. */
-export function presentCodes(arena: Arena, column: Column, rows: number): Int32Array {
-  const codes = new Int32Array(dataOf(arena, column, rows) as Int32Array);
-  const validity = validityOf(arena, column, rows);
-  if (validity) for (let row = 0; row < rows; row++) if (validity[row] === 0) codes[row] = -1;
-  return codes;
-}
+const gatherEntries = routine({
+  name: 'gatherEntries',
+  params: { ...PICK_PARAMS, nullBytes: 'i32', ends: 'i32', to: 'i32' },
+  variants: combinations([false, true]),
+  write(params, withLengths) {
+    const { nullBytes, ends, to } = params;
+    const at = variable(to);
+    const endRow = (row: Scalar): void => arrayAt('i32', ends).set(row, at.minus(to));
+    eachPicked(
+      params,
+      (row, entry) => {
+        if (withLengths) {
+          arrayAt('i32', at).set(0, lengthOf(entry));
+          at.advance(LENGTH_BYTES);
+        }
+        append(at, entry);
+        endRow(row);
+      },
+      (row) => {
+        forRange(0, nullBytes, VECTOR_BYTES, (done) => arrayAt('u8', at).setVector(done, splat('i8', 0)));
+        at.advance(nullBytes);
+        endRow(row);
+      },
+    );
+  },
+});
 
-/** The total length of the entries that `codes` name. */
-export function pickedLength(offsets: Entries['offsets'], codes: Int32Array): number {
-  let length = 0;
-  for (let row = 0; row < codes.length; row++)
-    if (codes[row] >= 0) length += offsets[codes[row] + 1] - offsets[codes[row]];
-  return length;
+/** Each row's text or binary, after its length as a uint32 if `withLengths`. A null row is `nullBytes` zeros. */
+export function textValues(scratch: Scope, column: Column, rows: number, nullBytes = 0, withLengths = false): Entries {
+  const { arena } = scratch;
+  const picks = picksOf(scratch, column, rows);
+  const room = pickedLength(arena)(picks) + rows * (withLengths ? LENGTH_BYTES : nullBytes);
+  const [offsets, to] = [scratch.array(Int32Array, rows + 1), scratch.allocate(checkedSize(room))];
+  offsets[0] = 0;
+  gatherEntries(arena, withLengths)({ nullBytes, ends: offsets.byteOffset + LENGTH_BYTES, to, ...picks });
+  return { offsets, bytes: arena.view(Uint8Array, to, offsets[rows]) };
 }
 
 export function unevenSizes(size: number | undefined): BodkinError {

@@ -4,14 +4,14 @@ import type { Work } from '../../scheduling/task.ts';
 
 /** One result in one format. Rows are encoded in slices on any thread, and framed in order on the calling one. */
 export interface ResultWriter<Encoded> {
-  start(): Uint8Array[];
+  start(scope: Scope): Uint8Array[];
   encode(slices: readonly Segment[], scope: Scope): Work<Encoded[]>;
   add(encoded: Encoded): Uint8Array[];
   finish(rowCount: number): Uint8Array[];
 }
 
 /** Encoding one value, in the scheduler's units of cost. */
-const ENCODE_COST = 25;
+const ENCODE_COST = 10;
 
 export function encodingCost(slices: readonly Segment[]): number {
   return slices.reduce((cost, { rows, columns }) => cost + rows * columns.length * ENCODE_COST, 0);
@@ -21,12 +21,6 @@ export function encodingCost(slices: readonly Segment[]): number {
 export interface Handed {
   readonly address: number;
   readonly length: number;
-}
-
-export function handOver(scope: Scope, bytes: Uint8Array): Handed {
-  const stored = scope.array(Uint8Array, bytes.length);
-  stored.set(bytes);
-  return { address: stored.byteOffset, length: bytes.length };
 }
 
 /** An unshared copy. */

@@ -1,8 +1,7 @@
-import type { Arena } from '../../columns/arena.ts';
 import { type Column, type Segment, sliceSegment } from '../../columns/column.ts';
-import { entriesOf } from '../../columns/dictionary.ts';
+import type { Scope } from '../../columns/scope.ts';
 import type { Field } from '../../types/data-type.ts';
-import { pickedLength, presentCodes } from './plain-values.ts';
+import { pickedLength, picksOf } from './picks.ts';
 
 /** Roughly what one slice encodes to. */
 const SLICE_BYTES = 2 ** 20;
@@ -15,7 +14,7 @@ const SMALL_DICTIONARY_BYTES = 256;
 
 /** Cuts segments into runs of slices, each run being enough to keep `threads` busy for a moment. */
 export function* slicesOf(
-  arena: Arena,
+  scope: Scope,
   fields: readonly Field[],
   segments: readonly Segment[],
   threads: number,
@@ -26,7 +25,7 @@ export function* slicesOf(
   for (const segment of segments) {
     for (let from = 0; from < segment.rows; from += stride) {
       for (const [slice, weight] of bounded(
-        arena,
+        scope,
         sliceSegment(segment, from, Math.min(segment.rows, from + stride)),
       )) {
         run.push(slice);
@@ -41,16 +40,19 @@ export function* slicesOf(
 }
 
 /** Halves a slice until its text is short enough, and gives each part with the length of that text. */
-function* bounded(arena: Arena, slice: Segment): Generator<[Segment, number]> {
-  const weight = slice.columns.reduce((sum, column) => sum + textBytes(arena, column, slice.rows), 0);
+function* bounded(scope: Scope, slice: Segment): Generator<[Segment, number]> {
+  const weight = slice.columns.reduce((sum, column) => sum + textBytes(scope, column, slice.rows), 0);
   if (weight <= SLICE_BYTES || slice.rows === 1) yield [slice, weight];
   else {
-    yield* bounded(arena, sliceSegment(slice, 0, slice.rows >> 1));
-    yield* bounded(arena, sliceSegment(slice, slice.rows >> 1, slice.rows));
+    yield* bounded(scope, sliceSegment(slice, 0, slice.rows >> 1));
+    yield* bounded(scope, sliceSegment(slice, slice.rows >> 1, slice.rows));
   }
 }
 
-function textBytes(arena: Arena, column: Column, rows: number): number {
+function textBytes(scope: Scope, column: Column, rows: number): number {
   if (!column.dictionary || column.dictionary.byteLength <= SMALL_DICTIONARY_BYTES) return 0;
-  return pickedLength(entriesOf(arena, column.dictionary).offsets, presentCodes(arena, column, rows));
+  const picks = picksOf(scope, column, rows);
+  const length = pickedLength(scope.arena)(picks);
+  scope.free(picks.codes);
+  return length;
 }

@@ -1,15 +1,20 @@
 import { ByteWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
-import { snappyCompress } from 'hyparquet-writer/src/snappy.js';
-import type { Arena } from '../../columns/arena.ts';
 import { columnFromValues } from '../../columns/build.ts';
 import { type Column, type Segment, validityOf } from '../../columns/column.ts';
-import { readFloats, readValues } from '../../columns/read.ts';
+import { copyInto, inArena } from '../../columns/copy.ts';
+import { LANE_BYTES } from '../../columns/lane.ts';
+import { readValues } from '../../columns/read.ts';
 import type { Scope } from '../../columns/scope.ts';
+import { forEach, forRange } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
+import { variable } from '../../kernels/scalar.ts';
 import { itemTask } from '../../scheduling/task.ts';
 import type { DataType, Field, Value } from '../../types/data-type.ts';
-import { joinBytes } from '../bytes.ts';
+import { byteLengthOf, bytesOf, joinBytes } from '../bytes.ts';
+import { encodeSnappy } from '../compression/snappy-encoder.ts';
 import { fixedWidthValues, packBits, textValues, unevenSizes } from '../output/plain-values.ts';
 import { levelBits } from './page.ts';
 import { type Leaf, leavesOf, type Shape } from './schema.ts';
@@ -44,15 +49,20 @@ export const encodeParquetPages = itemTask(
   'encodeParquetPages',
   ({ fields, shapes, slice: { rows, columns } }: ParquetSlice, { scratch }): EncodedSlice => ({
     rows,
-    pages: columns.flatMap((column, n) => columnPages(scratch, fields[n].type, shapes[n], column, rows)),
+    pages: columns.flatMap((column, n) => {
+      const working = scratch.child();
+      const pages = columnPages(working, fields[n].type, shapes[n], column, rows);
+      working.release();
+      return pages;
+    }),
   }),
 );
 
 function columnPages(scratch: Scope, type: DataType, shape: Shape, column: Column, rows: number): EncodedPage[] {
   const { arena } = scratch;
   if (shape.kind === 'leaf') {
-    const definition = validityOf(arena, column, rows) ?? new Uint8Array(rows).fill(1);
-    return [pageOf(shape, [], definition, plainValues(arena, type, shape, column, rows))];
+    const levels = flatLevels(scratch, validityOf(arena, column, rows), rows);
+    return [pageOf(scratch, rows, [levels], plainValues(scratch, type, shape, column, rows))];
   }
   const leaves = leavesOf(shape);
   const shreds = leaves.map((): Shreds => ({ repetition: [], definition: [], values: [] }));
@@ -60,10 +70,10 @@ function columnPages(scratch: Scope, type: DataType, shape: Shape, column: Colum
   for (const value of readValues(arena, type, column, rows)) shred(value, 0);
   return leafTypes(type).map((leafType, n) => {
     const { repetition, definition, values } = shreds[n];
-    const scope = scratch.child();
-    const plain = plainValues(arena, leafType, leaves[n], columnFromValues(scope, leafType, values), values.length);
-    scope.release();
-    return pageOf(leaves[n], repetition, definition, plain);
+    const leaf = leaves[n];
+    const plain = plainValues(scratch, leafType, leaf, columnFromValues(scratch, leafType, values), values.length);
+    const levels = [...nestedLevels(repetition, leaf.repeated), ...nestedLevels(definition, leaf.defined)];
+    return pageOf(scratch, definition.length, levels, plain);
   });
 }
 
@@ -100,65 +110,90 @@ function shredder(shape: Shape, shredsOf: (leaf: Leaf) => Shreds): (value: Value
 
 /** The values that are present, in the PLAIN encoding. */
 function plainValues(
-  arena: Arena,
+  scratch: Scope,
   type: DataType,
   { physical, width }: Leaf,
   column: Column,
   rows: number,
 ): Uint8Array {
   if (type.kind === 'null') return new Uint8Array();
-  if (type.kind === 'bool') return packBits(readFloats(arena, column, rows).filter((flag) => !Number.isNaN(flag)));
   if (type.kind === 'string' || type.kind === 'binary') {
-    const { offsets, bytes } = textValues(arena, column, rows, 0, physical === 'BYTE_ARRAY' ? 4 : 0);
-    const view = new DataView(bytes.buffer);
-    const validity = validityOf(arena, column, rows);
-    for (let row = 0; row < rows; row++) {
-      if (validity?.[row] === 0) continue;
-      const length = offsets[row + 1] - offsets[row];
-      if (physical === 'BYTE_ARRAY') view.setUint32(offsets[row], length - 4, true);
-      else if (length !== width) throw unevenSizes(width);
+    const { offsets, bytes } = textValues(scratch, column, rows, 0, physical === 'BYTE_ARRAY');
+    const validity = validityOf(scratch.arena, column, rows);
+    for (let row = 0; row < rows && physical !== 'BYTE_ARRAY'; row++) {
+      if (validity?.[row] !== 0 && offsets[row + 1] - offsets[row] !== width) throw unevenSizes(width);
     }
     return bytes;
   }
   const inSeconds = (type.kind === 'time' || type.kind === 'timestamp') && type.unit === 's';
-  const all = fixedWidthValues(arena, type, column, rows, width, inSeconds ? 1000n : 1n);
-  const bytes = withoutNulls(all, width, validityOf(arena, column, rows));
+  const bytesEach = type.kind === 'bool' ? 1 : width;
+  let bytes = inArena(scratch, fixedWidthValues(scratch, type, column, rows, bytesEach, inSeconds ? 1000n : 1n));
+  if (column.validity) {
+    const { validity } = column;
+    const length = dropNulls(
+      scratch.arena,
+      bytesEach % 4 === 0 ? 'i32' : 'i8',
+    )({ values: bytes.byteOffset, width: bytesEach, validity, rows });
+    bytes = bytes.subarray(0, length);
+  }
+  if (type.kind === 'bool') return packBits(scratch, bytes).bits;
   // Decimals in byte arrays are big-endian.
   if (type.kind === 'decimal' && width > 8)
     for (let at = 0; at < bytes.length; at += width) bytes.subarray(at, at + width).reverse();
   return bytes;
 }
 
-function withoutNulls(bytes: Uint8Array, width: number, validity: Uint8Array | undefined): Uint8Array {
-  if (!validity) return bytes;
-  let to = 0;
-  for (let row = 0; row < validity.length; row++) {
-    if (validity[row] !== 0) for (let from = row * width; from < (row + 1) * width; from++) bytes[to++] = bytes[from];
-  }
-  return bytes.subarray(0, to);
+/** Moves the values that are present together, a lane at a time, and gives their length in bytes. */
+const dropNulls = routine({
+  name: 'dropNulls',
+  params: { values: 'i32', width: 'i32', validity: 'i32', rows: 'i32' },
+  result: 'i32',
+  variants: combinations(['i8', 'i32']),
+  write({ values, width, validity, rows }, lane) {
+    const end = variable(values);
+    forEach(rows, (row) => {
+      const value = values.plus(row.times(width));
+      forRange(0, width, LANE_BYTES[lane], (at) =>
+        arrayAt(lane, end.plus(at)).set(0, arrayAt(lane, value.plus(at)).get()),
+      );
+      end.advance(width.times(arrayAt('u8', validity).get(row)));
+    });
+    return end.minus(values);
+  },
+});
+
+/** A flat column's definition levels are one run: of ones, or else its validity as bits. */
+function flatLevels(scratch: Scope, validity: Uint8Array | undefined, rows: number): Uint8Array {
+  const bits = validity && packBits(scratch, validity).bits;
+  const run = new ByteWriter(8);
+  run.appendVarInt(bits ? 2 * bits.length + 1 : 2 * rows);
+  return joinBytes([run.getBytes(), bits ?? Uint8Array.of(1)]);
 }
 
-function pageOf(leaf: Leaf, repetition: number[], definition: number[] | Uint8Array, values: Uint8Array): EncodedPage {
-  const levels = new ByteWriter();
-  for (const [greatest, numbers] of [
-    [leaf.repeated, repetition],
-    [leaf.defined, definition],
-  ] as const) {
-    if (greatest === 0) continue;
-    const start = levels.offset;
-    levels.appendUint32(0);
-    const length = writeRleBitPackedHybrid(levels, numbers, levelBits(greatest));
-    levels.view.setUint32(start, length, true);
+function nestedLevels(levels: number[], greatest: number): Uint8Array[] {
+  if (greatest === 0) return [];
+  const runs = new ByteWriter();
+  writeRleBitPackedHybrid(runs, levels, levelBits(greatest));
+  return [runs.getBytes()];
+}
+
+/** `count` is that of the levels, of which each kind is encoded already. */
+function pageOf(scratch: Scope, count: number, levels: readonly Uint8Array[], values: Uint8Array): EncodedPage {
+  const parts = [...levels.flatMap((runs) => [bytesOf(Uint32Array.of(runs.length)), runs]), values];
+  const raw = scratch.array(Uint8Array, byteLengthOf(parts));
+  let end = 0;
+  for (const part of parts) {
+    copyInto(scratch.arena, raw.subarray(end), part);
+    end += part.length;
   }
-  const raw = joinBytes([levels.getBytes(), values]);
-  const compressed = snappyCompress(raw);
+  const compressed = encodeSnappy(scratch, raw);
   const header = new ByteWriter(64);
   writePageHeader(header, {
     type: 'DATA_PAGE',
     uncompressed_page_size: raw.length,
     compressed_page_size: compressed.length,
     data_page_header: {
-      num_values: definition.length,
+      num_values: count,
       encoding: 'PLAIN',
       definition_level_encoding: 'RLE',
       repetition_level_encoding: 'RLE',
@@ -166,7 +201,7 @@ function pageOf(leaf: Leaf, repetition: number[], definition: number[] | Uint8Ar
   });
   return {
     bytes: joinBytes([header.getBytes(), compressed]),
-    levels: definition.length,
+    levels: count,
     rawLength: header.offset + raw.length,
   };
 }

@@ -59,7 +59,7 @@ export function parquetWriter(fields: readonly Field[]): ResultWriter<EncodedSli
       performEach(
         encodeParquetPages,
         slices.map((slice) => ({ fields, shapes, slice })),
-        { cost: encodingCost(slices) * 2, scope },
+        { cost: encodingCost(slices) * 3, scope },
       ),
     add(slice) {
       held.push(slice);
