@@ -5,6 +5,7 @@ import { withEngines } from './engines/engines.ts';
 import { type Measurement, measure, QUICK, THOROUGH } from './measure.ts';
 import { reportOf } from './report.ts';
 import { around } from './suites/around.ts';
+import { exports } from './suites/exports.ts';
 import { formats } from './suites/formats.ts';
 import { functions } from './suites/functions.ts';
 import { headline } from './suites/headline.ts';
@@ -18,7 +19,21 @@ import { wide } from './suites/wide.ts';
 import { workers } from './suites/workers.ts';
 
 const SUITES = new Map<string, Suite>(
-  Object.entries({ headline, wide, steps, functions, formats, around, tpch, odata, views, requests, load, workers }),
+  Object.entries({
+    headline,
+    wide,
+    steps,
+    functions,
+    formats,
+    exports,
+    around,
+    tpch,
+    odata,
+    views,
+    requests,
+    load,
+    workers,
+  }),
 );
 const USAGE = `Usage: npm run bench -- [${[...SUITES.keys()].join('|')} ...] [--rows N] [--threads N] [--only PATTERN] [--quick] [--verbose]`;
 

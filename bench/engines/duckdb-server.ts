@@ -1,6 +1,8 @@
 // DuckDB behind the HTTP server that Bodkin uses. Its arguments are the threads, and the SQL that makes its tables.
 
+import { createReadStream } from 'node:fs';
 import type { AddressInfo } from 'node:net';
+import { Readable } from 'node:stream';
 import { type DuckDBConnection, DuckDBInstance, type DuckDBPreparedStatement } from '@duckdb/node-api';
 import { Hono } from 'hono';
 import { listen } from '../../infra/node/server.ts';
@@ -12,7 +14,8 @@ interface Seat {
 
 const [threads, setUp] = process.argv.slice(2);
 const instance = await DuckDBInstance.create(':memory:', { threads });
-await (await instance.connect()).run(setUp);
+const writer = await instance.connect();
+await writer.run(setUp);
 
 /** Each request under way has a connection to itself, on which each statement is prepared once. */
 const idle: Seat[] = [];
@@ -26,6 +29,13 @@ const app = new Hono().post('/', async (context) => {
   const rows = (await statement.runAndReadAll()).getRowObjectsJson();
   idle.push(seat);
   return context.json({ rows });
+});
+
+// Its own writers are several times faster than any that passes rows through JavaScript.
+app.post('/copy', async (context) => {
+  const { table, path, options } = await context.req.json();
+  await writer.run(`COPY ${table} TO '${path}' (${options})`);
+  return context.body(Readable.toWeb(createReadStream(path, { highWaterMark: 2 ** 20 })) as ReadableStream);
 });
 
 const server = await listen(app, '127.0.0.1', 0);

@@ -26,6 +26,13 @@ export class Engines {
     this.server = server;
   }
 
+  async startDuckDbServer(setUp: string): Promise<Server> {
+    const peer = Server.duckdb(this.threads, setUp);
+    this.lastActions.push(() => peer.stop());
+    await peer.start();
+    return peer;
+  }
+
   /** Makes a table in DuckDB from a SELECT, and hands the same rows to Polars, and to Bodkin as an Arrow file. */
   async addTable(name: string, select: string): Promise<void> {
     const parquet = join(this.folder, `${name}.parquet`);
@@ -44,7 +51,7 @@ export async function withEngines<Result>(
 ): Promise<Result> {
   const [duckdb, polars, library] = [await DuckDb.open(threads), await Polars.open(threads), new Library(threads)];
   const folder = await mkdtemp(join(tmpdir(), 'bodkin-bench-'));
-  const server = new Server(threads, join(folder, 'store'));
+  const server = Server.bodkin(threads, join(folder, 'store'));
   const engines = new Engines(threads, folder, duckdb, polars, library, server);
   try {
     await server.start();

@@ -7,16 +7,27 @@ import type { Plan } from 'bodkin';
 import type { Entrant } from '../benchmark.ts';
 
 const COMMAND = fileURLToPath(new URL('../../dist/infra/node/cli.js', import.meta.url));
+const PEER = fileURLToPath(new URL('./duckdb-server.ts', import.meta.url));
 
-/** `bodkin serve` as a child process with a folder store, asked over one keep-alive connection. */
+/** A server in a child process, asked over one keep-alive connection. */
 export class Server {
-  readonly #flags: readonly string[];
+  readonly #args: readonly string[];
   readonly #agent = new Agent({ keepAlive: true });
   #child: ChildProcess | undefined;
   #origin = '';
 
-  constructor(threads: number, store: string) {
-    this.#flags = ['--host', '127.0.0.1', '--port', '0', '--threads', String(threads), '--store', store];
+  constructor(args: readonly string[]) {
+    this.#args = args;
+  }
+
+  /** `bodkin serve`, with a folder store. */
+  static bodkin(threads: number, store: string): Server {
+    return new Server([COMMAND, 'serve', '--port', '0', '--threads', String(threads), '--store', store]);
+  }
+
+  /** DuckDB behind Hono, with the tables that `setUp` makes. */
+  static duckdb(threads: number, setUp: string): Server {
+    return new Server(['--import', 'tsx', PEER, String(threads), setUp]);
   }
 
   get origin(): string {
@@ -24,9 +35,9 @@ export class Server {
   }
 
   async start(): Promise<void> {
-    const child = spawn(process.execPath, [COMMAND, 'serve', ...this.#flags], {
+    const child = spawn(process.execPath, this.#args, {
       env: {},
-      stdio: ['ignore', 'pipe', 'inherit'],
+      stdio: ['pipe', 'pipe', 'inherit'],
     });
     this.#child = child;
     for await (const line of createInterface({ input: child.stdout })) {

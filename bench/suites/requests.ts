@@ -1,13 +1,8 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import type { Socket } from 'node:net';
-import { fileURLToPath } from 'node:url';
 import type { Plan } from 'bodkin';
 import type { Benchmark, EngineName, Entrant, Row, Suite } from '../benchmark.ts';
 import { burst } from '../engines/burst.ts';
 import { orders } from '../tables.ts';
 
-const PEER = fileURLToPath(new URL('../engines/duckdb-server.ts', import.meta.url));
 const REQUESTS = 1000;
 
 const FILTER = { op: 'filter', where: 'price > least' } as const;
@@ -36,8 +31,7 @@ export const requests: Suite = {
   defaultRows: 10_000,
   async prepare(engines, rows) {
     await engines.addTable('orders', orders(rows));
-    const [{ threads }] = await engines.duckdb.rows("SELECT current_setting('threads') AS threads");
-    const peer = await startPeer(String(threads), `CREATE TABLE orders AS ${orders(rows)}`);
+    const { origin: peer } = await engines.startDuckDbServer(`CREATE TABLE orders AS ${orders(rows)}`);
     const compare = ({ name, steps, sql }: (typeof QUERIES)[number], varies: boolean): Benchmark => ({
       name: `${name}, ${varies ? 'each with a new param' : 'repeated'}`,
       entrants: [
@@ -66,14 +60,4 @@ function entrant(engine: EngineName, url: string, varies: boolean, bodyOf: (leas
     return { answer: async (): Promise<Row[]> => JSON.parse(text).rows, release };
   };
   return { engine, run };
-}
-
-async function startPeer(threads: string, setUp: string): Promise<string> {
-  const child = spawn(process.execPath, ['--import', 'tsx', PEER, threads, setUp], {
-    stdio: ['pipe', 'pipe', 'inherit'],
-  });
-  const failed = once(child, 'exit').then(() => Promise.reject(new Error('DuckDB ended before it listened.')));
-  const [line] = await Promise.race([once(child.stdout, 'data'), failed]);
-  for (const handle of [child, child.stdin as Socket, child.stdout as Socket]) handle.unref();
-  return String(line).trim();
 }
