@@ -38,6 +38,7 @@ export { residentTable, rowCountOf, type TableSource } from './columns/table-sou
 export { BodkinError, ERROR_CODES, type ErrorCode, inView, located } from './errors.ts';
 export { collectPlan, streamPlan } from './execution/execute.ts';
 export { joinBytes } from './formats/bytes.ts';
+export { recycleChunk } from './formats/output/chunks.ts';
 export type { ODataEnvelope } from './formats/output/odata-writer.ts';
 export { type ByteSource, readTable } from './formats/read.ts';
 export { type TextOptions, textOptionsSchema } from './formats/text/index.ts';

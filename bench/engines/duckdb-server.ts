@@ -32,8 +32,8 @@ const app = new Hono().post('/', async (context) => {
 });
 
 // Its own writers are several times faster than any that passes rows through JavaScript.
-app.post('/copy', async (context) => {
-  const { table, path, options } = await context.req.json();
+app.get('/copy', async (context) => {
+  const { table, path, options } = context.req.query();
   await writer.run(`COPY ${table} TO '${path}' (${options})`);
   return context.body(Readable.toWeb(createReadStream(path, { highWaterMark: 2 ** 20 })) as ReadableStream);
 });

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Agent, request } from 'node:http';
+import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import type { Plan } from 'bodkin';
@@ -8,6 +9,7 @@ import type { Entrant } from '../benchmark.ts';
 
 const COMMAND = fileURLToPath(new URL('../../dist/infra/node/cli.js', import.meta.url));
 const PEER = fileURLToPath(new URL('./duckdb-server.ts', import.meta.url));
+const SINK = Buffer.alloc(2 ** 18);
 
 /** A server in a child process, asked over one keep-alive connection. */
 export class Server {
@@ -62,6 +64,15 @@ export class Server {
       });
       sent.on('error', reject).end(body);
     });
+  }
+
+  /** Counts a response's bytes, and drops them. Node's client spends more on a long response than a server does. */
+  async drain(path: string): Promise<number> {
+    const { hostname: host, port } = new URL(this.#origin);
+    const socket = connect({ host, port: Number(port), onread: { buffer: SINK, callback: () => true } });
+    socket.write(`GET ${path} HTTP/1.1\r\nhost: ${host}\r\ncache-control: no-cache\r\nconnection: close\r\n\r\n`);
+    await once(socket, 'close');
+    return socket.bytesRead;
   }
 
   /** Times a plan from the request's first byte to the parsed rows. */

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import type { Benchmark, Entrant, Suite } from '../benchmark.ts';
+import type { Benchmark, EngineName, Entrant, Outcome, Suite } from '../benchmark.ts';
+import type { Server } from '../engines/server.ts';
 import { CSV, digestOfBody, type FileFormat, fileTable, JSON_ROWS, NDJSON, PARQUET } from '../files.ts';
 
 /** DuckDB's Node client cannot write Arrow. This is the cheapest binary form that it can. */
@@ -11,21 +12,25 @@ export const exports: Suite = {
   async prepare(engines, rows) {
     await engines.addTable('sales', fileTable(rows));
     const peer = await engines.startDuckDbServer(`CREATE TABLE sales AS ${fileTable(rows)}`);
-    const compare = (name: string, theirs: FileFormat, ours = theirs.extension): Benchmark => {
-      const copy = { table: 'sales', path: join(engines.folder, 'copied'), options: theirs.options };
-      const bodkin: Entrant['run'] = async () => {
-        const body = await engines.server.send('GET', `/v1/tables/sales/rows?format=${ours}`);
-        return { answer: () => digestOfBody(engines, ours, body) };
+    const download = (engine: EngineName, server: Server, path: string, format: string): Entrant => {
+      const run: Entrant['run'] = async () => {
+        const drained = await server.drain(path);
+        const answer: Outcome['answer'] = async () => {
+          const body = await server.send('GET', path);
+          if (drained < Buffer.concat(body).length * 0.99) throw new Error('The timed response was short.');
+          return digestOfBody(engines, format, body);
+        };
+        return { answer };
       };
-      const duckdb: Entrant['run'] = async () => {
-        const body = await peer.send('POST', '/copy', JSON.stringify(copy));
-        return { answer: () => digestOfBody(engines, theirs.extension, body) };
-      };
+      return { engine, run };
+    };
+    const compare = (name: string, { extension, options }: FileFormat, ours = extension): Benchmark => {
+      const copy = new URLSearchParams({ table: 'sales', path: join(engines.folder, 'copied'), options });
       return {
         name,
         entrants: [
-          { engine: 'Bodkin', run: bodkin },
-          { engine: 'DuckDB', run: duckdb },
+          download('Bodkin', engines.server, `/v1/tables/sales/rows?format=${ours}`, ours),
+          download('DuckDB', peer, `/copy?${copy}`, extension),
         ],
       };
     };

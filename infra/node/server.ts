@@ -1,7 +1,8 @@
-import type { IncomingMessage, Server } from 'node:http';
+import { type IncomingMessage, type Server, ServerResponse } from 'node:http';
 import { ReadableStream } from 'node:stream/web';
 import { createAdaptorServer } from '@hono/node-server';
 import type { Hono } from 'hono';
+import { recycleChunk } from '../../engine/index.ts';
 
 /** A body up to this long may sit in memory whole. */
 const SMALL_BODY_BYTES = 65_536;
@@ -9,6 +10,13 @@ const SMALL_BODY_BYTES = 65_536;
 const SILENCE_MILLIS = 10 * 60_000;
 /** How long the rest of a refused body may take to arrive. */
 const LINGER_MILLIS = 60_000;
+
+/** The adapter writes each chunk of a body once, and with no callback of its own. */
+class RecyclingResponse extends ServerResponse {
+  override write(chunk: Uint8Array): boolean {
+    return super.write(chunk, (error) => error || recycleChunk(chunk));
+  }
+}
 
 export async function listen(app: Hono, host: string, port: number): Promise<Server> {
   const server = createAdaptorServer({
@@ -19,7 +27,12 @@ export async function listen(app: Hono, host: string, port: number): Promise<Ser
     },
     autoCleanupIncoming: false,
     // An upload takes as long as it takes, and a proxy must be the one to close an idle connection.
-    serverOptions: { requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000 },
+    serverOptions: {
+      ServerResponse: RecyclingResponse as typeof ServerResponse,
+      requestTimeout: 0,
+      headersTimeout: 60_000,
+      keepAliveTimeout: 65_000,
+    },
   }) as Server;
   server.setTimeout(SILENCE_MILLIS);
   await new Promise<void>((resolve, reject) => server.once('error', reject).listen(port, host, resolve));

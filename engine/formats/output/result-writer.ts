@@ -1,6 +1,7 @@
 import type { Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { Work } from '../../scheduling/task.ts';
+import { chunkOf } from './chunks.ts';
 
 /** One result in one format. Rows are encoded in slices on any thread, and framed in order on the calling one. */
 export interface ResultWriter<Encoded> {
@@ -25,5 +26,5 @@ export interface Handed {
 
 /** An unshared copy. */
 export function takeOver(scope: Scope, { address, length }: Handed): Uint8Array {
-  return scope.arena.view(Uint8Array, address, length).slice();
+  return chunkOf(scope.arena.view(Uint8Array, address, length));
 }
