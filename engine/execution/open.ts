@@ -1,4 +1,7 @@
 import { columnFromValues } from '../columns/build.ts';
+import { foldFormula } from '../optimizer/fold-constants.ts';
+import { substitute } from '../optimizer/formulas.ts';
+import type { Expr } from '../plan/expression.ts';
 import { type Call, conjunctsOf } from '../plan/expression.ts';
 import type { NumberNode, PlanNode, UnionNode, ValuesNode } from '../plan/node.ts';
 import type { Execution } from '../scheduling/execution.ts';
@@ -41,12 +44,10 @@ export function* open(node: PlanNode, execution: Execution, sieves: readonly Sie
   switch (node.kind) {
     case 'compute':
       return input.map((branch) => extended(branch, { definitions: node.definitions }));
-    case 'filter': {
-      const filters = conjunctsOf(node.condition);
+    case 'filter':
       return (yield* beforeFilter(input, node.condition, node.output, execution)).map((branch) =>
-        extended(branch, { filters }),
+        extended(branch, { filters: conjunctsOf(withConstants(node.condition, branch, execution)) }),
       );
-    }
     case 'keep':
       return yield* keepColumns(input, node, execution);
     case 'number':
@@ -85,6 +86,14 @@ function* openUnion({ inputs, output }: UnionNode, execution: Execution): Work<R
     for (const branch of yield* open(input, execution)) branches.push(extended(branch, { definitions }));
   }
   return branches;
+}
+
+/** Writes in the values that a join has found, so that they can rule out blocks. */
+function withConstants(condition: Expr, { pipeline }: Branch, { runtime }: Execution): Expr {
+  const constants = pipeline.definitions.filter(({ formula }) => formula.kind === 'literal' && !formula.param);
+  if (constants.length === 0 || !runtime.tuning.optimize) return condition;
+  const written = substitute(condition, new Map(constants.map(({ column, formula }) => [column.id, formula])));
+  return written === condition ? condition : foldFormula(written, runtime);
 }
 
 function numbered(relation: Relation, { position }: NumberNode): Relation {

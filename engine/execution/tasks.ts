@@ -9,7 +9,8 @@ import { CODE_NUMBERS } from './concat.ts';
 import { ENCODE_AFRESH } from './encode-afresh.ts';
 import { PLACE_BUCKETS } from './fill-gaps.ts';
 import { RUN_FRAMES } from './frames.ts';
-import { GATHER_ROWS } from './gather.ts';
+import { GATHER_ROWS } from './gathering/moves.ts';
+import { DEAL_TO_REGIONS, RESTORE_ORDER } from './gathering/regions.ts';
 import { SETTLE_COLUMN } from './intern.ts';
 import { INDEX_ROWS } from './join/build.ts';
 import { TRANSLATE_CODES } from './join/keys.ts';
@@ -32,6 +33,8 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   LIST_ROWS,
   WRITE_COLUMNS,
   GATHER_ROWS,
+  DEAL_TO_REGIONS,
+  RESTORE_ORDER,
   SETTLE_COLUMN,
   KEEP_USED_ENTRIES,
   MERGE_ENTRIES,

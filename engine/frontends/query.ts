@@ -130,6 +130,8 @@ export type Step = Placed & {
         /** What a pair of rows must also meet to match. It reads both sides, and may stand without `on`. */
         readonly where?: Formula;
         readonly suffix?: string;
+        /** The left side is likely to have fewer rows than the right. */
+        readonly isLeftSmall?: boolean;
       }
     | {
         readonly op: 'window';

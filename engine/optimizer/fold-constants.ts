@@ -1,8 +1,11 @@
+import { isWide } from '../columns/codec.ts';
 import { BodkinError } from '../errors.ts';
-import { evaluateConstant } from '../execution/execute.ts';
-import { type Call, type Cast, childrenOf, type Expr, type Literal } from '../plan/expression.ts';
+import { evaluateConstant } from '../execution/constant.ts';
+import { type Call, type Cast, childrenOf, type Expr, type Literal, literal } from '../plan/expression.ts';
 import type { PlanNode } from '../plan/node.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
+import { limitsOf } from '../types/data-type.ts';
+import { powerOfTen } from '../types/exact.ts';
 import { isRegistered, rewriteFormula } from './formulas.ts';
 import { mapFormulas, mapInputs, withOutput } from './tree.ts';
 
@@ -25,7 +28,7 @@ export function foldFormula(formula: Expr, runtime: Runtime, { rethrow = false }
   const finish = (expr: Call | Cast): Expr => {
     const children = childrenOf(expr);
     if (!children.every((child) => child.kind === 'literal') || isRegistered(expr, runtime.registry))
-      return settled(expr);
+      return withoutRescaling(settled(expr));
     try {
       const param = children.find((child) => child.param !== undefined)?.param;
       return { kind: 'literal', type: expr.type, value: evaluateConstant(expr, runtime), param };
@@ -46,6 +49,30 @@ function settled(expr: Call | Cast): Expr {
   const neutral = expr.name === 'and';
   if (isWritten(first) && first.value !== null) return first.value === neutral ? second : first;
   return isWritten(second) && second.value === neutral ? first : expr;
+}
+
+/** For a constant on the right, whether it may be rounded up rather than down without changing the comparison. */
+const ROUNDS_UP = new Map([
+  ['less', true],
+  ['greaterOrEqual', true],
+  ['greater', false],
+  ['lessOrEqual', false],
+]);
+
+/** Compares a decimal with a constant at its own scale. More digits could take it past 64 bits, which is far slower. */
+function withoutRescaling(expr: Expr): Expr {
+  const roundsUp = expr.kind === 'call' ? ROUNDS_UP.get(expr.name) : undefined;
+  if (expr.kind !== 'call' || roundsUp === undefined) return expr;
+  const [cast, constant] = expr.args;
+  if (cast.kind !== 'cast' || cast.mode === 'try' || !isWritten(constant) || typeof constant.value !== 'bigint')
+    return expr;
+  const [from, to] = [cast.input.type, cast.type];
+  if (from.kind !== 'decimal' || to.kind !== 'decimal' || to.scale <= from.scale || !isWide(to)) return expr;
+  const power = powerOfTen(to.scale - from.scale);
+  const rest = constant.value % power;
+  const value = constant.value / power + (roundsUp ? BigInt(rest > 0n) : -BigInt(rest < 0n));
+  const [least, greatest] = limitsOf(from);
+  return value < least || value > greatest ? expr : { ...expr, args: [cast.input, literal(from, value)] };
 }
 
 /** A param's value must not shape the plan, or each value would need its own kernel. */

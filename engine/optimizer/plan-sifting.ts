@@ -52,14 +52,14 @@ export function planSifting(root: PlanNode): PlanNode {
   return visit(root);
 }
 
-function siftingOf({ how, keys }: JoinNode, [left, right]: readonly Size[]): Sifting {
+function siftingOf({ how, keys, isLeftSmall }: JoinNode, [left, right]: readonly Size[]): Sifting {
   const siftable = (side: 'left' | 'right'): Sifting['keys'] =>
     keys.flatMap((sides, key) => {
       const column = DROPPED[side].includes(how) ? siftedColumn(sides[side]) : undefined;
       return column ? { key, column: column.id } : [];
     });
-  const isLeftSmall = left.rows < right.rows && left.rows * SMALLER_BY < right.scanned;
-  const first = isLeftSmall && siftable('right').length > 0 ? 'left' : 'right';
+  const seemsSmall = isLeftSmall || (left.rows < right.rows && left.rows * SMALLER_BY < right.scanned);
+  const first = seemsSmall && siftable('right').length > 0 ? 'left' : 'right';
   return {
     first,
     keys: siftable(first === 'left' ? 'right' : 'left'),

@@ -137,6 +137,8 @@ export interface JoinNode extends Node {
   readonly condition?: Expr;
   /** For `asof`: the nearest right row for which `left operator right` holds. */
   readonly nearest?: JoinKey & { readonly operator: '>=' | '>' | '<=' | '<' };
+  /** A front end expects the left side to have fewer rows than the right. */
+  readonly isLeftSmall?: boolean;
   readonly sifting?: Sifting;
   readonly place?: Place;
 }

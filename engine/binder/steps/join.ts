@@ -43,6 +43,7 @@ export function bindJoin(left: Relation, right: Relation, step: JoinStep, contex
     right: rightBinder.builder.build(),
     keys,
     condition,
+    isLeftSmall: step.isLeftSmall,
     nearest: last && { ...last, operator: operator === undefined || operator === '==' ? '>=' : operator },
     output: keepsRight ? [...left.node.output, ...right.node.output] : left.node.output,
     place,

@@ -1,16 +1,18 @@
 import { columnsOf, type Segment } from '../../columns/column.ts';
 import { moveBytes } from '../../columns/copy.ts';
-import type { Scope } from '../../columns/scope.ts';
 import { forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
 import { variable } from '../../kernels/scalar.ts';
+import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
+import { gather } from '../gather.ts';
 import { ascending, orderRows } from '../sort/order-rows.ts';
 import { type Entries, WordTable } from '../word-table.ts';
-import { inChunks, type KeySet, keySetOf, numberKeys } from './key-set.ts';
+import { CHUNK_ROWS, inChunks, type KeySet, keySetOf, numberKeys } from './key-set.ts';
 import { type KeyArrays, type KeyCoding, type KeyColumns, writeKeys } from './keys.ts';
+import { keepsRight } from './pairs.ts';
 
 /**
  * The right side's rows by key. Its keys are numbered from 1, by a set or else by a hash table, and 0 stands for one that
@@ -28,7 +30,7 @@ export interface RowIndex {
 }
 
 /** What a join asks of a key: only whether it is there, its rows in the cheapest form, or always their range. */
-export type Wanted = 'presence' | 'rows' | 'ranges';
+type Wanted = 'presence' | 'rows' | 'ranges';
 
 interface Indexing {
   readonly keys: KeyArrays;
@@ -72,7 +74,7 @@ const countKeys = routine({
 });
 
 /** Replaces each count by `sum` and those before it, and gives the total. */
-export const sumCounts = routine({
+const sumCounts = routine({
   name: 'sum counts',
   params: { counts: 'i32', sum: 'i32', ...RANGE },
   result: 'i32',
@@ -108,7 +110,13 @@ export const INDEX_ROWS = itemTask<Indexing, RowIndex>('indexRows', ({ keys, dir
   if (directSize === undefined) {
     const table = new WordTable(context, scope);
     const numbers = arena.view(Int32Array, keys.data, keys.rows);
-    table.add(keys.words, numbers);
+    table.add(keys.words, numbers.subarray(0, CHUNK_ROWS));
+    // Where the first keys all differ, the rest are likely to, and the table need not grow step by step.
+    if (table.entries.keys === CHUNK_ROWS) table.reserve(keys.rows, keys.words.length);
+    table.add(
+      keys.words.map((word) => word.subarray(CHUNK_ROWS)),
+      numbers.subarray(CHUNK_ROWS),
+    );
     const { entries } = table;
     return { entries, ...(wanted !== 'presence' && rowsByNumber(numbers, entries.keys, wanted, order, context)) };
   }
@@ -174,23 +182,38 @@ function rowsByNumber(
 /** Roughly the nanoseconds that indexing takes for a row. One thread does it all, so only the caller's time is saved. */
 const INDEX_COST = 3;
 
+/** A table with more rows than this is put in the order of its keys' numbers, if it has this many probes for each. */
+const CACHED_ROWS = 131_072;
+const PROBES_PER_ROW = 2;
+
+/** A join's right side, ready for its left. Both sides' columns start with their keys. */
+export interface Indexed {
+  readonly table: Segment;
+  readonly keyColumns: KeyColumns;
+  readonly index: RowIndex;
+  readonly coding: KeyCoding;
+}
+
 /** Indexes the right side, which has rows. For an as-of join, each key's rows are in order of their value. */
-export function* indexRows(
-  right: Segment,
-  columns: KeyColumns,
-  { wanted, testedRows }: { wanted: Wanted; testedRows: number },
-  execution: Execution,
-  scope: Scope,
-): Work<{ index: RowIndex; coding: KeyCoding }> {
+export function* indexRight(table: Segment, node: JoinNode, execution: Execution): Work<Indexed> {
+  const { how, keys, nearest, condition } = node;
+  const { scope } = execution;
   const working = scope.child();
-  const { arrays, coding } = yield* writeKeys([right], columns, { testedRows }, execution, working);
-  const directions = columns.types.slice(columns.keyCount).map(ascending);
+  const types = [...keys, ...(nearest ? [nearest] : [])].map((key) => key.left.type);
+  const [keyColumns, testedRows] = [{ types, keyCount: keys.length }, node.sifting?.leftRows ?? 0];
+  const { arrays, coding } = yield* writeKeys([table], keyColumns, { testedRows }, execution, working);
   const sorted =
-    directions.length > 0
-      ? yield* orderRows(columnsOf(right, columns.keyCount), directions, {}, execution, working)
-      : undefined;
+    nearest &&
+    (yield* orderRows(columnsOf(table, keys.length), [ascending(nearest.left.type)], {}, execution, working));
+  const wanted: Wanted = condition || nearest ? 'ranges' : how === 'semi' || how === 'anti' ? 'presence' : 'rows';
   const item = { keys: arrays[0], directSize: coding.directSize, wanted, order: sorted?.order };
-  const [index] = yield* performEach(INDEX_ROWS, [item], { cost: right.rows * INDEX_COST, scope });
+  const cost = table.rows * INDEX_COST;
+  const [index] = yield* performEach(INDEX_ROWS, [item], { cost, scope });
   working.release();
-  return { index, coding };
+
+  const { set, entries, starts, rows } = index;
+  const isWorthMoving = table.rows > CACHED_ROWS && testedRows >= table.rows * PROBES_PER_ROW;
+  if (!rows || starts || !isWorthMoving || keepsRight(how)) return { table, keyColumns, index, coding };
+  const inOrder = rows.subarray(1, 1 + (set?.count ?? entries?.keys ?? 0));
+  return { table: yield* gather(table, inOrder, execution, scope), keyColumns, index: { set, entries }, coding };
 }

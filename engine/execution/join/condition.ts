@@ -120,8 +120,8 @@ function* evaluate(
     columns: side.columns.filter((_, n) => read.has(columns[first + n].id)),
   });
   const pickings = [
-    { source: needed(left, 0), runs: [leftRows] },
-    { source: needed(right, left.columns.length), runs: [rightRows] },
+    [{ source: needed(left, 0), runs: [leftRows] }],
+    [{ source: needed(right, left.columns.length), runs: [rightRows] }],
   ];
   const gathered = (yield* gatherEach(pickings, scope)).flatMap((side) => side.columns);
   const pairs = relationOver(

@@ -1,16 +1,18 @@
 import { columnsOf, rowsIn, type Segment } from '../../columns/column.ts';
+import { readValues } from '../../columns/read.ts';
 import { type ColumnRef, columnsRead, literal } from '../../plan/expression.ts';
 import type { Definition, JoinNode, PlanNode, Sifting } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
+import { isCounted } from '../../types/data-type.ts';
 import { collect, collectTogether, collectWave, distinctFormulas } from '../collect.ts';
 import { gather } from '../gather.ts';
 import { reachesRegistered } from '../materialize.ts';
 import { extended, pipelineOver, type Relation, relationOver, sliceRelation } from '../relation.ts';
 import { wavesOf } from '../waves.ts';
-import { indexRows, type Wanted } from './build.ts';
-import { keepsUnmatched } from './pairs.ts';
-import { type Indexed, Probe } from './probe.ts';
+import { type Indexed, indexRight } from './build.ts';
+import { keepsRight, keepsUnmatched } from './pairs.ts';
+import { Probe } from './probe.ts';
 import { type Sieve, sievesOfSide, valuesIn } from './sieves.ts';
 
 export type Opener = (node: PlanNode, execution: Execution, sieves: readonly Sieve[]) => Work<Relation>;
@@ -43,15 +45,14 @@ export function* join(node: JoinNode, sieves: readonly Sieve[], open: Opener, ex
   const rightFormulas = [...keys.map((key) => key.right), ...rightColumns];
   const rightRows = yield* open(node.right, execution, rightSieves);
   const table = yield* collectTogether(rightRows, rightFormulas, execution, execution.scope);
-  if (table.rows === 0) {
-    if (!keepsUnmatched(node.how)) return [];
+  if (table.rows === 0 && !keepsUnmatched(node.how)) return [];
+  const constants = table.rows === 0 ? nulls(rightColumns) : constantsOf(table, rightColumns, node, execution);
+  if (constants) {
     left ??= yield* open(node.left, execution, leftSieves);
-    return left.map((branch) => extended(branch, { definitions: nulls(rightColumns) }));
+    return left.map((branch) => extended(branch, { definitions: constants }));
   }
 
-  const keyColumns = { types: keys.map((key) => key.left.type), keyCount: node.keys.length };
-  const use = { wanted: wantedBy(node), testedRows: node.sifting?.leftRows ?? 0 };
-  const right = { table, keyColumns, ...(yield* indexRows(table, keyColumns, use, execution, execution.scope)) };
+  const right = yield* indexRight(table, node, execution);
   left ??= yield* open(node.left, execution, [...(yield* sievesOfRight(right, node, execution)), ...leftSieves]);
 
   const columns = [...leftColumns, ...rightColumns];
@@ -62,18 +63,27 @@ export function* join(node: JoinNode, sieves: readonly Sieve[], open: Opener, ex
     feeds: [...branch.feeds, { pipeline: branch.pipeline, pass: probe.pass.bind(probe) }],
     pipeline: pipelineOver(columns),
   }));
-  const keepsRight = node.how === 'right' || node.how === 'full';
-  if (!keepsRight && !reachesRegistered(left, leftFormulas, execution)) return joined;
+  if (!keepsRight(node.how) && !reachesRegistered(left, leftFormulas, execution)) return joined;
 
   const stored = relationOver(columns, yield* collect(joined, columns, execution, execution.scope));
-  if (!keepsRight) return stored;
+  if (!keepsRight(node.how)) return stored;
   const unmatched = yield* gather(columnsOf(table, keys.length), probe.unmatchedRows(), execution, execution.scope);
   return [...stored, extended(relationOver(rightColumns, [unmatched])[0], { definitions: nulls(leftColumns) })];
 }
 
-function wantedBy({ how, condition }: JoinNode): Wanted {
-  if (condition || how === 'asof') return 'ranges';
-  return how === 'semi' || how === 'anti' ? 'presence' : 'rows';
+/** The one row of a cross join's right side, if it is all numbers. Formulas then compile as if they were written in. */
+function constantsOf(
+  table: Segment,
+  columns: readonly ColumnRef[],
+  { how }: JoinNode,
+  { runtime }: Execution,
+): Definition[] | undefined {
+  if (how !== 'cross' || table.rows > 1 || !columns.every(({ type }) => isCounted(type) || type.kind === 'float'))
+    return undefined;
+  const values = columns.map(({ type }, n) => readValues(runtime.arena, type, table.columns[n], 1)[0]);
+  // A NaN that is written in becomes null.
+  if (values.some(Number.isNaN)) return undefined;
+  return columns.map((column, n) => ({ column, formula: literal(column.type, values[n]) }));
 }
 
 function nulls(columns: readonly ColumnRef[]): Definition[] {
@@ -106,7 +116,10 @@ function* readLeft(
     segments.push(...(yield* collectWave(wave, distinct, execution, scope)));
     readRows += rowsIn(wave.map(({ part }) => part));
   }
-  const values = segments.length > 0 ? yield* valuesIn(picked(output.length), rightRows, execution, scope) : [];
+  const values =
+    segments.length > 0 && rowsIn(segments) <= rightRows
+      ? yield* valuesIn(picked(output.length), rightRows, execution, scope)
+      : [];
   return { relation: held(), sieves: values.map(({ set, low }, n) => ({ set, low, column: keys[n].column })) };
 }
 

@@ -1,14 +1,14 @@
 import type { Address } from '../../columns/arena.ts';
 import type { JoinKind } from '../../plan/node.ts';
 import type { Task, TaskContext } from '../../scheduling/task.ts';
-import { gatherValues } from '../gather.ts';
+import { gatherValues } from '../gathering/moves.ts';
 import { findKeys } from '../word-table.ts';
 import type { RowIndex } from './build.ts';
 import { CHUNK_ROWS, numberKeys } from './key-set.ts';
 import type { KeyArrays } from './keys.ts';
 import { type Nearest, nearestFinder } from './nearest.ts';
 import { packingsIn } from './packings.ts';
-import { countMatched, countPairs, keepMatched, keepsUnmatched, listPairs, markRows } from './pairs.ts';
+import { addToEach, countMatched, countPairs, keepMatched, keepsUnmatched, listPairs, markRows } from './pairs.ts';
 
 // Left rows are matched a chunk at a time. Where a row has one match at most, one pass finds the pairs of rows. Otherwise
 // it only counts them, and a second pass lists them.
@@ -49,8 +49,7 @@ export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
       const [{ keys, values = 0, ...arrays }, first] = [segments[chunks[2 * chunk]], chunks[2 * chunk + 1]];
       const count = Math.min(CHUNK_ROWS, keys.rows - first);
       const [matches, leftRows] = [arrays.matches, arrays.leftRows].map((array) => array + first * ROW_BYTES);
-      let absent = index.set && !index.rows ? -1 : 0;
-      findNumbers(index, keys, { first, count, numbers: matches, absent }, context);
+      findNumbers(index, keys, { first, count, numbers: matches, absent: index.rows ? 0 : -1 }, context);
       if (!single) {
         const ranges = { numbers: matches, starts: addressOf(index.starts), from: 0, to: count };
         counts[chunk] = Number(countPairs(arena)({ ...ranges, least: Number(keepsUnmatched(how)) }));
@@ -58,16 +57,12 @@ export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
       }
       if (findNearest) findNearest(matches, values, first, count);
       if (index.rows) gatherValues(arena, 'i32')({ from: addressOf(index.rows), rows: matches, count, to: matches });
-      if (index.rows) absent = -1;
       if (marks) markRows(arena)({ rightRows: matches, count, marks });
 
-      const matched = countMatched(arena)({ matches, count, absent });
+      const matched = countMatched(arena)({ matches, count });
       const kept = how === 'anti' ? count - matched : keepsUnmatched(how) ? count : matched;
       if (kept > 0 && kept < count) {
-        keepMatched(
-          arena,
-          how === 'anti' ? 'unmatched' : 'matched',
-        )({ matches, count, absent, first, leftRows, packings });
+        keepMatched(arena, how === 'anti' ? 'unmatched' : 'matched')({ matches, count, first, leftRows, packings });
       }
       counts[chunk] = kept;
       counts[counts.length / 2 + chunk] = matched;
@@ -91,6 +86,7 @@ function findNumbers(
   if (!entries) return;
   const own = words.map((word) => word.subarray(chunk.first));
   findKeys(entries, own, arena.view(Int32Array, chunk.numbers, chunk.count), context);
+  if (chunk.absent) addToEach(arena)({ values: chunk.numbers, count: chunk.count, amount: chunk.absent });
 }
 
 /** `lists` has, for each chunk, where its left rows and its right rows go. */

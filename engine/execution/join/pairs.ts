@@ -11,34 +11,45 @@ import { packer } from './packings.ts';
 export const keepsUnmatched = (how: JoinKind): boolean =>
   how === 'left' || how === 'full' || how === 'asof' || how === 'anti';
 
-/** Counts the int32s that are not `absent`. */
+export const keepsRight = (how: JoinKind): boolean => how === 'right' || how === 'full';
+
+/** It writes whole vectors. */
+export const addToEach = routine({
+  name: 'add to each',
+  params: { values: 'i32', count: 'i32', amount: 'i32' },
+  write({ values, count, amount }) {
+    const [array, amounts] = [arrayAt('i32', values), splat('i32', amount)];
+    forRange(0, count, 4, (at) => array.setVector(at, array.getVector(at).apply('add', amounts)));
+  },
+});
+
+/** Counts the right rows that are not -1. */
 export const countMatched = routine({
   name: 'count matched',
-  params: { matches: 'i32', count: 'i32', absent: 'i32' },
+  params: { matches: 'i32', count: 'i32' },
   result: 'i32',
-  write({ matches, count, absent }) {
-    const [array, none] = [arrayAt('i32', matches), splat('i32', absent)];
-    const [lanes, total] = [vectorVariable(splat('i32', 0)), variable(0)];
+  write({ matches, count }) {
+    const [array, lanes, total] = [arrayAt('i32', matches), vectorVariable(splat('i32', 0)), variable(count)];
     forEachUnrolled(count, 4, (at, steps) => {
-      if (steps.length === 1) total.advance(array.get(at).differs(absent));
-      else lanes.set(lanes.apply('sub', array.getVector(at).apply('ne', none)));
+      if (steps.length === 1) total.advance(array.get(at).shiftRight(31, 'signed'));
+      else lanes.set(lanes.apply('add', array.getVector(at).shift('shr_s', 31)));
     });
     return total.plus(lanes.reduce((a, b) => a.plus(b)));
   },
 });
 
-/** Moves the matches that are not `absent` to the front, or those that are, and lists their rows, from `first`. */
+/** Lists the rows, from `first`, that have a match or those that have none. The matches move to the front likewise. */
 export const keepMatched = routine({
   name: 'keep matched',
-  params: { matches: 'i32', count: 'i32', absent: 'i32', first: 'i32', leftRows: 'i32', packings: 'i32' },
+  params: { matches: 'i32', count: 'i32', first: 'i32', leftRows: 'i32', packings: 'i32' },
   variants: combinations(['matched', 'unmatched']),
-  write({ matches, count, absent, first, leftRows, packings }, which) {
-    const [none, four] = [splat('i32', absent), splat('i32', count.shiftRight(31).plus(4))];
+  write({ matches, count, first, leftRows, packings }, which) {
+    const four = splat('i32', count.shiftRight(31).plus(4));
     const rows = vectorVariable(splat('i32', first).apply('add', vectorOf('i32', Number)));
     const bytes = variable(0);
     forRange(0, count, 4, (at) => {
       const found = arrayAt('i32', matches).getVector(at);
-      const { pack, packedBytes } = packer(packings, found.apply(which === 'matched' ? 'ne' : 'eq', none).bitmask());
+      const { pack, packedBytes } = packer(packings, found.bitmask().xor(which === 'matched' ? 15 : 0));
       arrayAt('i32', leftRows.plus(bytes)).setVector(0, pack(rows));
       if (which === 'matched') arrayAt('i32', matches.plus(bytes)).setVector(0, pack(found));
       bytes.advance(packedBytes);

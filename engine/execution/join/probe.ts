@@ -9,26 +9,18 @@ import { perform, type Work } from '../../scheduling/task.ts';
 import { collectPieces, distinctFormulas } from '../collect.ts';
 import { gatherEach, type Picking } from '../gather.ts';
 import type { Piece } from '../relation.ts';
-import type { RowIndex } from './build.ts';
+import type { Indexed } from './build.ts';
 import { type Pairs, pairsMeeting } from './condition.ts';
 import { CHUNK_ROWS } from './key-set.ts';
-import { type KeyCoding, type KeyColumns, writeKeys } from './keys.ts';
+import { writeKeys } from './keys.ts';
 import { MATCH_ROWS, type Matching, PAIR_ROWS, type Probed } from './match.ts';
 import { nearestOf } from './nearest.ts';
-import { keepsUnmatched } from './pairs.ts';
+import { keepsRight, keepsUnmatched } from './pairs.ts';
 
 /** Roughly the nanoseconds that a pass takes for a row; and finding a key by its hash, or the nearest value. */
 const PASS_COST = 2;
 const SEARCH_COST = 8;
 const ROW_BYTES = Int32Array.BYTES_PER_ELEMENT;
-
-/** A join's right side, ready for its left. Both sides' columns start with their keys. */
-export interface Indexed {
-  readonly table: Segment;
-  readonly keyColumns: KeyColumns;
-  readonly index: RowIndex;
-  readonly coding: KeyCoding;
-}
 
 /** Joins left rows to an indexed right side. */
 export class Probe {
@@ -54,7 +46,7 @@ export class Probe {
     this.#columns = columns;
     this.#right = right;
     this.#execution = execution;
-    if (node.how !== 'right' && node.how !== 'full') return;
+    if (!keepsRight(node.how)) return;
     this.#marks = execution.scope
       .array(Uint8Array, 1 + right.table.rows)
       .fill(0)
@@ -77,9 +69,9 @@ export class Probe {
       ? singlePairs(matching, counts)
       : yield* this.#allPairs(matching, counts.subarray(0, units), lefts, right, working);
     const isPadded = keepsUnmatched(matching.how) && !(matching.single && allMatched(counts));
-    const pickings = pairs.flatMap((runs, n): Picking[] => [
-      { source: lefts[n], runs: runs.left },
-      { source: right, runs: runs.right, padded: isPadded },
+    const pickings = pairs.flatMap((runs, n): Picking[][] => [
+      [{ source: lefts[n], runs: runs.left }],
+      [{ source: right, runs: runs.right, padded: isPadded }],
     ]);
     const sides = yield* gatherEach(pickings, working);
     const joined = segments.map((_, n) => ({

@@ -8,9 +8,9 @@ import { type Pipeline, PipelineLowering } from '../../lowering/pipeline.ts';
 import type { ColumnRef } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
-import { gatherEach, type Run } from '../gather.ts';
+import { gatherEach, type Picking, type Run, takesAll } from '../gather.ts';
 import { columnsNeeded, type Piece, type Relation } from '../relation.ts';
-import { groupByLayout } from '../scan/layouts.ts';
+import { groupByLayout, haveOneLayout } from '../scan/layouts.ts';
 import { lowerOnce } from '../scan/reuse.ts';
 import { blocksOf, resized, type Scan, ScanBuilder, type Span } from '../scan/scan.ts';
 import { blocksToScan } from '../scan/skipping.ts';
@@ -97,13 +97,25 @@ class Sifter {
       source: { rows, columns: columns.filter(isRead) },
       runs: runs.get(pieces[n]) ?? [],
     }));
-    const segments = yield* gatherEach(pickings, scope);
+    const segments = yield* gatherEach(together(pickings), scope);
     working.release();
     const pipeline = { ...pieces[0].pipeline, inputs: inputs.filter(isRead), filters: [] };
     return segments
       .filter(({ rows }) => rows > 0)
       .map((segment) => ({ pipeline, segment, position: 0, counted: false }));
   }
+}
+
+/** What is left of neighbouring pieces becomes one segment where it can, since each costs every later step some time. */
+function together(pickings: readonly Picking[]): Picking[][] {
+  const lists: Picking[][] = [];
+  for (const picking of pickings) {
+    const last = lists.at(-1);
+    if (last && !takesAll(last[0]) && !takesAll(picking) && haveOneLayout(last[0].source, picking.source))
+      last.push(picking);
+    else lists.push([picking]);
+  }
+  return lists;
 }
 
 function columnOf(sieve: Sieve, { pipeline, segment }: Piece): Column {

@@ -77,6 +77,10 @@ function roundedUp(number: number): number {
   return Math.max(number, number > 0 ? 2 ** Math.ceil(exponent) : -(2 ** Math.floor(exponent)));
 }
 
+export function haveOneLayout(a: Segment, b: Segment): boolean {
+  return a.columns.every((column, n) => signatureOf(column) === signatureOf(b.columns[n]));
+}
+
 function signatureOf({ encoding, validity, dictionary }: Column): string {
   const detail = encoding.form === 'whole' ? encoding.scale : (dictionary?.address ?? '');
   return `${encoding.form} ${encoding.lane} ${detail} ${validity !== 0}`;

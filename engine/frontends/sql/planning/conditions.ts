@@ -97,3 +97,15 @@ export function shareOfPairs(keys: readonly Key[], counts: readonly number[], { 
   }
   return 1 / Math.min(values, most);
 }
+
+/** Whether the right keys seem to tell the rows of their table apart, and the left ones come from a larger table. */
+export function isLookedUp(keys: readonly Key[], { statistics }: Context): boolean {
+  let [values, rows] = [1, Infinity];
+  for (const key of keys) {
+    const [left, right] = [key.left, key.right].map((term) => term.kind === 'column' && statistics.get(term.name));
+    if (!left || !right || left.rows <= right.rows) return false;
+    values *= right.distinct() ?? 0;
+    rows = right.rows;
+  }
+  return values >= rows;
+}

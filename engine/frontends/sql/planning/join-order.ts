@@ -1,6 +1,6 @@
 import type { Context } from '../context.ts';
 import { columnsIn, type Term } from '../term.ts';
-import { keysAmong, parted, shareOf, shareOfPairs } from './conditions.ts';
+import { isLookedUp, keysAmong, parted, shareOf, shareOfPairs } from './conditions.ts';
 import type { Key, Rows } from './rows.ts';
 
 interface Candidate {
@@ -56,9 +56,14 @@ export function joinAll(tables: readonly Rows[], conditions: readonly Term[], co
   return [...parts.values()][0];
 }
 
-/** The larger side goes left, since the right one is held in memory. */
+/**
+ * The right side is held in memory, so the smaller goes there; unless each of its rows only looks one up in the larger.
+ * Then its keys leave no more of that than it has rows itself, and those are far cheaper to index, having each key once.
+ */
 function candidateOf(first: Rows, second: Rows, conditions: readonly Term[], context: Context): Candidate {
-  const [left, right] = second.count > first.count ? [second, first] : [first, second];
+  const [larger, smaller] = second.count > first.count ? [second, first] : [first, second];
+  const isTurned = isLookedUp(keysAmong(conditions, smaller.columns, larger.columns).keys, context);
+  const [left, right] = isTurned ? [smaller, larger] : [larger, smaller];
   const { keys, rest } = keysAmong(conditions, left.columns, right.columns);
   const count = left.count * right.count * shareOfPairs(keys, [left.count, right.count], context) * shareOf(rest);
   return { left, right, keys, rest, count };

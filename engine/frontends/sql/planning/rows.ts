@@ -109,7 +109,16 @@ export class Rows {
     }));
     const isCross = keys.length + rest.length === 0;
     const where = rest.length > 0 ? formulaOf(chained('and', rest)) : isCross && how !== 'inner' ? ALWAYS : undefined;
-    const step: Step = { op: 'join', how: isCross && !where ? 'cross' : how, with: right.source, on, where, place };
+    const isLeftSmall = how === 'inner' && this.count < right.count;
+    const step: Step = {
+      op: 'join',
+      how: isCross && !where ? 'cross' : how,
+      with: right.source,
+      on,
+      where,
+      isLeftSmall,
+      place,
+    };
     return this.#then(
       step,
       how === 'semi' || how === 'anti' ? this.columns : [...this.columns, ...right.columns],
