@@ -91,13 +91,10 @@ function emitFloat(emitter: Emitter, { args }: Call, edge: Edge): Real {
     .map((arg) =>
       power === 1 ? emitter.real(arg).node : graph.argument('f64', Math.round(Number(constantOf(arg)) * power)),
     );
-  const edgeAt = (bin: Node): Node =>
-    graph.apply('divide', graph.apply('add', graph.apply('multiply', bin, width), offset), constant(power));
-  const position = graph.apply(
-    'divide',
-    graph.apply('subtract', graph.apply('multiply', x.node, constant(power)), offset),
-    width,
-  );
+  const scaled = (op: 'multiply' | 'divide', node: Node): Node =>
+    power === 1 ? node : graph.apply(op, node, constant(power));
+  const edgeAt = (bin: Node): Node => scaled('divide', graph.apply('add', graph.apply('multiply', bin, width), offset));
+  const position = graph.apply('divide', graph.apply('subtract', scaled('multiply', x.node), offset), width);
   const nearest = graph.apply('floor', graph.apply('add', position, constant(0.5)));
   const [near, isLower] = [edgeAt(nearest), edge === 'lower'];
   const overshoots = isLower ? graph.compare('less', x.node, near) : graph.compare('less', near, x.node);

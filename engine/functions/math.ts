@@ -10,6 +10,7 @@ import { BOOL, FLOAT64, INT64, type Value } from '../types/data-type.ts';
 import { magnitude } from '../types/exact.ts';
 import { commonTypeOf } from './coercion.ts';
 import type { FunctionDefinition, FunctionFamily, Overload, ScalarOverload } from './definition.ts';
+import { emitExp, emitLog, emitPower, emitSine, TO_BASE_2, TO_BASE_10 } from './elementary.ts';
 import { emitExtreme, lowerOrdered } from './extremes.ts';
 import { ROUNDING } from './rounding.ts';
 import { checked, constantOf, sharedType, widened } from './signatures.ts';
@@ -27,9 +28,11 @@ function unary(
   argument: string,
   result: number,
   run: (x: number) => number,
+  emitUsual?: (emitter: Emitter, x: Real) => Real,
 ): FunctionDefinition {
   const example = { formula: `${name}(${argument})`, result };
-  return { name, description, example, overloads: [ofFloats(['x'], { prepare: () => run })] };
+  const emit: ScalarOverload['emit'] = (emitter, { args: [x] }) => emitUsual?.(emitter, emitter.real(x));
+  return { name, description, example, overloads: [ofFloats(['x'], { emit, prepare: () => run })] };
 }
 
 function absOfWhole(emitter: Emitter, x: Whole): Whole {
@@ -84,7 +87,9 @@ function emitRoot(graph: Graph, x: Real): Real {
 const POW: Overload = ofFloats(['base', 'exponent'], {
   // A square is by far the commonest power, and the only one that a single SIMD operation gives.
   emit: (emitter, { args: [base, exponent] }) =>
-    constantOf(exponent) === 2 ? reals.multiply(emitter, emitter.real(base), emitter.real(base)) : undefined,
+    constantOf(exponent) === 2
+      ? reals.multiply(emitter, emitter.real(base), emitter.real(base))
+      : emitPower(emitter, emitter.real(base), emitter.real(exponent)),
   prepare: () => Math.pow,
 });
 
@@ -181,18 +186,22 @@ export const MATH: FunctionFamily = {
       sql: sqlSquare,
       overloads: [POW],
     },
-    unary('exp', 'e to the power of `x`.', '0', 1, Math.exp),
-    { ...unary('log', 'The natural logarithm; null below zero.', 'exp(2)', 2, Math.log), aliases: ['ln'] },
-    unary('log2', 'The logarithm to base 2; null below zero.', '8', 3, Math.log2),
-    unary('log10', 'The logarithm to base 10; null below zero.', '1000', 3, Math.log10),
+    unary('exp', 'e to the power of `x`.', '0', 1, Math.exp, emitExp),
+    { ...unary('log', 'The natural logarithm; null below zero.', 'exp(2)', 2, Math.log, emitLog), aliases: ['ln'] },
+    unary('log2', 'The logarithm to base 2; null below zero.', '8', 3, Math.log2, (emitter, x) =>
+      emitLog(emitter, x, TO_BASE_2),
+    ),
+    unary('log10', 'The logarithm to base 10; null below zero.', '1000', 3, Math.log10, (emitter, x) =>
+      emitLog(emitter, x, TO_BASE_10),
+    ),
     {
       name: 'PI',
       description: 'The number π. Also written without brackets.',
       example: { formula: 'PI()', result: Math.PI },
       overloads: [{ kind: 'rewrite', params: [], returns: FLOAT64, rewrite: () => literal(FLOAT64, Math.PI) }],
     },
-    unary('sin', 'The sine of an angle in radians.', 'PI / 2', 1, Math.sin),
-    unary('cos', 'The cosine of an angle in radians.', 'PI', -1, Math.cos),
+    unary('sin', 'The sine of an angle in radians.', 'PI / 2', 1, Math.sin, (emitter, x) => emitSine(emitter, x, 0)),
+    unary('cos', 'The cosine of an angle in radians.', 'PI', -1, Math.cos, (emitter, x) => emitSine(emitter, x, 1)),
     unary('tan', 'The tangent of an angle in radians.', '0', 0, Math.tan),
     unary('asin', 'The angle in radians whose sine is `x`; null outside -1 to 1.', '1', Math.PI / 2, Math.asin),
     unary('acos', 'The angle in radians whose cosine is `x`; null outside -1 to 1.', '-1', Math.PI, Math.acos),

@@ -107,6 +107,20 @@ export class FormulaLowering implements Emitter {
     return this.#call(this.#current as Call | Cast, args, { routine, pure: true });
   }
 
+  callScript(): Lowered {
+    const expr = this.#current as Call | Cast;
+    const overload = this.#overloadOf(expr);
+    if (expr.kind === 'call' && !overload?.prepare) {
+      throw new BodkinError('unsupported', `${expr.name} does not take values past 64 bits.`, expr.place);
+    }
+    if (overload?.registered) this.#builder.stayLocal();
+    const passed = childrenOf(expr).slice(
+      0,
+      overload?.readsConstants && overload.params.findIndex((param) => param.constant),
+    );
+    return this.#call(expr, passed, { pure: !overload?.registered, takesNulls: overload?.takesNulls });
+  }
+
   within<Result>(masks: Masks, build: () => Result): Result {
     if (masks.length === 0) return build();
     return this.#inRegion({ masks: both(this.#region.masks, masks), known: new Map(), outer: this.#region }, build);
@@ -154,7 +168,7 @@ export class FormulaLowering implements Emitter {
     const outer = this.#current;
     this.#current = expr;
     try {
-      const result = this.within(valid, () => this.#emit(expr, overload) ?? this.#callScript(expr, overload));
+      const result = this.within(valid, () => this.#emit(expr, overload) ?? this.callScript());
       return result.valid === valid ? result : { ...result, valid: both(valid, result.valid) };
     } finally {
       this.#current = outer;
@@ -168,18 +182,6 @@ export class FormulaLowering implements Emitter {
       if (error === PAST_64_BITS) return undefined;
       throw error;
     }
-  }
-
-  #callScript(expr: Call | Cast, overload: ScalarOverload | undefined): Lowered {
-    if (expr.kind === 'call' && !overload?.prepare) {
-      throw new BodkinError('unsupported', `${expr.name} does not take values past 64 bits.`, expr.place);
-    }
-    if (overload?.registered) this.#builder.stayLocal();
-    const passed = childrenOf(expr).slice(
-      0,
-      overload?.readsConstants && overload.params.findIndex((param) => param.constant),
-    );
-    return this.#call(expr, passed, { pure: !overload?.registered, takesNulls: overload?.takesNulls });
   }
 
   #call(

@@ -108,6 +108,8 @@ export interface Emitter {
    * Computes the function by a routine, whose arguments are coded or counted. Where that defers, `prepare` gets the same.
    */
   callRoutine(routine: ValueRoutine, args: readonly (Expr | Lowered)[]): Lowered;
+  /** Computes the function by its `prepare`, in the rows that are evaluated. */
+  callScript(): Lowered;
   /** Builds what is evaluated only in the rows where the masks hold. */
   within<Result>(masks: Masks, build: () => Result): Result;
   /** Raises the fault if the masks hold in a row that is evaluated. */
