@@ -175,19 +175,19 @@ function lowerOutputs(
 /** Roughly the nanoseconds that building a dictionary takes for each row. */
 const SETTLING_COST = 20;
 
-/** Gives the columns that point into threads' entries their dictionaries. */
+/** Gives the columns that point into pools their dictionaries. */
 function* settle(
-  interned: Unsettled['interned'],
+  values: Unsettled['kept'],
   drafts: readonly Draft[],
   formulas: readonly Expr[],
   scope: Scope,
 ): Work<void> {
-  if (interned.length === 0) return;
+  if (values.length === 0) return;
   const items = drafts.flatMap((draft, piece) =>
     draft.written.flatMap((place, output) => {
-      const parts = interned.filter((part) => part.piece === piece && part.output === output);
-      const unsettled = { type: formulas[place].type, column: draft.columns[place], rows: draft.rows, interned: parts };
-      return parts.length > 0 ? [{ draft, place, unsettled }] : [];
+      const kept = values.filter((part) => part.piece === piece && part.output === output);
+      const unsettled = { type: formulas[place].type, column: draft.columns[place], rows: draft.rows, kept };
+      return kept.length > 0 ? [{ draft, place, unsettled }] : [];
     }),
   );
   const unsettled = items.map((item) => item.unsettled);

@@ -1,199 +1,171 @@
 import type { Address } from '../columns/arena.ts';
-import { codedColumn, columnFromValues } from '../columns/build.ts';
+import { codedColumn, columnFromInterned, columnFromValues } from '../columns/build.ts';
 import { isWide } from '../columns/codec.ts';
-import { type Column, validityOf } from '../columns/column.ts';
-import { copyOf } from '../columns/copy.ts';
-import { type Entries, rangesOf } from '../columns/entries.ts';
+import { BLOCK_ROWS, type Column, type Dictionary, validityOf } from '../columns/column.ts';
+import { entriesOf } from '../columns/dictionary.ts';
+import { rangesOf } from '../columns/entries.ts';
 import { Interner, translate } from '../columns/interner.ts';
 import { readValues } from '../columns/read.ts';
 import type { Scope } from '../columns/scope.ts';
-import { sortedDictionary } from '../columns/sort-entries.ts';
-import { forEach, returnWith, when } from '../kernels/control.ts';
+import { copySpans, dictionaryOfSpans } from '../columns/span-dictionary.ts';
+import { forEach, forRange, when } from '../kernels/control.ts';
 import { arrayAt } from '../kernels/memory.ts';
-import { combinations, routine } from '../kernels/routine.ts';
+import { routine } from '../kernels/routine.ts';
 import { type Scalar, variable } from '../kernels/scalar.ts';
-import { spanAt } from '../kernels/spans.ts';
+import { SPAN_BYTES } from '../kernels/spans.ts';
 import { isLasting } from '../lowering/calls.ts';
 import type { Pool } from '../lowering/lowered.ts';
 import { itemTask, type TaskContext } from '../scheduling/task.ts';
 import type { DataType } from '../types/data-type.ts';
-import type { Pools, SpanReader } from './scan/pools.ts';
+import { listByFlag } from './scan/call-routines.ts';
+import { type PoolPart, readSpans } from './scan/pools.ts';
+import type { Block } from './scan/scan.ts';
 
-// A computed text column gets its dictionary in two steps. Each thread first turns the values of its own blocks into
-// entries. Then the entries of all threads become one dictionary.
+// A computed text column is written as codes into a pool, and gets its dictionary when all its rows are there.
 
-/** An output whose codes point into a pool, which ends with its scan. */
+/** An output whose codes point into a pool. */
 export interface PooledOutput {
   readonly output: number;
   readonly type: DataType;
   readonly pool: Pool;
 }
 
-/** The distinct entries that one run made for one output of one piece. */
-export interface Interned {
-  readonly piece: number;
-  readonly output: number;
-  readonly entries: Entries;
-  /** The first row and the count of rows of each stretch whose codes point into them. */
-  readonly stretches: readonly (readonly [number, number])[];
+/** What keeps the values of one output of one piece past the scan. */
+export type KeptValues = { readonly piece: number; readonly output: number } & (
+  | { readonly kind: 'pool'; readonly parts: readonly PoolPart[] }
+  /** The value of each row of a block, laid out as a dictionary is. */
+  | { readonly kind: 'block'; readonly firstRow: number; readonly values: Dictionary }
+);
+
+/** Gives a null row the code -1, and so no span. */
+const codesOrNone = routine({
+  name: 'codesOrNone',
+  params: { data: 'i32', validity: 'i32', rows: 'i32', codes: 'i32', spans: 'i32' },
+  write({ data, validity, rows, codes, spans }) {
+    forEach(rows, (row) => {
+      const code = variable(arrayAt('i32', data).get(row));
+      when(validity, () => code.set(code.or(arrayAt('u8', validity).get(row).minus(1))));
+      arrayAt('i32', codes).set(row, code);
+      arrayAt('i64', spans).set(row, 0);
+    });
+  },
+});
+
+/** Keeps what the codes that each block of a piece writes to an output stand for. */
+export function valueKeeper(
+  { output, pool }: PooledOutput,
+  { piece, runner }: Block,
+  { arena, scope, scratch }: TaskContext,
+): (block: Block, data: Address, validity: Address) => KeptValues[] {
+  const parts = runner.pools.partsOf(pool);
+  if (isLasting(pool)) {
+    runner.memo.keep();
+    const unsent: KeptValues[] = [{ kind: 'pool', piece, output, parts }];
+    return () => unsent.splice(0);
+  }
+  return ({ rows, rowsBefore }, data, validity) =>
+    scratch.briefly((brief) => {
+      const [codes, spans] = [brief.array(Int32Array, rows).byteOffset, brief.allocate(rows * SPAN_BYTES)];
+      codesOrNone(arena)({ data, validity, rows, codes, spans });
+      readSpans(arena, parts, codes, rows, spans);
+      return [{ kind: 'block', piece, output, firstRow: rowsBefore, values: copySpans(scope, spans, rows) }];
+    });
 }
 
-/** Visits the code of each row that is present. Those of the others become 0. */
-function forEachCode(codes: Scalar, validity: Scalar, rows: Scalar, visit: (code: Scalar, row: Scalar) => void): void {
-  forEach(rows, (row, { next }) => {
-    when(validity, () =>
-      when(arrayAt('u8', validity).get(row).isZero(), () => {
-        arrayAt('i32', codes).set(row, 0);
-        next();
-      }),
-    );
-    visit(arrayAt('i32', codes).get(row), row);
-  });
-}
-
-/** Replaces codes by their entries, which `known` has plus one. Gives the first row whose entry is not known. */
-const replaceKnown = routine({
-  name: 'replaceKnown',
-  params: { codes: 'i32', validity: 'i32', rows: 'i32', known: 'i32' },
-  result: 'i32',
-  write({ codes, validity, rows, known }) {
-    forEachCode(codes, validity, rows, (code, row) => {
-      const entry = arrayAt('i32', known).get(code);
-      when(entry.isZero(), () => returnWith(row));
-      arrayAt('i32', codes).set(row, entry.minus(1));
-    });
-    return rows;
-  },
-});
-
-/** Lists each code that is not known, once, in 8-byte cells. */
-const listUnknown = routine({
-  name: 'listUnknown',
-  params: { codes: 'i32', validity: 'i32', rows: 'i32', known: 'i32', cells: 'i32' },
-  result: 'i32',
-  write({ codes, validity, rows, known, cells }) {
-    const count = variable(0);
-    forEachCode(codes, validity, rows, (code) => {
-      const entry = arrayAt('i32', known).get(code);
-      arrayAt('i64', cells).set(count, code.to('i64'));
-      count.advance(entry.isZero());
-      arrayAt('i32', known).set(code, entry.plus(entry.isZero()));
-    });
-    return count;
-  },
-});
-
-const splitSpans = routine({
-  name: 'splitSpans',
-  params: { spans: 'i32', count: 'i32', starts: 'i32', ends: 'i32' },
-  write({ spans, count, starts, ends }) {
-    forEach(count, (index) => {
-      const { start, end } = spanAt(spans, index);
-      arrayAt('i32', starts).set(index, start);
-      arrayAt('i32', ends).set(index, end);
-    });
-  },
-});
-
-const setKnown = routine({
-  name: 'setKnown',
-  params: { cells: 'i32', count: 'i32', entries: 'i32', known: 'i32' },
-  variants: combinations(['learn', 'forget']),
-  write({ cells, count, entries, known }, change) {
-    forEach(count, (index) => {
-      const code = arrayAt('i64', cells).get(index).to('i32');
-      arrayAt('i32', known).set(code, change === 'learn' ? arrayAt('i32', entries).get(index).plus(1) : 0);
-    });
-  },
-});
-
-export class OutputInterner {
-  readonly output: number;
-  readonly #piece: number;
-  readonly #scope: Scope;
-  readonly #scratch: Scope;
-  readonly #interner: Interner;
-  readonly #readSpans: SpanReader;
-  readonly #isLasting: boolean;
-  /** For each code of the pool, its entry plus one, or 0. */
-  readonly #known: Address;
-  readonly #stretches: [number, number][] = [];
-
-  constructor(piece: number, { output, pool }: PooledOutput, pools: Pools, { scope, scratch }: TaskContext) {
-    this.output = output;
-    this.#piece = piece;
-    this.#scope = scope;
-    this.#scratch = scratch.child();
-    this.#interner = new Interner(this.#scratch);
-    this.#readSpans = pools.spanReaderOf(pool);
-    this.#isLasting = isLasting(pool);
-    this.#known = this.#scratch.array(Uint8Array, pool.size * Int32Array.BYTES_PER_ELEMENT).fill(0).byteOffset;
-  }
-
-  /** Replaces a block's codes into the pool by positions among the entries. */
-  add(data: Address, validity: Address, firstRow: number, rows: number): void {
-    const { arena } = this.#scratch;
-    const known = this.#known;
-    this.#stretches.push([firstRow, rows]);
-    const done = replaceKnown(arena)({ codes: data, validity, rows, known });
-    if (done === rows) return;
-    const rest = {
-      codes: data + done * Int32Array.BYTES_PER_ELEMENT,
-      validity: validity && validity + done,
-      rows: rows - done,
-      known,
-    };
-    this.#scratch.briefly((brief) => {
-      const cells = brief.array(BigInt64Array, rest.rows).byteOffset;
-      const count = listUnknown(arena)({ ...rest, cells });
-      const [spans, entries] = [brief.array(BigInt64Array, count).byteOffset, brief.array(Int32Array, count)];
-      const [starts, ends] = [brief.array(Uint32Array, count), brief.array(Uint32Array, count)];
-      this.#readSpans(cells, count, spans);
-      splitSpans(arena)({ spans, count, starts: starts.byteOffset, ends: ends.byteOffset });
-      this.#interner.add({ bytes: arena.view(Uint8Array, 0, 0), starts, ends }, undefined, entries);
-      const learned = { cells, count, entries: entries.byteOffset, known };
-      setKnown(arena, 'learn')(learned);
-      replaceKnown(arena)(rest);
-      if (!this.#isLasting) setKnown(arena, 'forget')(learned);
-    });
-  }
-
-  finish(): Interned {
-    const { offsets, bytes } = this.#interner.finish();
-    const entries = { offsets: copyOf(this.#scope, offsets), bytes: copyOf(this.#scope, bytes) };
-    this.#scratch.release();
-    return { piece: this.#piece, output: this.output, entries, stretches: this.#stretches };
-  }
-}
-
-/** A column whose int32 codes point into the entries of several runs. */
+/** A column of int32 codes, with what was kept of their values. */
 export interface Unsettled {
   readonly type: DataType;
   readonly column: Column;
   readonly rows: number;
-  readonly interned: readonly Interned[];
+  readonly kept: readonly KeptValues[];
 }
 
-export const SETTLE_COLUMN = itemTask<Unsettled, Column>(
-  'settleColumn',
-  ({ type, column, rows, interned }, { arena, scope, scratch }) =>
-    scratch.briefly((brief) => {
-      const interner = new Interner(brief);
-      const tables = interned.map(({ entries }) => {
-        const table = brief.array(Int32Array, entries.offsets.length - 1);
-        interner.add(rangesOf(entries), undefined, table);
-        for (const array of [entries.offsets, entries.bytes]) scope.free(array.byteOffset);
-        return table;
-      });
-      const { dictionary, ranks } = sortedDictionary(scope, brief, interner.finish());
-      const codes = arena.view(Int32Array, column.data, rows);
-      for (const [n, table] of tables.entries()) {
-        translate(brief, table, ranks);
-        for (const [first, count] of interned[n].stretches)
-          translate(brief, codes.subarray(first, first + count), table);
-      }
-      const coded = codedColumn(scope, dictionary, codes, validityOf(arena, column, rows));
-      // The numbers may all fit 64 bits after all.
-      return isWide(type) ? columnFromValues(scope, type, readValues(arena, type, coded, rows)) : coded;
-    }),
+export const SETTLE_COLUMN = itemTask<Unsettled, Column>('settleColumn', ({ type, column, rows, kept }, context) =>
+  context.scratch.briefly((scratch) => {
+    const { arena, scope } = context;
+    const [codes, validity] = [arena.view(Int32Array, column.data, rows), validityOf(arena, column, rows)];
+    const coded =
+      kept[0].kind === 'pool'
+        ? columnFromPool(scope, scratch, kept[0].parts, codes, validity)
+        : columnFromBlocks(scope, scratch, kept, codes, validity);
+    // The numbers may all fit 64 bits after all.
+    return isWide(type) ? columnFromValues(scope, type, readValues(arena, type, coded, rows)) : coded;
+  }),
 );
+
+function columnFromBlocks(
+  scope: Scope,
+  scratch: Scope,
+  kept: readonly KeptValues[],
+  codes: Int32Array,
+  validity?: Uint8Array,
+): Column {
+  const interner = new Interner(scratch);
+  for (const { firstRow, values } of kept.filter((each) => each.kind === 'block')) {
+    const end = firstRow + values.size;
+    interner.add(
+      rangesOf(entriesOf(scope.arena, values)),
+      validity?.subarray(firstRow, end),
+      codes.subarray(firstRow, end),
+    );
+    scope.free(values.address);
+  }
+  return columnFromInterned(scope, interner, codes, validity);
+}
+
+/** The code of a null row becomes 0. */
+const markUsed = routine({
+  name: 'markUsed',
+  params: { codes: 'i32', validity: 'i32', from: 'i32', to: 'i32', used: 'i32' },
+  write({ codes, validity, from, to, used }) {
+    const mark = (row: Scalar): void => arrayAt('u8', used).set(arrayAt('i32', codes).get(row), 1);
+    const markIfPresent = (row: Scalar): void =>
+      when(
+        arrayAt('u8', validity).get(row),
+        () => mark(row),
+        () => arrayAt('i32', codes).set(row, 0),
+      );
+    when(
+      validity,
+      () => forRange(from, to, 1, markIfPresent),
+      () => forRange(from, to, 1, mark),
+    );
+  },
+});
+
+const scatter = routine({
+  name: 'scatterCodes',
+  params: { list: 'i32', count: 'i32', values: 'i32', table: 'i32' },
+  write({ list, count, values, table }) {
+    forEach(count, (index) =>
+      arrayAt('i32', table).set(arrayAt('i32', list).get(index), arrayAt('i32', values).get(index)),
+    );
+  },
+});
+
+/** The values are read in the pool's order, which is that of memory, and often their own. */
+function columnFromPool(
+  scope: Scope,
+  scratch: Scope,
+  parts: readonly PoolPart[],
+  codes: Int32Array,
+  validity?: Uint8Array,
+): Column {
+  const { arena } = scope;
+  const size = parts.reduce((sum, part) => sum + part.size, 1);
+  const used = scratch.array(Uint8Array, size).fill(0).byteOffset;
+  for (let from = 0; from < codes.length; from += BLOCK_ROWS) {
+    const to = Math.min(codes.length, from + BLOCK_ROWS);
+    markUsed(arena)({ codes: codes.byteOffset, validity: validity?.byteOffset ?? 0, from, to, used });
+  }
+  const list = scratch.array(Int32Array, Math.min(size, codes.length)).byteOffset;
+  const count = listByFlag(arena, 'set')({ flags: used, first: 0, count: size, list });
+  const spans = scratch.allocate(count * SPAN_BYTES);
+  readSpans(arena, parts, list, count, spans);
+  const { dictionary, codes: values } = dictionaryOfSpans(scope, scratch, spans, count);
+  const table = scratch.array(Int32Array, size);
+  table[0] = 0;
+  scatter(arena)({ list, count, values: values.byteOffset, table: table.byteOffset });
+  translate(scratch, codes, table);
+  return codedColumn(scope, dictionary, codes, validity);
+}

@@ -11,7 +11,7 @@ import type { Program } from '../lowering/program.ts';
 import type { ProgramBuilder } from '../lowering/program-builder.ts';
 import { perform, type Task, type Work } from '../scheduling/task.ts';
 import type { DataType } from '../types/data-type.ts';
-import { type Interned, OutputInterner, type PooledOutput } from './intern.ts';
+import { type KeptValues, type PooledOutput, valueKeeper } from './intern.ts';
 import type { Piece } from './relation.ts';
 import { blocksOf, type Scan, ScanBuilder, type Span } from './scan/scan.ts';
 
@@ -35,18 +35,17 @@ interface WriteInput {
   readonly pooled: readonly (readonly PooledOutput[])[];
 }
 
-export const WRITE_COLUMNS: Task<WriteInput, Interned[]> = {
+export const WRITE_COLUMNS: Task<WriteInput, KeptValues[]> = {
   name: 'writeColumns',
   run({ scan, targets, pooled }, context) {
-    const interned: Interned[] = [];
-    let interners: OutputInterner[] = [];
+    const kept: KeptValues[] = [];
+    let keepers: ReturnType<typeof valueKeeper>[] = [];
     let piece = -1;
     for (const block of blocksOf(scan, context)) {
       const { runner, rowsBefore } = block;
       if (block.piece !== piece) {
         piece = block.piece;
-        interned.push(...interners.map((interner) => interner.finish()));
-        interners = pooled[block.program].map((output) => new OutputInterner(piece, output, runner.pools, context));
+        keepers = pooled[block.program].map((output) => valueKeeper(output, block, context));
       }
       const outputs = targets[piece];
       runner.ports[LIST] = block.list;
@@ -56,12 +55,11 @@ export const WRITE_COLUMNS: Task<WriteInput, Interned[]> = {
         runner.ports[validityPort(output)] = validity && validity + rowsBefore;
       }
       runner.run(block);
-      for (const interner of interners) {
-        const { output } = interner;
-        interner.add(runner.ports[dataPort(output)], runner.ports[validityPort(output)], rowsBefore, block.rows);
+      for (const [n, { output }] of pooled[block.program].entries()) {
+        kept.push(...keepers[n](block, runner.ports[dataPort(output)], runner.ports[validityPort(output)]));
       }
     }
-    return [...interned, ...interners.map((interner) => interner.finish())];
+    return kept;
   },
 };
 
@@ -151,8 +149,8 @@ export class ColumnWriter {
     return this.#targets.push(targets) - 1;
   }
 
-  /** Gives the entries of the outputs that have a pool, in `scope`. */
-  *write(scope: Scope, extraCost = 0): Work<Interned[]> {
+  /** Gives the values of the outputs that have a pool, in `scope`. */
+  *write(scope: Scope, extraCost = 0): Work<KeptValues[]> {
     const details = { targets: this.#targets, pooled: this.#pooled };
     return (yield* perform(this.#scan.job(WRITE_COLUMNS, details, scope, extraCost))).flat();
   }

@@ -1,6 +1,6 @@
 import { block, forRange, loop, loopWhile } from './control.ts';
 import { arrayAt } from './memory.ts';
-import { type Amount, choose, type Scalar, type Variable, variable } from './scalar.ts';
+import { type Amount, choose, type Scalar, scalar, type Variable, variable } from './scalar.ts';
 import { splat } from './vector.ts';
 import { VECTOR_BYTES } from './wat.ts';
 
@@ -160,12 +160,11 @@ export function lastCharacter({ start, end }: Span): Span {
 
 export function countCharacters(text: Span): Scalar {
   const count = variable(lengthOf(text));
-  forRange(text.start, text.end, WORD_BYTES, (at, { next }) => {
-    const word = wordAt(at);
-    const continuing = word.and(word.shiftLeft(1).xor(-1)).and(HIGH_BITS);
-    next(continuing.isZero());
-    const bytesPast = at.plus(WORD_BYTES).minus(text.end).max(0);
-    count.set(count.minus(continuing.shiftLeft(bytesPast.shiftLeft(3)).apply('popcnt').to('i32')));
+  forRange(text.start, text.end, VECTOR_BYTES, (at, { next }) => {
+    const continuing = arrayAt('u8', at).getVector().apply('lt_s', -0x40);
+    next(continuing.anyTrue().isZero());
+    const inside = scalar('i32', 1).shiftLeft(text.end.minus(at).min(VECTOR_BYTES)).minus(1);
+    count.set(count.minus(continuing.bitmask().and(inside).apply('popcnt')));
   });
   return count;
 }

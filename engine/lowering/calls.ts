@@ -1,9 +1,8 @@
 import { isAlwaysCoded, isWide } from '../columns/codec.ts';
 import { BLOCK_ROWS } from '../columns/column.ts';
-import { type Lane, laneFor } from '../columns/lane.ts';
+import { LANE_BYTES, type Lane, laneFor } from '../columns/lane.ts';
 import type { Graph, Masks, Node } from '../kernels/graph.ts';
 import type { Operand } from '../kernels/operand.ts';
-import { CELL_BYTES } from '../kernels/sink.ts';
 import { Outcome } from '../kernels/value-routine.ts';
 import type { Literal } from '../plan/expression.ts';
 import { limitsOf } from '../types/data-type.ts';
@@ -43,13 +42,24 @@ export function lowerCall({ builder, active }: CallSite, { args, pure, takesNull
   const index = domain && graph.select(active, domain.place, graph.argument('i32', domain.size));
   const table = (width: number): Operand =>
     domain ? { kind: 'scratch', bytes: (domain.size + 1) * width } : builder.newArray();
-  const [outcomes, numbers] = [table(1), table(type.kind === 'bool' ? 0 : CELL_BYTES)];
+  const lane = type.kind === 'bool' ? 'i8' : call.routine?.givesPosition ? 'i32' : 'i64';
+  const [outcomes, numbers] = [table(1), table(lane === 'i8' ? 0 : LANE_BYTES[lane])];
   const pool: Pool | undefined =
     isAlwaysCoded(type) || isWide(type)
       ? { kind: 'results', type, size: domain?.size ?? BLOCK_ROWS, spans: numbers, outcomes: domain && outcomes }
       : undefined;
   const wanted = builder.spill(index ?? graph.all(active, 'i8'));
-  const step: CallStep = { kind: 'call', ...call, args: passed, wanted, domain: domain?.size, outcomes, numbers, pool };
+  const step: CallStep = {
+    kind: 'call',
+    ...call,
+    args: passed,
+    wanted,
+    domain: domain?.size,
+    lane,
+    outcomes,
+    numbers,
+    pool,
+  };
   builder.add(step);
   return resultOf(graph, step, index);
 }
@@ -58,11 +68,11 @@ const POSITIONS = [-1n, 2n ** 31n - 2n] as const;
 
 function resultOf(
   graph: Graph,
-  { type, routine, outcomes, numbers, pool }: CallStep,
+  { type, routine, lane, outcomes, numbers, pool }: CallStep,
   index: Node | undefined,
 ): Lowered {
-  const read = (lane: Lane, array: Operand): Node =>
-    index ? graph.lookUp(array, lane, index) : graph.node('load', lane, [], array);
+  const read = (stored: Lane, array: Operand): Node =>
+    index ? graph.lookUp(array, stored, index) : graph.node('load', stored, [], array);
   const exceeds = (outcome: number): Masks => [
     graph.compare('less', graph.constant('i8', outcome), read('i8', outcomes)),
   ];
@@ -75,7 +85,7 @@ function resultOf(
   // TypeScript's null is a NaN here, which spares reading the outcome.
   if (type.kind === 'float') return anyReal(graph, read('f64', numbers), routine ? valid : []);
   const [low, high] = routine?.givesPosition ? POSITIONS : limitsOf(type);
-  return wholeOf(graph.resize(read('i64', numbers), laneFor(low, high)), low, high, valid);
+  return wholeOf(graph.resize(read(lane, numbers), laneFor(low, high)), low, high, valid);
 }
 
 /** Every set of values that some arguments can have, numbered. */

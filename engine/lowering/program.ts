@@ -58,7 +58,9 @@ export interface CallStep {
   readonly wanted: Operand;
   readonly domain?: number;
   readonly type: DataType;
-  /** By row or by place in the domain: an `Outcome` byte, and a number in 8 bytes, which for `pool` is a span. */
+  /** The width of a result's number. A bool has none, and that for `pool` is a span. */
+  readonly lane: 'i8' | 'i32' | 'i64';
+  /** By row or by place in the domain: an `Outcome` byte, and a number. */
   readonly outcomes: Operand;
   readonly numbers: Operand;
   readonly pool?: Pool;

@@ -10,6 +10,7 @@ import type { Value } from '../../types/data-type.ts';
 import { domainCells, firstPending, gatherCells, publish } from './call-routines.ts';
 import type { CallContext } from './calls.ts';
 import type { Heap } from './heap.ts';
+import { readSpans } from './pools.ts';
 import { scriptOf } from './script-call.ts';
 
 /** The cells of so many calls stay in the fastest cache. */
@@ -46,14 +47,14 @@ export class Batch {
   /** Gives how many calls went to TypeScript. Unless it `runsScript`, those stay pending. */
   compute(list: Address, count: number, heap: Heap, runsScript = true): number {
     if (count === 0) return 0;
-    const { routine, type, numbers, outcomes } = this.#step;
+    const { routine, lane, numbers, outcomes } = this.#step;
     const { arena, arrays } = this.#context;
     if (routine) this.#runRoutine(routine, list, count, heap);
     else this.#outcomes.fill(Outcome.pending, 0, count);
     const scripted = runsScript ? this.#runScript(arena.view(Int32Array, list, count), heap) : 0;
     publish(
       arena,
-      type.kind === 'bool' ? 'i8' : 'i64',
+      lane,
     )({
       list,
       count,
@@ -73,18 +74,20 @@ export class Batch {
       arena.view(BigInt64Array, cells, this.capacity).fill(cell);
       return () => undefined;
     }
+    const parts = arg.pool && pools.partsOf(arg.pool);
+    const lane = parts ? 'i32' : 'i64';
     // Codes wait in the results' cells, which are free until the routine runs.
-    const numbers = arg.pool ? this.#results.byteOffset : cells;
-    const readSpans = arg.pool && pools.spanReaderOf(arg.pool);
+    const numbers = parts ? this.#results.byteOffset : cells;
+    if (parts && arg.kind === 'domain' && arg.low === 0n && arg.size === this.#step.domain) {
+      return (list, count) => readSpans(arena, parts, list, count, cells);
+    }
     return (list, count) => {
-      if (arg.kind === 'domain') {
-        const { stride, size, low } = arg;
-        domainCells(arena, size === this.#step.domain)({ list, count, stride, size, low, cells: numbers });
+      if (arg.kind === 'array') {
+        gatherCells(arena, lane)({ list, count, data: arrays(Uint8Array, arg.data).byteOffset, cells: numbers });
       } else {
-        const data = arrays(Uint8Array, arg.data).byteOffset;
-        gatherCells(arena, arg.pool ? 'i32' : 'i64')({ list, count, data, cells: numbers });
+        domainCells(arena, lane)({ ...arg, list, count, cells: numbers });
       }
-      readSpans?.(numbers, count, cells);
+      if (parts) readSpans(arena, parts, numbers, count, cells);
     };
   }
 

@@ -88,22 +88,21 @@ export const gatherCells = routine({
   variants: combinations(['i32', 'i64']),
   write({ list, count, data, cells }, lane) {
     forEach(count, (index) => {
-      const value = arrayAt(lane, data).get(arrayAt('i32', list).get(index));
-      arrayAt('i64', cells).set(index, value.to('i64'));
+      arrayAt(lane, cells).set(index, arrayAt(lane, data).get(arrayAt('i32', list).get(index)));
     });
   },
 });
 
-/** The values that one argument has at places of a domain, which it may have alone. */
+/** The values that one argument has at places of a domain. */
 export const domainCells = routine({
   name: 'domain cells',
   params: { list: 'i32', count: 'i32', stride: 'i32', size: 'i32', low: 'i64', cells: 'i32' },
-  variants: combinations([false, true]),
-  write({ list, count, stride, size, low, cells }, isAlone) {
+  variants: combinations(['i32', 'i64']),
+  write({ list, count, stride, size, low, cells }, lane) {
     forEach(count, (index) => {
       const place = arrayAt('i32', list).get(index);
-      const offset = isAlone ? place : place.over(stride, 'unsigned').remainder(size, 'unsigned');
-      arrayAt('i64', cells).set(index, low.plus(offset.to('i64')));
+      const offset = place.over(stride, 'unsigned').remainder(size, 'unsigned');
+      arrayAt(lane, cells).set(index, low.plus(offset.to('i64')));
     });
   },
 });
@@ -120,7 +119,7 @@ export const spansOfCodes = routine({
   write({ codes, count, first, size, source, spans }, kind) {
     const [entryAt, touched] = [dictionaryAt(source, size), variable(0)];
     forEach(count, (index, { next }) => {
-      const code = arrayAt('i64', codes).get(index).to('i32').minus(first);
+      const code = arrayAt('i32', codes).get(index).minus(first);
       next(code.atLeast(size, 'unsigned'));
       if (kind === 'table') return arrayAt('i64', spans).set(index, arrayAt('i64', source).get(code));
       const span = entryAt(code);
@@ -138,16 +137,18 @@ export const spansOfCodes = routine({
 export const publish = routine({
   name: 'publish',
   params: { list: 'i32', count: 'i32', results: 'i32', known: 'i32', numbers: 'i32', outcomes: 'i32' },
-  variants: combinations(['i8', 'i64']),
+  variants: combinations(['i8', 'i32', 'i64']),
   write({ list, count, results, known, numbers, outcomes }, lane) {
-    const scatter = (element: typeof lane, from: Scalar, to: Scalar): void => {
+    const forEachKnown = (store: (place: Scalar, index: Scalar, outcome: Scalar) => void): void => {
       fence();
       forEach(count, (index, { next }) => {
-        next(arrayAt('u8', known).get(index).equals(Outcome.pending));
-        arrayAt(element, to).set(arrayAt('i32', list).get(index), arrayAt(element, from).get(index));
+        const outcome = arrayAt('u8', known).get(index);
+        next(outcome.equals(Outcome.pending));
+        store(arrayAt('i32', list).get(index), index, outcome);
       });
     };
-    if (lane === 'i64') scatter('i64', results, numbers);
-    scatter('i8', known, outcomes);
+    if (lane !== 'i8')
+      forEachKnown((place, index) => arrayAt(lane, numbers).set(place, arrayAt('i64', results).get(index)));
+    forEachKnown((place, _, outcome) => arrayAt('u8', outcomes).set(place, outcome));
   },
 });

@@ -8,7 +8,8 @@ import type { Allocator } from './heap.ts';
 // A memo's own words. One more follows for each step: the address of its tables, if it is a call with a domain.
 const BLOCKS_LEFT = 0;
 const LAST_ALLOCATION = 1;
-const FIRST_CALL = 2;
+const IS_KEPT = 2;
+const FIRST_CALL = 3;
 
 /** An allocation starts with the address of the one before it. A call's tables start with `claimed`. */
 const HEADER_BYTES = 16;
@@ -82,9 +83,14 @@ export class Memo implements Allocator {
     };
   }
 
+  /** Leaves the memory to the job's scope, for what reads results after the scan. */
+  keep(): void {
+    Atomics.store(this.#words, IS_KEPT, 1);
+  }
+
   /** After the last block, on whichever thread, the memory goes. */
   finishBlock(): void {
-    if (Atomics.sub(this.#words, BLOCKS_LEFT, 1) !== 1) return;
+    if (Atomics.sub(this.#words, BLOCKS_LEFT, 1) !== 1 || this.#words[IS_KEPT]) return;
     for (let address = this.#words[LAST_ALLOCATION]; address !== 0; ) {
       const before = this.#linkAt(address)[0];
       this.#scope.free(address);

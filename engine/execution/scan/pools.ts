@@ -10,16 +10,35 @@ import type { Heap } from './heap.ts';
 /** The whole of a program's scratch operand. */
 export type Arrays = <View>(type: ArrayType<View>, operand: Operand) => View;
 
-/** Writes the span of each of some codes, which are in 8-byte cells. It leaves those of codes outside the pool. */
-export type SpanReader = (codes: Address, count: number, spans: Address) => void;
+/** The codes of a pool from `first` on, as entries of a dictionary or as a table of spans. It is plain data. */
+export interface PoolPart {
+  readonly kind: 'dictionary' | 'table';
+  readonly first: number;
+  readonly size: number;
+  readonly source: Address;
+}
+
+/** Writes the span of each of some int32 codes. It leaves those of codes outside the pool. */
+export function readSpans(
+  arena: Arena,
+  parts: readonly PoolPart[],
+  codes: Address,
+  count: number,
+  spans: Address,
+): void {
+  for (const { kind, first, size, source } of parts)
+    spansOfCodes(arena, kind)({ codes, count, first, size, source, spans });
+  // Another thread may have grown the arena for these bytes.
+  arena.catchUp();
+}
 
 /** A larger pool's values are decoded each time, since keeping them all would cost more. */
 const DECODED_LIMIT = 1 << 18;
 
-type Part = Exclude<Pool, { kind: 'joined' }>;
+type Leaf = Exclude<Pool, { kind: 'joined' }>;
 
-function partsOf(pool: Pool): Part[] {
-  return pool.kind === 'joined' ? pool.parts.flatMap(partsOf) : [pool];
+function leavesOf(pool: Pool): Leaf[] {
+  return pool.kind === 'joined' ? pool.parts.flatMap(leavesOf) : [pool];
 }
 
 /** The values behind a program's codes, on one thread. */
@@ -57,18 +76,18 @@ export class Pools {
     }
   }
 
-  spanReaderOf(pool: Pool): SpanReader {
+  partsOf(pool: Pool): PoolPart[] {
     let next = 0;
-    const parts = partsOf(pool).map((part) => {
-      const read = spansOfCodes(this.#arena, part.kind === 'dictionary' ? 'dictionary' : 'table');
-      next += part.size;
-      return { read, first: next - part.size, size: part.size, source: this.#sourceOf(part) };
+    return leavesOf(pool).map((leaf) => {
+      const { size } = leaf;
+      next += size;
+      return {
+        kind: leaf.kind === 'dictionary' ? leaf.kind : 'table',
+        first: next - size,
+        size,
+        source: this.#sourceOf(leaf),
+      };
     });
-    return (codes, count, spans) => {
-      for (const { read, first, size, source } of parts) read({ codes, count, first, size, source, spans });
-      // Another thread may have grown the arena for these bytes.
-      this.#arena.catchUp();
-    };
   }
 
   /** The start and end of a constant's bytes. */
@@ -80,14 +99,14 @@ export class Pools {
 
   /** Whether every code of a lasting pool has a span by now, which is empty for a null. */
   isComplete(pool: Pool): boolean {
-    return partsOf(pool).every((part) => {
+    return leavesOf(pool).every((part) => {
       if (part.kind !== 'results') return true;
       const outcomes = this.#arrays(Uint8Array, part.outcomes as Operand).byteOffset;
       return firstPending(this.#arena)({ outcomes, from: 0, to: part.size }) === part.size;
     });
   }
 
-  #sourceOf(part: Part): Address {
+  #sourceOf(part: Leaf): Address {
     if (part.kind === 'dictionary') return part.dictionary.address;
     if (part.kind === 'results') return this.#arrays(Uint8Array, part.spans).byteOffset;
     return this.#heap().store(new Uint8Array(this.spanOf(part.type, part.value).buffer));
