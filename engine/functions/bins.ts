@@ -3,7 +3,7 @@ import type { Node } from '../kernels/graph.ts';
 import { choose } from '../lowering/choice.ts';
 import { floorRemainder } from '../lowering/division.ts';
 import type { Emitter, Real, Whole } from '../lowering/lowered.ts';
-import { anyReal } from '../lowering/real.ts';
+import { anyReal, atOneScale, realConstant, realFromWhole } from '../lowering/real.ts';
 import * as wholes from '../lowering/whole.ts';
 import type { Call, Expr } from '../plan/expression.ts';
 import { daysFromCivil, SECONDS_PER_DAY } from '../types/calendar.ts';
@@ -38,9 +38,8 @@ function originOf(type: DataType): bigint {
 }
 
 /** It works on remainders, so nothing overflows unless the edge itself does. */
-function emitExact(emitter: Emitter, call: Call, edge: Edge): Whole {
+function edgeOfWhole(emitter: Emitter, [x, given, offset]: readonly Whole[], origin: bigint, edge: Edge): Whole {
   const { graph } = emitter;
-  const [x, given, offset] = call.args.map((arg) => wholeArgument(emitter, arg));
   const [zero, one] = [0n, 1n].map((n) => wholes.wholeConstant(graph, n));
   if (given.low <= 0n) emitter.check([graph.compare('atMost', ...wholes.aligned(graph, given, zero))], BAD_WIDTH);
   const width = given.low > 0n ? given : wholes.greatest(graph, given, one);
@@ -54,9 +53,7 @@ function emitExact(emitter: Emitter, call: Call, edge: Edge): Whole {
     const turn = choose(emitter, [wholes.isNegative(graph, gap.node)], width, zero);
     return wholes.bounded(wholes.add(emitter, gap, turn), 0n, width.high - 1n);
   };
-  const shifts = [wholes.wholeConstant(graph, originOf(call.type)), offset ?? zero].filter(
-    (shift) => shift.low || shift.high,
-  );
+  const shifts = [wholes.wholeConstant(graph, origin), offset ?? zero].filter((shift) => shift.low || shift.high);
   const past = shifts.map(restOf).reduce(minus, restOf(x));
   const result = edge === 'lower' ? wholes.subtract(emitter, x, past) : wholes.add(emitter, x, minus(zero, past));
   const isRegular = width.low === width.high && offset?.low === offset?.high;
@@ -77,6 +74,20 @@ function wholeningPower(args: readonly Expr[]): number {
   const scale = Math.max(0, ...scales);
   const power = Number(`1e${scale}`);
   return scale <= 12 && args.every((arg) => Math.abs(Number(constantOf(arg))) * power < 1e13) ? power : 1;
+}
+
+/** Packed floats are binned as integers, which gives the same edges and keeps sums and keys in integer lanes. */
+function emitPacked(emitter: Emitter, { args: [value, ...sizes] }: Call, edge: Edge): Real | undefined {
+  const { graph } = emitter;
+  const constants = sizes.map((size) => constantOf<number>(size)).filter((size) => size !== undefined);
+  const reals = [emitter.real(value), ...constants.map((size) => realConstant(graph, size))];
+  const given = reals.flatMap(({ scaled }) => (scaled?.exact ? [scaled] : []));
+  if (given.length <= sizes.length) return undefined;
+  const finest = given.reduce((a, b) => (a.scale < b.scale ? b : a));
+  const digits = given.map((each) => atOneScale(emitter, each, finest)?.[0]);
+  if (!digits.every((each) => each !== undefined) || digits.some((each) => wholes.magnitudeOf(each) > 2n ** 40n))
+    return undefined;
+  return realFromWhole(graph, edgeOfWhole(emitter, digits, 0n, edge), finest.scale);
 }
 
 /** Edges are worked out in whole numbers and divided once, so the third bin of width 0.1 starts at 0.3 exactly. */
@@ -140,7 +151,13 @@ function overloadsOf(edge: Edge): Overload[] {
     kind: 'scalar',
     ...signature,
     returns: ([x]) => x.type,
-    emit: (emitter, call) => emitExact(emitter, call, edge),
+    emit: (emitter, call) =>
+      edgeOfWhole(
+        emitter,
+        call.args.map((arg) => wholeArgument(emitter, arg)),
+        originOf(call.type),
+        edge,
+      ),
     prepare: (call) => prepareExact(call, edge),
   });
   return [
@@ -150,7 +167,7 @@ function overloadsOf(edge: Edge): Overload[] {
       params: paramsOf(FLOAT64, FLOAT64),
       returns: FLOAT64,
       neverFails: false,
-      emit: (emitter, call) => emitFloat(emitter, call, edge),
+      emit: (emitter, call) => emitPacked(emitter, call, edge) ?? emitFloat(emitter, call, edge),
     },
     exact({
       params: paramsOf('any', 'any').map((param, n) => ({ ...param, shownAs: n ? 'duration' : 'timestamp' })),

@@ -156,7 +156,7 @@ function between(graph: Graph, { node, low, high }: Real, least: number, greates
 }
 
 /** A result where the arguments are usual, and that of `prepare` elsewhere. */
-function whereUsual(emitter: Emitter, usual: Masks, { node }: Float): Real {
+function whereUsual(emitter: Emitter, usual: Masks, node: Node): Real {
   const result = realOf(node, -Number.MAX_VALUE, Number.MAX_VALUE);
   if (usual.length === 0) return result;
   return choose(
@@ -174,20 +174,26 @@ const GREATEST_POWER = 16;
 /** So many quarter turns, times a part of `HALF_PI`, are exact. */
 const GREATEST_ANGLE = 2 ** 20;
 
-/** The natural logarithm, or with a factor that to another base. */
-export function emitLog(emitter: Emitter, x: Real, factor?: readonly number[]): Real {
-  const log = logOf(new Float(emitter.graph, x.node));
-  const [large, small] = factor ? product(log, factor) : log;
-  return whereUsual(emitter, between(emitter.graph, x, ...NORMAL), large.plus(small));
+function ofOneFloat(
+  emitter: Emitter,
+  x: Real,
+  [least, greatest]: readonly number[],
+  compute: (x: Float) => Float,
+): Real {
+  const result = emitter.tabulateFloat(x, (graph, node) => compute(new Float(graph, node)).node);
+  return whereUsual(emitter, between(emitter.graph, x, least, greatest), result);
 }
 
-export function emitExp(emitter: Emitter, x: Real): Real {
-  const float = new Float(emitter.graph, x.node);
-  return whereUsual(
-    emitter,
-    between(emitter.graph, x, -GREATEST_EXPONENT, GREATEST_EXPONENT),
-    expOf([float, float.of(0)]),
-  );
+/** The natural logarithm, or with a factor that to another base. */
+export function emitLog(emitter: Emitter, real: Real, factor?: readonly number[]): Real {
+  return ofOneFloat(emitter, real, NORMAL, (x) => {
+    const [large, small] = factor ? product(logOf(x), factor) : logOf(x);
+    return large.plus(small);
+  });
+}
+
+export function emitExp(emitter: Emitter, real: Real): Real {
+  return ofOneFloat(emitter, real, [-GREATEST_EXPONENT, GREATEST_EXPONENT], (x) => expOf([x, x.of(0)]));
 }
 
 export function emitPower(emitter: Emitter, base: Real, exponent: Real): Real {
@@ -198,13 +204,13 @@ export function emitPower(emitter: Emitter, base: Real, exponent: Real): Real {
     ...between(graph, base, 1 / reach, reach),
     ...between(graph, exponent, -GREATEST_POWER, GREATEST_POWER),
   ];
-  return whereUsual(emitter, usual, expOf(product(logOf(new Float(graph, base.node)), [y.head, y.minus(y.head)])));
+  return whereUsual(emitter, usual, expOf(product(logOf(new Float(graph, base.node)), [y.head, y.minus(y.head)])).node);
 }
 
-export function emitSine(emitter: Emitter, x: Real, quarterTurns: 0 | 1): Real {
-  const { graph } = emitter;
-  const sine = sineOf(new Float(graph, x.node), quarterTurns);
-  // The sine of -0 is -0.
-  const signed = quarterTurns === 0 ? new Float(graph, graph.select([isZero(graph, x.node)], x.node, sine.node)) : sine;
-  return whereUsual(emitter, between(graph, x, -GREATEST_ANGLE, GREATEST_ANGLE), signed);
+export function emitSine(emitter: Emitter, real: Real, quarterTurns: 0 | 1): Real {
+  return ofOneFloat(emitter, real, [-GREATEST_ANGLE, GREATEST_ANGLE], (x) => {
+    const [{ graph }, sine] = [x, sineOf(x, quarterTurns)];
+    // The sine of -0 is -0.
+    return quarterTurns === 0 ? new Float(graph, graph.select([isZero(graph, x.node)], x.node, sine.node)) : sine;
+  });
 }

@@ -105,6 +105,15 @@ function fromReal(emitter: Emitter, cast: Cast, real: Real): Lowered | undefined
     return realOf(node, Math.fround(real.low), Math.fround(real.high), real.valid);
   }
   if (to.kind !== 'int' || !fitsInt64(...limitsOf(to))) return undefined;
+  if (real.scaled?.exact) {
+    const { whole, scale } = real.scaled;
+    const power = powerOfTen(scale);
+    const [low, high] = limitsOf(to);
+    if (power < 2n ** 31n && whole.low / power >= low && whole.high / power <= high) {
+      const truncated = scale === 0 ? whole : quotient(graph, whole, wholeConstant(graph, power));
+      return { ...truncated, valid: real.valid, input: undefined };
+    }
+  }
 
   // Both limits are powers of two, so they are exact as floats.
   const [least, greatest] = limitsOf(to);

@@ -17,6 +17,17 @@ import {
 /** Below this, the rounded quotient of two floats has the same whole part as the true one. */
 const FLOAT_DIVISION_LIMIT = 2n ** 51n;
 
+const RECIPROCAL_BITS = 29;
+const RECIPROCAL_LIMIT = 2n ** BigInt(RECIPROCAL_BITS);
+
+/** The reciprocal is rounded up, with enough digits that the excess never reaches the next integer. */
+function timesReciprocal(graph: Graph, a: Whole, divisor: bigint): Node {
+  const bits = RECIPROCAL_BITS + divisor.toString(2).length;
+  const reciprocal = graph.argument('i32', ((1n << BigInt(bits)) + divisor - 1n) / divisor);
+  const product = graph.node('multiplyWidening', 'i64', [graph.resize(a.node, 'i32'), reciprocal]);
+  return graph.resize(graph.shift('shiftRight', product, bits), 'i32');
+}
+
 /** `a / b` toward zero, and null where `b` is zero. The least int64 divided by -1 wraps. */
 export function quotient(graph: Graph, a: Whole, b: Whole): Whole {
   const reach = lesser(magnitudeOf(a), INT64_MAX);
@@ -25,6 +36,9 @@ export function quotient(graph: Graph, a: Whole, b: Whole): Whole {
       ? [a.low / (a.low < 0n ? b.low : b.high), a.high / (a.high < 0n ? b.high : b.low)]
       : [-magnitudeOf(a), reach];
   const valid = both(both(a.valid, b.valid), nonZero(graph, b));
+  if (a.low >= 0n && a.high < RECIPROCAL_LIMIT && b.low === b.high && b.low > 0n && b.low < RECIPROCAL_LIMIT) {
+    return wholeOf(timesReciprocal(graph, a, b.low), low, high, valid);
+  }
   if (dividesAsFloats(a, b)) return wholeFromFloat(graph, floatQuotient(graph, a, b, 'truncate'), low, high, valid);
 
   // The instruction traps on 0 and may on -1, even in a row that does not count.

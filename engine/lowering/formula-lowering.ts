@@ -2,7 +2,7 @@ import type { Arena } from '../columns/arena.ts';
 import { isWide } from '../columns/codec.ts';
 import { BodkinError } from '../errors.ts';
 import type { ScalarOverload } from '../functions/definition.ts';
-import { both, type Graph, type Masks } from '../kernels/graph.ts';
+import { both, type Graph, type Masks, type Node } from '../kernels/graph.ts';
 import type { Operand } from '../kernels/operand.ts';
 import { SPILL_BYTES } from '../kernels/sinks.ts';
 import type { ValueRoutine } from '../kernels/value-routine.ts';
@@ -153,6 +153,10 @@ export class FormulaLowering implements Emitter {
     if (input.form === 'whole' && isSmallRange(input, this.rows)) return this.#builder.lookUp(input, compute);
     this.#builder.stayLocal();
     return this.#callOn(input, compute, INT64) as Whole;
+  }
+
+  tabulateFloat(input: Real, compute: (graph: Graph, x: Node) => Node): Node {
+    return this.#builder.tabulateFloat(input, compute);
   }
 
   /** Calls a function that has a result for every value, so that the result is null just where its input is. */

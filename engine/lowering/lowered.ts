@@ -124,4 +124,6 @@ export interface Emitter {
    * lookup where that range is small beside the rows.
    */
   tabulate(input: Whole, compute: (input: bigint) => bigint): Whole;
+  /** The same for a costly function of a float, which is built from operations and gives some float for any. */
+  tabulateFloat(input: Real, compute: (graph: Graph, x: Node) => Node): Node;
 }

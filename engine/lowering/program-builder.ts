@@ -5,13 +5,14 @@ import { BLOCK_ROWS, type Dictionary, dataOf } from '../columns/column.ts';
 import { LANE_ARRAY, laneFor } from '../columns/lane.ts';
 import type { Scope } from '../columns/scope.ts';
 import { Graph, type Node } from '../kernels/graph.ts';
-import type { Operand } from '../kernels/operand.ts';
+import { type Operand, port } from '../kernels/operand.ts';
 import { CELL_BYTES, type Sink } from '../kernels/sink.ts';
 import { STRIDE_ROWS } from '../kernels/wat.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import type { DataType, Value } from '../types/data-type.ts';
-import type { Lowered, Pool, Whole } from './lowered.ts';
-import { assembleProgram, type Effect, type Program } from './program.ts';
+import type { Lowered, Pool, Real, Whole } from './lowered.ts';
+import { assembleProgram, type Effect, type Program, type Table } from './program.ts';
+import { realFromWhole } from './real.ts';
 import { tableIndex } from './small-range.ts';
 import { greater, lesser, wholeOf } from './whole.ts';
 
@@ -20,6 +21,10 @@ function constantsOf(pool: Pool): Value[] | undefined {
   const [first, second] = pool.parts.map(constantsOf);
   return first && second && first.concat(second);
 }
+
+/** Each thread computes a table of floats for itself, so one must be small, and save many rows their work. */
+const LARGEST_FLOAT_TABLE = 2 ** 17;
+const ROWS_PER_FLOAT = 8;
 
 /** Collects what a program does, in order. */
 export class ProgramBuilder {
@@ -34,6 +39,7 @@ export class ProgramBuilder {
   readonly #scope: Scope;
   readonly #effects: Effect[] = [];
   readonly #spilled = new Map<Node, Operand>();
+  readonly #tables: Table[] = [];
   #local = false;
   #hasTables = false;
 
@@ -88,6 +94,26 @@ export class ProgramBuilder {
     return wholeOf(node, low, high, input.valid);
   }
 
+  /** A function of a float; looked up in a table, if the float is packed and has few values. */
+  tabulateFloat({ node, scaled }: Real, compute: (graph: Graph, x: Node) => Node): Node {
+    const size = scaled?.exact ? Number(scaled.whole.high - scaled.whole.low) + 1 : Infinity;
+    if (!scaled || size > Math.min(LARGEST_FLOAT_TABLE, this.rows / ROWS_PER_FLOAT)) return compute(this.graph, node);
+    const { low, high } = scaled.whole;
+    const filler = new ProgramBuilder(this.runtime, this.#scope, this.rows);
+    const { graph } = filler;
+    const first = graph.apply(
+      'add',
+      graph.node('constant', 'i64', [], { kind: 'position', offset: 0 }),
+      graph.argument('i64', low),
+    );
+    const digits = wholeOf(graph.apply('add', first, graph.resize(graph.node('row', 'i32', []), 'i64')), low, high);
+    const x = realFromWhole(graph, digits, scaled.scale) as Real;
+    filler.sink({ op: 'store', inputs: [compute(graph, x.node)], operands: [port(0)] });
+    const floats: Operand = { kind: 'scratch', bytes: size * CELL_BYTES };
+    this.#tables.push({ program: filler.finish(), floats });
+    return this.graph.lookUp(floats, 'f64', tableIndex(this.graph, scaled.whole));
+  }
+
   /** A choice among constants, such as labels, as codes of a dictionary. Other values stay as they are. */
   withDictionary(value: Lowered, type: DataType): Lowered {
     const constants = value.form === 'coded' && isAlwaysCoded(type) ? constantsOf(value.pool) : undefined;
@@ -106,7 +132,13 @@ export class ProgramBuilder {
   finish(): Program {
     const { library, tuning } = this.runtime;
     const fuse = !library.canCompile || this.rows >= tuning.fuseFromRows;
-    return assembleProgram(this.#effects, { library, fuse, arrayBytes: this.#arrayBytes, local: this.#local });
+    return assembleProgram(this.#effects, {
+      library,
+      fuse,
+      arrayBytes: this.#arrayBytes,
+      local: this.#local,
+      tables: this.#tables,
+    });
   }
 
   get #arrayBytes(): number {

@@ -17,12 +17,19 @@ import type { Pool } from './lowered.ts';
 /** What a thread does with each block. Unless it is `local` it is plain data. */
 export interface Program {
   readonly steps: readonly (KernelStep | CallStep | PauseStep)[];
+  readonly tables: readonly Table[];
   /** It calls a closure, so it runs on the thread that made it. */
   readonly local: boolean;
   /** Roughly the nanoseconds that a row takes. */
   readonly costPerRow: number;
   /** The most rows that it takes at once. */
   readonly maxRows: number;
+}
+
+/** Floats that a thread computes before its first block. The program writes those of its rows to port 0. */
+export interface Table {
+  readonly program: Program;
+  readonly floats: Operand;
 }
 
 export interface KernelStep {
@@ -107,13 +114,17 @@ export interface Assembly {
   /** The size of a scratch array that holds any lane for the largest block. */
   readonly arrayBytes: number;
   readonly local: boolean;
+  readonly tables: readonly Table[];
 }
 
 /** The sinks of one kernel, or a step between kernels. */
 type Stage = SinkEffect[] | CallStep | PauseStep;
 
 /** Turns effects into steps, in order. It fuses only if the library has every kernel that this takes. */
-export function assembleProgram(effects: readonly Effect[], { library, fuse, arrayBytes, local }: Assembly): Program {
+export function assembleProgram(
+  effects: readonly Effect[],
+  { library, fuse, arrayBytes, local, tables }: Assembly,
+): Program {
   const needed = effects.filter((effect) => !isSkip(effect));
   const sinks = needed.filter((effect) => effect.kind === 'sink');
   const weight = weightOfSinks(sinks);
@@ -127,7 +138,7 @@ export function assembleProgram(effects: readonly Effect[], { library, fuse, arr
   const costPerRow = calls.reduce((cost, call) => cost + (call.domain === undefined ? 50 : 5), 0.2 + weight / 100);
   // Only scratch arrays hold a program to one block, and those pass results between steps.
   const maxRows = fused?.length === 1 ? MAX_KERNEL_ROWS : BLOCK_ROWS;
-  return { steps, local, costPerRow, maxRows };
+  return { steps, tables, local, costPerRow, maxRows };
 }
 
 /** Neighbouring sinks share a kernel, as far as its weight allows. */

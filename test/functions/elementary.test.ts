@@ -60,6 +60,13 @@ test('pow is within the last place of the library’s', () => {
   expect(ARGUMENTS.filter((x, n) => unitsApart(results[n], x ** exponents[n]) > 1)).toEqual([]);
 });
 
+test('a table over a column of few values gives the same results', () => {
+  const packed = series(200_000, (n) => ((n % 20_001) - 500) / 100);
+  const direct = compute('log(x) + sin(x)', [...packed.slice(0, 20_001), Math.PI]);
+  const results = compute('log(x) + sin(x)', packed);
+  expect(results.findIndex((result, n) => !Object.is(result, direct[n % 20_001]))).toBe(-1);
+});
+
 test('a result that a float can hold is exact', () => {
   const powers = series(2000, (n) => series(17, (exponent) => [n + 1, exponent, BigInt(n + 1) ** BigInt(exponent)]))
     .flat()

@@ -1,4 +1,5 @@
 import type { Address, ArrayType } from '../../columns/arena.ts';
+import { BLOCK_ROWS } from '../../columns/column.ts';
 import { LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
@@ -6,7 +7,7 @@ import type { Kernel } from '../../kernels/compile.ts';
 import { bytesOf, type Operand, SLOT_BYTES } from '../../kernels/operand.ts';
 import { CELL_BYTES } from '../../kernels/sink.ts';
 import { SPILL_BYTES, SPILLED_VALUES } from '../../kernels/sinks.ts';
-import type { Check, KernelStep, Program } from '../../lowering/program.ts';
+import type { Check, KernelStep, Program, Table } from '../../lowering/program.ts';
 import type { TaskContext } from '../../scheduling/task.ts';
 import { textFormatter } from '../../types/format-value.ts';
 import { prepareCall } from './calls.ts';
@@ -61,6 +62,7 @@ export class ProgramRunner {
       const call = prepareCall(step, calls, tables?.claimed);
       return (block) => call(block.rows);
     });
+    for (const table of program.tables) this.#fill(table);
   }
 
   /** `pause` is called where the program pauses. */
@@ -80,6 +82,17 @@ export class ProgramRunner {
 
   close(): void {
     this.#scope.release();
+  }
+
+  #fill({ program, floats }: Table): void {
+    const filler = new ProgramRunner(program, this.memo, this.#context);
+    const table = this.array(Float64Array, floats);
+    for (let start = 0; start < table.length; start += BLOCK_ROWS) {
+      filler.ports[0] = table.subarray(start).byteOffset;
+      const rows = Math.min(BLOCK_ROWS, table.length - start);
+      filler.run({ start, position: 0, rows, data: [], validity: [], widths: [] });
+    }
+    filler.close();
   }
 
   #scratchAddress(operand: Operand, bytes: number): Address {
