@@ -1,9 +1,10 @@
 import { columnFromValues } from '../columns/build.ts';
+import type { Segment } from '../columns/column.ts';
 import { foldFormula } from '../optimizer/fold-constants.ts';
 import { substitute } from '../optimizer/formulas.ts';
 import type { Expr } from '../plan/expression.ts';
 import { type Call, conjunctsOf } from '../plan/expression.ts';
-import type { NumberNode, PlanNode, UnionNode, ValuesNode } from '../plan/node.ts';
+import type { AggregateNode, NumberNode, PlanNode, UnionNode, ValuesNode } from '../plan/node.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import type { Work } from '../scheduling/task.ts';
 import { aggregate } from './aggregate/aggregate.ts';
@@ -37,6 +38,8 @@ export function* open(node: PlanNode, execution: Execution, sieves: readonly Sie
       return openValues(node, execution);
     case 'union':
       return yield* openUnion(node, execution);
+    case 'aggregate':
+      return yield* openAggregate(node, sieves, execution);
     case 'join':
       return yield* join(node, sieves, open, execution);
   }
@@ -57,19 +60,31 @@ export function* open(node: PlanNode, execution: Execution, sieves: readonly Sie
       return yield* rowsInWindow(input, { skip: node.offset, take: node.count }, node.output, execution);
     case 'sort':
       return relationOver(node.output, [yield* (node.limit === undefined ? sort : topRows)(input, node, execution)]);
-    case 'aggregate': {
-      const [keys, calls] = [
-        node.keys.map(({ formula }) => formula),
-        node.aggregates.map(({ formula }): Call => formula),
-      ];
-      const columns = [...node.keys, ...node.aggregates].map(({ column }) => column);
-      return relationOver(columns, [yield* aggregate(input, keys, calls, execution, execution.scope, node.kept)]);
-    }
     case 'window':
       return yield* window(input, node, execution);
     case 'fillGaps':
       return yield* fillGaps(input, node, execution);
   }
+}
+
+/** For each query, the results of shared aggregates that it has computed, by their groups' and columns' numbers. */
+const SHARED = new WeakMap<Execution, Map<number, { result: Segment; numbers: readonly number[] }>>();
+
+function* openAggregate(node: AggregateNode, sieves: readonly Sieve[], execution: Execution): Work<Relation> {
+  const { keys, aggregates, shared } = node;
+  const columns = [...keys, ...aggregates].map(({ column }) => column);
+  const known = shared && SHARED.get(execution)?.get(shared.groups);
+  if (known && shared.columns.every((number) => known.numbers.includes(number))) {
+    const { result, numbers } = known;
+    const own = shared.columns.map((number) => result.columns[numbers.indexOf(number)]);
+    return relationOver(columns, [{ rows: result.rows, columns: own }]);
+  }
+  const input = yield* open(node.input, execution, sievesBelow(node, sieves));
+  const [by, calls] = [keys.map(({ formula }) => formula), aggregates.map(({ formula }): Call => formula)];
+  const result = yield* aggregate(input, by, calls, execution, execution.scope, node.kept);
+  if (shared)
+    SHARED.set(execution, (SHARED.get(execution) ?? new Map()).set(shared.groups, { result, numbers: shared.columns }));
+  return relationOver(columns, [result]);
 }
 
 function openValues({ output, rows, values }: ValuesNode, { scope }: Execution): Relation {

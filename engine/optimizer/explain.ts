@@ -75,7 +75,10 @@ class PlanWriter {
         return `number ${this.column(node.position)}`;
       case 'aggregate':
         return clauses(
-          [node.kept ? 'kept aggregate' : 'aggregate', this.#definitions(node.aggregates)],
+          [
+            node.kept ? 'kept aggregate' : node.shared ? 'shared aggregate' : 'aggregate',
+            this.#definitions(node.aggregates),
+          ],
           ['by', this.#definitions(node.keys)],
         );
       case 'sort':

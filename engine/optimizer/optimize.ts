@@ -7,6 +7,7 @@ import { planSifting } from './plan-sifting.ts';
 import { pruneColumns } from './prune-columns.ts';
 import { pushFilters } from './push-filters.ts';
 import { pushLimits } from './push-limits.ts';
+import { shareAggregates } from './share-aggregates.ts';
 import { type ColumnMaker, shareRepeats } from './share-repeats.ts';
 
 /**
@@ -20,5 +21,6 @@ export function optimize(root: PlanNode, runtime: Runtime, makeColumn: ColumnMak
   const moved = pushLimits(foldConstants(pushFilters(folded, runtime.registry), runtime));
   const pruned = limitRanks(mergeComputes(pruneColumns(moved)), runtime.registry);
   const shared = shareRepeats(pruned, runtime.registry, makeColumn);
-  return planSifting(shared === pruned ? pruned : mergeComputes(pruneColumns(shared)));
+  const final = shared === pruned ? pruned : mergeComputes(pruneColumns(shared));
+  return planSifting(shareAggregates(final, runtime.registry));
 }

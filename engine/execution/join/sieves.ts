@@ -74,7 +74,7 @@ export function* valuesIn(
 /** Whether sieves are better handed to the node's inputs than applied to its rows. */
 export function passesSieves(node: PlanNode): boolean {
   if (node.kind === 'filter' || node.kind === 'compute') return passesSieves(node.input);
-  return node.kind === 'join' || (node.kind === 'aggregate' && !node.kept);
+  return node.kind === 'join' || (node.kind === 'aggregate' && !node.kept && !node.shared);
 }
 
 /** The sieves that the one input of a node can take, given that it `passesSieves`. */
