@@ -30,13 +30,13 @@ export class WordTable {
   /** Replaces each of `numbers` that is not 0 by the number of the row's key, which is added if it is new; and counts them. */
   add(words: readonly Int32Array[], numbers: Int32Array): number {
     return eachBatch(words, numbers, this.#context, (batch) => {
-      this.reserve(this.entries.keys + batch.count, words.length);
+      this.#reserve(this.entries.keys + batch.count, words.length);
       this.entries = { ...this.entries, keys: probe(this.entries, batch, true, this.#context) };
     });
   }
 
-  /** Makes room for so many keys in all. At most half the entries are filled. */
-  reserve(keys: number, words: number): void {
+  /** At most half the entries are filled. */
+  #reserve(keys: number, words: number): void {
     const old = this.entries;
     const bits = Math.ceil(Math.log2(Math.max(2 * keys, Math.min(8 * keys, SPARSE_ENTRIES), 2)));
     if (bits <= old.bits) return;

@@ -9,18 +9,18 @@ import type { Execution } from '../../scheduling/execution.ts';
 import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { gather } from '../gather.ts';
 import { ascending, orderRows } from '../sort/order-rows.ts';
-import { type Entries, WordTable } from '../word-table.ts';
-import { CHUNK_ROWS, inChunks, type KeySet, keySetOf, numberKeys } from './key-set.ts';
+import { type HashedKeys, hashKeys } from './hashed-keys.ts';
+import { inChunks, type KeySet, keySetOf, numberKeys } from './key-set.ts';
 import { type KeyArrays, type KeyCoding, type KeyColumns, writeKeys } from './keys.ts';
 import { keepsRight } from './pairs.ts';
+import { mostPlaces } from './sieves.ts';
 
 /**
- * The right side's rows by key. Its keys are numbered from 1, by a set or else by a hash table, and 0 stands for one that
- * it lacks. The arrays lie in the arena.
+ * The right side's rows by key. Its keys are numbered from 1, and 0 stands for one that it lacks.
+ * The arrays lie in the arena.
  */
 export interface RowIndex {
-  readonly set?: KeySet;
-  readonly entries?: Entries;
+  readonly keys: KeySet | HashedKeys;
   /**
    * The rows with key number `n` are `rows` from `starts[n]` up to `starts[n + 1]`. Without `starts`, no key has two, and
    * its row is `rows[n]`; without `rows` too, it is `n - 1`. `rows[0]` is -1.
@@ -35,6 +35,7 @@ type Wanted = 'presence' | 'rows' | 'ranges';
 interface Indexing {
   readonly keys: KeyArrays;
   readonly directSize: number | undefined;
+  readonly mostPlaces: number;
   readonly wanted: Wanted;
   /** The order that each key's rows are to have, if it is not their own. */
   readonly order: Int32Array | undefined;
@@ -105,33 +106,32 @@ const dealRows = routine({
   },
 });
 
-export const INDEX_ROWS = itemTask<Indexing, RowIndex>('indexRows', ({ keys, directSize, wanted, order }, context) => {
-  const { arena, scope, scratch } = context;
-  if (directSize === undefined) {
-    const table = new WordTable(context, scope);
-    const numbers = arena.view(Int32Array, keys.data, keys.rows);
-    table.add(keys.words, numbers.subarray(0, CHUNK_ROWS));
-    // Where the first keys all differ, the rest are likely to, and the table need not grow step by step.
-    if (table.entries.keys === CHUNK_ROWS) table.reserve(keys.rows, keys.words.length);
-    table.add(
-      keys.words.map((word) => word.subarray(CHUNK_ROWS)),
-      numbers.subarray(CHUNK_ROWS),
-    );
-    const { entries } = table;
-    return { entries, ...(wanted !== 'presence' && rowsByNumber(numbers, entries.keys, wanted, order, context)) };
-  }
-  const set = keySetOf([keys], directSize, false, context);
-  if (wanted === 'presence' || (wanted === 'rows' && set.ordered && set.count === keys.rows)) return { set };
-  const numbers = scratch.array(Int32Array, keys.rows);
-  const { cells, size } = set;
-  const { data, lane, low } = keys;
-  inChunks(keys.rows, (first, to) => {
-    const chunk = numbers.subarray(first).byteOffset;
-    numberKeys(arena, lane)({ cells, size, low, data, first, count: to - first, numbers: chunk, absent: 0 });
-  });
-  if (set.ordered && (!order || set.count === 1)) return { set, ...rowsInRuns(numbers, set.count, order, context) };
-  return { set, ...rowsByNumber(numbers, set.count, wanted, order, context) };
-});
+export const INDEX_ROWS = itemTask<Indexing, RowIndex>(
+  'indexRows',
+  ({ keys, directSize, mostPlaces, wanted, order }, context) => {
+    const { arena, scratch } = context;
+    if (directSize === undefined) {
+      const hashed = hashKeys(keys, mostPlaces, context);
+      const numbers = arena.view(Int32Array, keys.data, keys.rows);
+      return {
+        keys: hashed,
+        ...(wanted !== 'presence' && rowsByNumber(numbers, hashed.count, wanted, order, context)),
+      };
+    }
+    const set = keySetOf([keys], directSize, false, context);
+    if (wanted === 'presence' || (wanted === 'rows' && set.ordered && set.count === keys.rows)) return { keys: set };
+    const numbers = scratch.array(Int32Array, keys.rows);
+    const { cells, size } = set;
+    const { data, lane, low } = keys;
+    inChunks(keys.rows, (first, to) => {
+      const chunk = numbers.subarray(first).byteOffset;
+      numberKeys(arena, lane)({ cells, size, low, data, first, count: to - first, numbers: chunk, absent: 0 });
+    });
+    if (set.ordered && (!order || set.count === 1))
+      return { keys: set, ...rowsInRuns(numbers, set.count, order, context) };
+    return { keys: set, ...rowsByNumber(numbers, set.count, wanted, order, context) };
+  },
+);
 
 /** For numbers that never fall, whose rows need no dealing. */
 function rowsInRuns(
@@ -206,14 +206,20 @@ export function* indexRight(table: Segment, node: JoinNode, execution: Execution
     nearest &&
     (yield* orderRows(columnsOf(table, keys.length), [ascending(nearest.left.type)], {}, execution, working));
   const wanted: Wanted = condition || nearest ? 'ranges' : how === 'semi' || how === 'anti' ? 'presence' : 'rows';
-  const item = { keys: arrays[0], directSize: coding.directSize, wanted, order: sorted?.order };
+  const item = {
+    keys: arrays[0],
+    directSize: coding.directSize,
+    mostPlaces: mostPlaces(table.rows, 0, execution),
+    wanted,
+    order: sorted?.order,
+  };
   const cost = table.rows * INDEX_COST;
   const [index] = yield* performEach(INDEX_ROWS, [item], { cost, scope });
   working.release();
 
-  const { set, entries, starts, rows } = index;
+  const { starts, rows } = index;
   const isWorthMoving = table.rows > CACHED_ROWS && testedRows >= table.rows * PROBES_PER_ROW;
   if (!rows || starts || !isWorthMoving || keepsRight(how)) return { table, keyColumns, index, coding };
-  const inOrder = rows.subarray(1, 1 + (set?.count ?? entries?.keys ?? 0));
-  return { table: yield* gather(table, inOrder, execution, scope), keyColumns, index: { set, entries }, coding };
+  const inOrder = rows.subarray(1, 1 + index.keys.count);
+  return { table: yield* gather(table, inOrder, execution, scope), keyColumns, index: { keys: index.keys }, coding };
 }

@@ -127,7 +127,7 @@ function* readLeft(
 function* sievesOfRight({ table, index, coding }: Indexed, node: JoinNode, execution: Execution): Work<Sieve[]> {
   if (!node.sifting) return [];
   const { keys, isFiltered, leftRows } = node.sifting;
-  const { set } = index;
+  const set = 'kept' in index.keys ? undefined : index.keys;
   const low = coding.ranges[0]?.low as bigint;
   if (set && node.keys.length === 1) return keys.map(({ column }) => ({ set, low, column }));
   if (!isFiltered && table.rows * ROWS_PER_SIEVE_KEY > leftRows) return [];

@@ -7,7 +7,7 @@ import { scalar, variable } from '../../kernels/scalar.ts';
 import { splat, type Vector, vectorVariable } from '../../kernels/vector.ts';
 import { STRIDE_ROWS, times } from '../../kernels/wat.ts';
 import type { TaskContext } from '../../scheduling/task.ts';
-import { KEY_VARIANTS, Places, SET_PARAMS, wordsOf } from './places.ts';
+import { heldConstant, KEY_VARIANTS, Places, SET_PARAMS, wordsOf } from './places.ts';
 
 /**
  * Integers as a bit for each place in a range. Each 32 bits are followed by the count of all before them, so one read
@@ -72,11 +72,7 @@ const countCells = routine({
   params: { cells: 'i32', count: 'i32', before: 'i32' },
   result: 'i32',
   write({ cells, count, before }) {
-    const [array, total, zero] = [
-      arrayAt('i64', cells),
-      vectorVariable(splat('i32', before)),
-      splat('i32', count.shiftRight(31)),
-    ];
+    const [array, total, zero] = [arrayAt('i64', cells), vectorVariable(splat('i32', before)), heldConstant(0, count)];
     forRange(0, count, 4, (cell) => {
       const [bits] = wordsOf([array.getVector(cell), array.getVector(cell, 2)]);
       const own = bitCounts(bits);
@@ -145,7 +141,7 @@ export const numberKeys = routine({
   variants: combinations(INT_LANES),
   write(params, lane) {
     const finder = new Places(params, lane, false);
-    const [absent, one] = [splat('i32', params.absent), finder.constant(1)];
+    const [absent, one] = [splat('i32', params.absent), heldConstant(1, params.count)];
     forRange(0, params.count, STRIDE_ROWS, (at) => {
       for (const [n, places] of finder.from(params.first.plus(at)).entries()) {
         const [addresses, bit] = [[finder.cellsOf(places)], finder.bitsOf(places)];

@@ -1,14 +1,14 @@
 import type { Address } from '../../columns/arena.ts';
 import type { JoinKind } from '../../plan/node.ts';
-import type { Task, TaskContext } from '../../scheduling/task.ts';
+import type { Task } from '../../scheduling/task.ts';
 import { gatherValues } from '../gathering/moves.ts';
-import { findKeys } from '../word-table.ts';
 import type { RowIndex } from './build.ts';
+import { findHashed } from './hashed-keys.ts';
 import { CHUNK_ROWS, numberKeys } from './key-set.ts';
 import type { KeyArrays } from './keys.ts';
 import { type Nearest, nearestFinder } from './nearest.ts';
 import { packingsIn } from './packings.ts';
-import { addToEach, countMatched, countPairs, keepMatched, keepsUnmatched, listPairs, markRows } from './pairs.ts';
+import { countMatched, countPairs, keepMatched, keepsUnmatched, listPairs, markRows } from './pairs.ts';
 
 // Left rows are matched a chunk at a time. Where a row has one match at most, one pass finds the pairs of rows. Otherwise
 // it only counts them, and a second pass lists them.
@@ -18,7 +18,7 @@ const ROW_BYTES = Int32Array.BYTES_PER_ELEMENT;
 /** A segment of the left side. */
 export interface Probed {
   readonly keys: KeyArrays;
-  /** Takes each row's key number; or, for a single match, each chunk's right rows at the chunk's start. */
+  /** Takes each row's key number; or, for a single match, each chunk's right rows at the chunk's start. For hashed keys it is their `data`. */
   readonly matches: Address;
   /** Likewise takes the left rows of a single match, in each chunk that drops some. */
   readonly leftRows: Address;
@@ -49,7 +49,12 @@ export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
       const [{ keys, values = 0, ...arrays }, first] = [segments[chunks[2 * chunk]], chunks[2 * chunk + 1]];
       const count = Math.min(CHUNK_ROWS, keys.rows - first);
       const [matches, leftRows] = [arrays.matches, arrays.leftRows].map((array) => array + first * ROW_BYTES);
-      findNumbers(index, keys, { first, count, numbers: matches, absent: index.rows ? 0 : -1 }, context);
+      const absent = index.rows ? 0 : -1;
+      if ('kept' in index.keys) findHashed(index.keys, keys, first, count, absent, context);
+      else {
+        const [{ cells, size }, { data, lane, low }] = [index.keys, keys];
+        numberKeys(arena, lane)({ cells, size, low, data, first, count, numbers: matches, absent });
+      }
       if (!single) {
         const ranges = { numbers: matches, starts: addressOf(index.starts), from: 0, to: count };
         counts[chunk] = Number(countPairs(arena)({ ...ranges, least: Number(keepsUnmatched(how)) }));
@@ -72,21 +77,6 @@ export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
 
 export function addressOf(array: Int32Array | undefined): Address {
   return array?.byteOffset ?? 0;
-}
-
-/** For hashed keys, `numbers` lie in the keys' own `data`. */
-function findNumbers(
-  { set, entries }: RowIndex,
-  { data, lane, low, words }: KeyArrays,
-  chunk: { first: number; count: number; numbers: Address; absent: number },
-  context: TaskContext,
-): void {
-  const { arena } = context;
-  if (set) numberKeys(arena, lane)({ cells: set.cells, size: set.size, low, data, ...chunk });
-  if (!entries) return;
-  const own = words.map((word) => word.subarray(chunk.first));
-  findKeys(entries, own, arena.view(Int32Array, chunk.numbers, chunk.count), context);
-  if (chunk.absent) addToEach(arena)({ values: chunk.numbers, count: chunk.count, amount: chunk.absent });
 }
 
 /** `lists` has, for each chunk, where its left rows and its right rows go. */

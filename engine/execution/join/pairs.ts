@@ -5,6 +5,7 @@ import { type Scalar, variable } from '../../kernels/scalar.ts';
 import { splat, vectorOf, vectorVariable } from '../../kernels/vector.ts';
 import type { JoinKind } from '../../plan/node.ts';
 import { packer } from './packings.ts';
+import { heldConstant } from './places.ts';
 
 // The loops that turn left rows' key numbers into pairs of rows. `starts` and `rows` are those of a `RowIndex`.
 
@@ -12,16 +13,6 @@ export const keepsUnmatched = (how: JoinKind): boolean =>
   how === 'left' || how === 'full' || how === 'asof' || how === 'anti';
 
 export const keepsRight = (how: JoinKind): boolean => how === 'right' || how === 'full';
-
-/** It writes whole vectors. */
-export const addToEach = routine({
-  name: 'add to each',
-  params: { values: 'i32', count: 'i32', amount: 'i32' },
-  write({ values, count, amount }) {
-    const [array, amounts] = [arrayAt('i32', values), splat('i32', amount)];
-    forRange(0, count, 4, (at) => array.setVector(at, array.getVector(at).apply('add', amounts)));
-  },
-});
 
 /** Counts the right rows that are not -1. */
 export const countMatched = routine({
@@ -44,7 +35,7 @@ export const keepMatched = routine({
   params: { matches: 'i32', count: 'i32', first: 'i32', leftRows: 'i32', packings: 'i32' },
   variants: combinations(['matched', 'unmatched']),
   write({ matches, count, first, leftRows, packings }, which) {
-    const four = splat('i32', count.shiftRight(31).plus(4));
+    const four = heldConstant(4, count);
     const rows = vectorVariable(splat('i32', first).apply('add', vectorOf('i32', Number)));
     const bytes = variable(0);
     forRange(0, count, 4, (at) => {

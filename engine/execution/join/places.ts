@@ -13,6 +13,11 @@ export const KEY_VARIANTS = combinations(INT_LANES, [false, true]);
 const QUADS = STRIDE_ROWS / 4;
 const INT32_LIMIT = 2n ** 31n;
 
+/** An int32 in every lane, which stays in a register since V8 cannot tell that it is constant. `count` is not negative. */
+export function heldConstant(value: number, count: Scalar): Vector {
+  return splat('i32', count.shiftRight(31).plus(value));
+}
+
 export class Places {
   readonly cells: Scalar;
   readonly #data: Scalar;
@@ -24,24 +29,17 @@ export class Places {
   readonly #byteStarts: Vector;
   /** The bytes 1, 2, 4 and so on to 128, then zeros. */
   readonly powers: Vector;
-  readonly #zero: Scalar;
 
   /** Call it before the loop. */
   constructor({ cells, size, low, data }: Record<keyof typeof SET_PARAMS, Scalar>, lane: IntLane, hashed: boolean) {
     this.cells = cells;
     this.#data = data;
     this.#lane = lane;
-    this.#zero = size.shiftRight(31);
     this.#base = splat('i32', cells);
-    this.#spread = this.constant(0x0101_0101);
-    this.#byteStarts = this.constant(0x1810_0800).as('i8');
-    this.powers = this.constant(0).with(0, 0x0804_0201).with(1, 0x8040_2010).as('i8');
+    this.#spread = heldConstant(0x0101_0101, size);
+    this.#byteStarts = heldConstant(0x1810_0800, size).as('i8');
+    this.powers = heldConstant(0, size).with(0, 0x0804_0201).with(1, 0x8040_2010).as('i8');
     this.#placesOf = hashed ? this.#hashing(size) : lane === 'i64' ? wideOffsets(low, size) : narrowOffsets(low, size);
-  }
-
-  /** One that stays in a register. */
-  constant(value: number): Vector {
-    return splat('i32', this.#zero.plus(value));
   }
 
   /** The places of a stride of keys from `row` on, in fours. */
@@ -102,7 +100,7 @@ export class Places {
 
   /** A key has the same hash in every lane. */
   #hashing(size: Scalar): (keys: readonly Vector[]) => Vector {
-    const [first, second] = [0x9e37_79b1, 0x85eb_ca6b].map((factor) => this.constant(factor));
+    const [first, second] = [0x9e37_79b1, 0x85eb_ca6b].map((factor) => heldConstant(factor, size));
     const shift = size.apply('clz').plus(1);
     return (keys) => {
       const [lows, highs] = keys.length === 1 ? [keys[0], keys[0].shift('shr_s', 31)] : wordsOf(keys);
@@ -118,7 +116,7 @@ export function wordsOf([a, b]: readonly Vector[]): Vector[] {
 }
 
 function wideOffsets(low: Scalar, size: Scalar): (keys: readonly Vector[]) => Vector {
-  const [least, outside, zero] = [splat('i64', low), splat('i32', size), splat('i32', size.shiftRight(31))];
+  const [least, outside, zero] = [splat('i64', low), splat('i32', size), heldConstant(0, size)];
   return (keys) => {
     const [lows, highs] = wordsOf(keys.map((pair) => pair.apply('sub', least)));
     return lows.bitwise('or', highs.apply('ne', zero)).apply('min_u', outside);

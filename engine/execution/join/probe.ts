@@ -62,7 +62,7 @@ export class Probe {
     const matching = yield* this.#matchingOf(segments, working);
     const units = matching.chunks.length / 2;
     const counts = working.array(Float64Array, 2 * units);
-    const cost = rowsIn(segments) * (matching.index.entries || matching.nearest ? SEARCH_COST : PASS_COST);
+    const cost = rowsIn(segments) * ('kept' in matching.index.keys || matching.nearest ? SEARCH_COST : PASS_COST);
     yield* perform({ task: MATCH_ROWS, input: { ...matching, counts }, units, cost, scope: working });
 
     const pairs = matching.single
@@ -114,7 +114,7 @@ export class Probe {
       for (let first = 0; first < keys.rows; first += CHUNK_ROWS) chunks.push(n, first);
       return {
         keys,
-        matches: index.entries ? keys.data : scope.allocate(keys.rows * ROW_BYTES),
+        matches: 'kept' in index.keys ? keys.data : scope.allocate(keys.rows * ROW_BYTES),
         leftRows: mayDrop ? scope.allocate(keys.rows * ROW_BYTES) : 0,
         values: values[n],
       };

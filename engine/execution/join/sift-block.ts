@@ -8,7 +8,7 @@ import { type Scalar, variable } from '../../kernels/scalar.ts';
 import { narrowed, splat, type Vector, vectorVariable } from '../../kernels/vector.ts';
 import { STRIDE_ROWS, times } from '../../kernels/wat.ts';
 import { packer, packingsIn } from './packings.ts';
-import { KEY_VARIANTS, Places, SET_PARAMS, wordsOf } from './places.ts';
+import { heldConstant, KEY_VARIANTS, Places, SET_PARAMS, wordsOf } from './places.ts';
 import type { KeyValues } from './sieves.ts';
 
 // While many of a block's rows are left they are a mask, with a bit for each, and every row is tested.
@@ -34,8 +34,8 @@ const maskBytes = routine({
   name: 'mask bytes',
   params: { mask: 'i32', count: 'i32', bytes: 'i32' },
   write({ mask, count, bytes }) {
-    const weights = splat('i64', count.shiftRight(31).to('i64').plus(0x8040_2010_0804_0201n));
-    const zero = splat('i8', count.shiftRight(31));
+    const weights = heldConstant(0x0804_0201, count).shuffle([0, 4, 0, 4], heldConstant(0x8040_2010, count));
+    const zero = heldConstant(0, count);
     const inPairs = (a: Vector, b: Vector = a): Vector => {
       const [even, odd] = [0, 1].map((side) =>
         a.shuffle(
@@ -88,7 +88,7 @@ const siftMask = routine({
   variants: KEY_VARIANTS,
   write(params, lane, hashed) {
     const finder = new Places(params, lane, hashed);
-    const sevens = finder.constant(0x0707_0707);
+    const sevens = heldConstant(0x0707_0707, params.count);
     // Keys in order lie close together, and then one vector of the set has the bits for all of them.
     const atOnce = (cell: Scalar, offsets: readonly Vector[]): Scalar => {
       const [window] = wordsOf([0, 2].map((ahead) => arrayAt('i64', params.cells).getVector(cell, ahead)));
