@@ -18,7 +18,7 @@ export interface Partitioning {
   /** Its first columns are the keys that `directions` describes. */
   readonly keys: Segment;
   readonly directions: readonly Direction[];
-  /** The window's order, if something needed it. */
+  /** The window's order, if something needed it. If it has slots, the calls' arguments lie in those. */
   readonly sorted: RowOrder | undefined;
   readonly picksInOrder: boolean;
 }
@@ -60,13 +60,14 @@ function* labelsOf(
 ): Work<{ labels: Int32Array; size: number }> {
   const { rows } = keys;
   if (directions.length === 0) return { labels: scope.array(Int32Array, rows).fill(0), size: 1 };
-  const words = yield* writeWords(keys, directions, directions.length, execution, scope);
-  const [size] = words.sizes;
-  if (words.arrays.length === 1 && size <= rows)
-    return { labels: scope.arena.view(Int32Array, words.arrays[0], rows), size };
-  const groups = yield* groupsOf(
-    sorted ?? (yield* orderWords(words, { groupKeys: directions.length }, execution, scope)),
-    scope,
-  );
+  let order = sorted;
+  if (!order) {
+    const words = yield* writeWords(keys, directions, directions.length, execution, scope);
+    const [size] = words.sizes;
+    if (words.arrays.length === 1 && size <= rows)
+      return { labels: scope.arena.view(Int32Array, words.arrays[0], rows), size };
+    order = yield* orderWords(words, { groupKeys: directions.length }, execution, scope);
+  }
+  const groups = yield* groupsOf(order, scope);
   return { labels: yield* labelRows(groups, scope), size: groups.starts.length - 1 };
 }

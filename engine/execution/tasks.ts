@@ -25,6 +25,7 @@ import { KEEP_LEADERS, MARK_LEADERS } from './sort/leaders.ts';
 import { MARK_TIES, MERGE_RUNS } from './sort/merge-runs.ts';
 import { COUNT_BINS, DEAL_ROWS } from './sort/partition.ts';
 import { FIND_BREAKS } from './sort/presorted.ts';
+import { MOVE_BY_SLOTS } from './sort/slots.ts';
 import { SORT_BUCKETS } from './sort/sort-pairs.ts';
 import { KEEP_USED_ENTRIES, MERGE_ENTRIES, PLACE_ENTRIES } from './unify.ts';
 import { WRITE_COLUMNS } from './write.ts';
@@ -56,6 +57,7 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   FINISH_FLOATS,
   COUNT_BINS,
   DEAL_ROWS,
+  MOVE_BY_SLOTS,
   SORT_BUCKETS,
   FIND_STARTS,
   LABEL_ROWS,

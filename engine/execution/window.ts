@@ -1,7 +1,6 @@
 import { type Column, columnOf, columnsOf, ownersOf, type Segment, sliceSegment } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
-import type { WindowOverload } from '../functions/definition.ts';
-import type { Call, Expr } from '../plan/expression.ts';
+import type { Expr } from '../plan/expression.ts';
 import type { WindowNode } from '../plan/node.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import type { Work } from '../scheduling/task.ts';
@@ -14,7 +13,8 @@ import { overGroups } from './group-totals.ts';
 import { extended, type Relation, relationOver } from './relation.ts';
 import { columnsTyped } from './scan/layouts.ts';
 import { markLeaders } from './sort/leaders.ts';
-import { ascending, directionOf, orderRows } from './sort/order-rows.ts';
+import { ascending, directionOf, orderRows, type RowOrder } from './sort/order-rows.ts';
+import { moved } from './sort/slots.ts';
 import { type Direction, writeWords } from './sort/words.ts';
 
 /** The input's rows in their own order, with a column for each call. */
@@ -95,30 +95,33 @@ function markedRows(
 /** `rows` has the keys, and then each call's varying arguments. */
 function* computeCalls(rows: Segment, node: WindowNode, execution: Execution, scope: Scope): Work<Segment> {
   const [directions, groupKeys] = [directionsOf(node), node.partition.length];
-  const firstKey = node.order.length > 0 ? { column: rows.columns[groupKeys], ...directions[groupKeys] } : undefined;
-  let end = directions.length;
+  const { registry } = execution.runtime;
+  const overloads = node.calls.map(({ formula }) => registry.overloadOf(formula));
+  const functions = overloads.filter((overload) => overload.kind === 'window');
+  // `first` and its kin follow the window's order.
+  const picksInOrder = node.order.length > 0 && overloads.some((overload) => 'pick' in overload);
+  const options = { groupKeys, findsPeers: functions.some(({ readsPeers }) => readsPeers), usesSlots: true };
+  const sorted =
+    functions.length > 0 || picksInOrder ? yield* orderRows(rows, directions, options, execution, scope) : undefined;
+
+  const keyColumns = functions.some(({ readsKey }) => readsKey)
+    ? rows.columns.slice(groupKeys, directions.length).slice(0, 1)
+    : [];
+  const read = { rows: rows.rows, columns: [...keyColumns, ...rows.columns.slice(directions.length)] };
+  const args = yield* moved(read, sorted?.slots, 'toSlots', scope);
+  const firstKey = keyColumns.length > 0 ? { column: args.columns[0], ...directions[groupKeys] } : undefined;
+  let end = keyColumns.length;
   const calls = node.calls.map(({ formula: call }): WindowCall => {
     const start = end;
     end += varyingArguments(call, execution).length;
-    return { call, args: columnsOf(rows, start, end), firstKey };
+    return { call, args: columnsOf(args, start, end), firstKey };
   });
-  const { registry } = execution.runtime;
-  const aggregates = calls.filter(({ call }) => registry.overloadOf(call).kind === 'aggregate');
-  const framed = calls.filter((call) => !aggregates.includes(call));
-  // `first` and its kin follow the window's order.
-  const picksInOrder = firstKey !== undefined && aggregates.some(({ call }) => 'pick' in registry.overloadOf(call));
-  const findsPeers = framed.some(({ call }) => (registry.overloadOf(call) as WindowOverload).readsPeers);
 
-  const results = new Map<Call, Column>();
-  const sorted =
-    framed.length > 0 || picksInOrder
-      ? yield* orderRows(rows, directions, { groupKeys, findsPeers }, execution, scope)
-      : undefined;
-  if (sorted) for (const call of framed) results.set(call.call, yield* overFrames(call, sorted, execution, scope));
-  if (aggregates.length > 0) {
-    const grouping = { keys: rows, directions: directions.slice(0, groupKeys), sorted, picksInOrder };
-    const columns = yield* overGroups(aggregates, grouping, execution, scope);
-    for (const [n, { call }] of aggregates.entries()) results.set(call, columns[n]);
-  }
-  return { rows: rows.rows, columns: calls.map(({ call }) => results.get(call) as Column) };
+  const aggregates = calls.filter((_, n) => overloads[n].kind === 'aggregate');
+  const grouping = { keys: rows, directions: directions.slice(0, groupKeys), sorted, picksInOrder };
+  const totals = aggregates.length > 0 ? yield* overGroups(aggregates, grouping, execution, scope) : [];
+  const columns: Column[] = [];
+  for (const call of calls)
+    columns.push(totals[aggregates.indexOf(call)] ?? (yield* overFrames(call, sorted as RowOrder, execution, scope)));
+  return yield* moved({ rows: rows.rows, columns }, sorted?.slots, 'toRows', scope);
 }

@@ -120,7 +120,7 @@ export type AggregateOverload = Typed & { readonly kind: 'aggregate' } & (
 
 /** Some whole groups of a window, in order. */
 export interface WindowRows extends OrderedRows {
-  /** The arguments that vary by row, for all of the window's rows as they came. */
+  /** The arguments that vary by row, for all of the window's rows. `order` counts into them. */
   readonly args: Segment;
   /** The first `orderBy` key, likewise. */
   readonly firstKey?: { readonly type: DataType; readonly column: Column; readonly descending: boolean };
@@ -130,6 +130,8 @@ interface WindowSignature extends Typed {
   readonly kind: 'window';
   /** It reads `Tie.allKeys`, which costs the sort more. */
   readonly readsPeers?: true;
+  /** It reads `firstKey`. */
+  readonly readsKey?: true;
   /** It depends only on the rows up to its own, and is at least their count of distinct `orderBy` keys. */
   readonly ranks?: true;
 }

@@ -89,7 +89,12 @@ function rolling(overloads: readonly WindowOverload[]): Overload[] {
         }
         return typeof overload.returns === 'function' ? overload.returns(args) : overload.returns;
       };
-      return { ...overload, params: [...overload.params, extent], returns };
+      return {
+        ...overload,
+        params: [...overload.params, extent],
+        returns,
+        readsKey: extent.type === INT64 ? undefined : true,
+      };
     }),
   );
 }

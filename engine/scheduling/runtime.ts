@@ -27,6 +27,8 @@ export interface Tuning {
   readonly bucketRows: number;
   /** With at least this many groups, hashing may give way to sorting. */
   readonly sortFromGroups: number;
+  /** A sort of at least this many rows repays moving columns into its buckets before reading them in order. */
+  readonly slotsFromRows: number;
   readonly optimize: boolean;
   /** The most that the arena takes of the memory. It ends at 4 GiB anyway. */
   readonly arenaBytes: number;
@@ -37,6 +39,7 @@ const DEFAULT_TUNING: Tuning = {
   poolFromCost: 400_000,
   bucketRows: 32_768,
   sortFromGroups: 50_000,
+  slotsFromRows: 1_000_000,
   optimize: true,
   arenaBytes: 2 ** 32,
 };

@@ -43,6 +43,7 @@ export const MODES: readonly Mode[] = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) => {
       fuseFromRows: fused ? 0 : Infinity,
       poolFromCost: threaded ? 0 : Infinity,
       bucketRows: threaded ? 4 : 32_768,
+      slotsFromRows: fused ? 0 : Infinity,
       optimize,
     },
     streamed,

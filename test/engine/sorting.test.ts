@@ -33,7 +33,7 @@ const runtime = new Runtime({
   memoryBytes: 512 << 20,
   registry: createRegistry(),
   startThreads: startThreads(2),
-  tuning: { poolFromCost: 0, bucketRows: 8192 },
+  tuning: { poolFromCost: 0, bucketRows: 8192, slotsFromRows: 10_000 },
 });
 const duckdb = await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
 const selected = Object.entries(COLUMNS).map(([name, [, formula]]) => `${formula} AS "${name}"`);

@@ -10,6 +10,7 @@ import type { DataType } from '../../types/data-type.ts';
 import { mergeRuns } from './merge-runs.ts';
 import { partitionRows } from './partition.ts';
 import { sortedRuns } from './presorted.ts';
+import { moveArrays } from './slots.ts';
 import { SORT_BUCKETS } from './sort-pairs.ts';
 import { type Direction, type Words, writeWords } from './words.ts';
 
@@ -28,11 +29,15 @@ export interface OrderOptions {
   readonly findsPeers?: boolean;
   /** Only so many first places are wanted. */
   readonly limit?: number;
+  /** The caller can move its columns to `slots`, where they are faster to read in order. */
+  readonly usesSlots?: boolean;
 }
 
 export interface RowOrder {
-  /** Row numbers, in the arena. */
+  /** Row numbers, in the arena; or slots, if there are `slots`. */
   readonly order: Int32Array;
+  /** With `usesSlots`, each row's slot, if rows were dealt into buckets. */
+  readonly slots?: Int32Array;
   /** The rows were in order as they came. */
   readonly inOrder: boolean;
   /** With `groupKeys`, a byte for each place with its `Tie`. */
@@ -57,28 +62,64 @@ export function* orderRows(
   return sorted;
 }
 
+/** The same for their words, which it uses up. */
 export function* orderWords(words: Words, options: OrderOptions, execution: Execution, scope: Scope): Work<RowOrder> {
-  const { groupKeys, findsPeers = false, limit = Infinity } = options;
   const { rows } = words;
   const order = scope.array(Int32Array, rows);
-  const ties = groupKeys === undefined ? 0 : scope.allocate(rows);
+  const ties = options.groupKeys === undefined ? 0 : scope.allocate(rows);
   const working = scope.child();
   const runs = yield* sortedRuns(words, 0, working);
-  if (runs) {
-    yield* mergeRuns(words, runs.breaks, order.byteOffset, ties, working);
-  } else {
-    const depth = yield* depthToSort(words, findsPeers, working);
-    const pairs = rows > execution.runtime.tuning.bucketRows ? working.allocate(rows * PAIR_BYTES) : 0;
-    // Borrowed bits would hide where the first word alone ends a group.
-    const borrows = depth > 1 && words.grouping !== 1;
-    const bounds = pairs ? yield* partitionRows(words, pairs, borrows, execution, working) : [0, rows];
-    const units = bounds.findIndex((bound) => bound >= Math.min(limit, rows));
-    const input = { words, depth, pairs, order: order.byteOffset, ties, bounds };
-    yield* perform({ task: SORT_BUCKETS, input, units, cost: bounds[units] * depth * SORT_COST, scope: working });
-  }
+  let slots: Int32Array | undefined;
+  if (runs) yield* mergeRuns(words, runs.breaks, order.byteOffset, ties, working);
+  else slots = yield* radixSort(words, options, { order: order.byteOffset, ties }, execution, scope);
   if (ties) scope.arena.view(Uint8Array, ties, 1).fill(Tie.none);
   working.release();
-  return { order: order.subarray(0, Math.min(limit, rows)), inOrder: runs?.breaks.length === 0, ties };
+  return { order: order.subarray(0, options.limit), slots, inOrder: runs?.breaks.length === 0, ties };
+}
+
+/** Fills the order and its ties. Gives the slots, in `scope`, if the order lists those. */
+function* radixSort(
+  words: Words,
+  { findsPeers = false, limit = Infinity, usesSlots = false }: OrderOptions,
+  targets: { order: Address; ties: Address },
+  execution: Execution,
+  scope: Scope,
+): Work<Int32Array | undefined> {
+  const { rows, grouping } = words;
+  const { bucketRows, slotsFromRows } = execution.runtime.tuning;
+  const working = scope.child();
+  const arrays = words.arrays.slice(0, yield* depthToSort(words, findsPeers, working));
+  const [pairs, dealt] = [working.allocate(rows * PAIR_BYTES), rows > bucketRows];
+  const readsSlots = dealt && Math.min(rows, limit) >= slotsFromRows && (usesSlots || arrays.length > 1);
+  const slots = readsSlots ? (usesSlots ? scope : working).array(Int32Array, rows) : undefined;
+  // Borrowed bits would hide where the first word alone ends a group.
+  const borrows = arrays.length > 1 && grouping !== 1;
+  const bounds = dealt
+    ? yield* partitionRows(words, { pairs, slots: slots?.byteOffset ?? 0 }, borrows, execution, working)
+    : [0, rows];
+  if (slots) {
+    // The pairs have the first word, so each later one moves into the array of the one before.
+    for (let word = 1; word < arrays.length; word++) {
+      arrays[word] = words.arrays[word - 1];
+      yield* moveArrays([{ from: words.arrays[word], to: arrays[word], lane: 'i32' }], slots, 'toSlots', working);
+    }
+  }
+
+  const units = bounds.findIndex((bound) => bound >= Math.min(limit, rows));
+  const input = {
+    arrays,
+    grouping,
+    depth: words.arrays.length,
+    bounds,
+    pairs,
+    dealt,
+    readsSlots,
+    listsSlots: usesSlots,
+    ...targets,
+  };
+  yield* perform({ task: SORT_BUCKETS, input, units, cost: bounds[units] * arrays.length * SORT_COST, scope: working });
+  working.release();
+  return usesSlots ? slots : undefined;
 }
 
 /** A stable sort can leave out the last words if the rows are in order by those, as they often are by time. */

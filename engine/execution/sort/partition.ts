@@ -1,6 +1,6 @@
 import type { Address, Arena } from '../../columns/arena.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { DIGIT_BITS, PAIR_BYTES } from '../../columns/tied-runs.ts';
+import { DIGIT_BITS } from '../../columns/tied-runs.ts';
 import { forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
@@ -43,9 +43,9 @@ const countBins = routine({
   },
 });
 
-// A chunk has a cursor for each bucket: where its next pair goes, the bucket's least first word, and how many top bits
+// A chunk has a cursor for each bucket: its next slot, the bucket's least first word, and how many top bits
 // of the second word its pairs borrow. Those spare most rows of a wide key a second, scattered read.
-const [NEXT_PAIR, LEAST, BORROWED] = [0, 1, 2];
+const [NEXT_SLOT, LEAST, BORROWED] = [0, 1, 2];
 const CURSOR_LENGTH = 4;
 
 const dealRows = routine({
@@ -59,18 +59,22 @@ const dealRows = routine({
     to: 'i32',
     buckets: 'i32',
     cursors: 'i32',
+    pairs: 'i32',
+    slots: 'i32',
   },
-  write({ first, second, unusedBits, from, to, buckets, cursors, ...binning }) {
+  variants: [[false], [true]],
+  write({ first, second, unusedBits, from, to, buckets, cursors, pairs, slots, ...binning }, keepsSlots) {
     const joined = (upper: Scalar, lower: Scalar): Scalar =>
       upper.to('i64', 'unsigned').shiftLeft(32).or(lower.to('i64', 'unsigned'));
     forRange(from, to, 1, (row) => {
       const word = arrayAt('i32', first).get(row);
       const bucket = arrayAt('u16', buckets).get(binOf(word, binning));
       const cursor = arrayAt('i32', cursors.plus(bucket.times(CURSOR_LENGTH * WORD_BYTES)));
-      const pair = cursor.get(NEXT_PAIR);
-      cursor.set(NEXT_PAIR, pair.plus(PAIR_BYTES));
+      const slot = cursor.get(NEXT_SLOT);
+      cursor.set(NEXT_SLOT, slot.plus(1));
+      if (keepsSlots) arrayAt('i32', slots).set(row, slot);
       const both = joined(word.minus(cursor.get(LEAST)), arrayAt('i32', second).get(row).shiftLeft(unusedBits));
-      arrayAt('i64', pair).set(0, joined(both.shiftLeft(cursor.get(BORROWED)).shiftRight(32).to('i32'), row));
+      arrayAt('i64', pairs).set(slot, joined(both.shiftLeft(cursor.get(BORROWED)).shiftRight(32).to('i32'), row));
     });
   },
 });
@@ -98,15 +102,29 @@ export const COUNT_BINS: Task<Chunks & { counts: readonly Int32Array[] }, void> 
   },
 };
 
-export const DEAL_ROWS: Task<Chunks & { buckets: Address; cursors: readonly Address[] }, void> = {
+/** Where dealing writes each slot's pair; and each row's slot, unless that is 0. */
+interface Dealt {
+  readonly pairs: Address;
+  readonly slots: Address;
+}
+
+export const DEAL_ROWS: Task<Chunks & Dealt & { buckets: Address; cursors: readonly Address[] }, void> = {
   name: 'dealRows',
   run(input, { arena, units }) {
-    const { words, binning, buckets, cursors } = input;
+    const { words, binning, buckets, cursors, pairs, slots } = input;
     const [first, second = first] = words.arrays;
-    const params = { ...binning, first, second, unusedBits: Math.clz32((words.sizes[1] ?? 1) - 1), buckets };
+    const params = {
+      ...binning,
+      first,
+      second,
+      unusedBits: Math.clz32((words.sizes[1] ?? 1) - 1),
+      buckets,
+      pairs,
+      slots,
+    };
     for (const chunk of units()) {
       for (const range of rangesOf(input.words.rows, input.chunks, chunk))
-        dealRows(arena)({ ...params, ...range, cursors: cursors[chunk] });
+        dealRows(arena, slots !== 0)({ ...params, ...range, cursors: cursors[chunk] });
     }
   },
 };
@@ -117,7 +135,7 @@ export const DEAL_ROWS: Task<Chunks & { buckets: Address; cursors: readonly Addr
  */
 export function* partitionRows(
   words: Words,
-  pairs: Address,
+  dealt: Dealt,
   borrows: boolean,
   { runtime }: Execution,
   scope: Scope,
@@ -140,12 +158,17 @@ export function* partitionRows(
     const borrowed = borrows ? bitsToBorrow((leasts[bucket + 1] ?? words.sizes[0]) - leasts[bucket]) : 0;
     let place = bounds[bucket];
     for (const [chunk, size] of sizes.entries()) {
-      cursors[chunk].set([pairs + place * PAIR_BYTES, leasts[bucket], borrowed], bucket * CURSOR_LENGTH);
+      cursors[chunk].set([place, leasts[bucket], borrowed], bucket * CURSOR_LENGTH);
       place += size;
     }
     bounds.push(place);
   }
-  const input = { ...chunks, buckets: bucketOfBin.byteOffset, cursors: cursors.map(({ byteOffset }) => byteOffset) };
+  const input = {
+    ...chunks,
+    ...dealt,
+    buckets: bucketOfBin.byteOffset,
+    cursors: cursors.map(({ byteOffset }) => byteOffset),
+  };
   yield* perform({ ...job, task: DEAL_ROWS, input });
   return bounds;
 }

@@ -1,12 +1,25 @@
 import type { Address } from '../../columns/arena.ts';
 import { Tie } from '../../columns/ordered-rows.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { forEachRun, itemOf, PAIR_BYTES, setWord, TiedRuns } from '../../columns/tied-runs.ts';
+import { forEachRun, itemOf, PAIR_BYTES, setWord, TiedRuns, wordOf } from '../../columns/tied-runs.ts';
 import { forEach, forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
+import type { Scalar } from '../../kernels/scalar.ts';
 import type { Task } from '../../scheduling/task.ts';
-import { WORD_BYTES, type Words } from './words.ts';
+
+/** Gives each pair its own slot as its item. The row that was there goes to `order`. */
+const numberPairs = routine({
+  name: 'numberPairs',
+  params: { pairs: 'i32', from: 'i32', to: 'i32', order: 'i32' },
+  write({ pairs, from, to, order }) {
+    forRange(from, to, 1, (slot) => {
+      const pair = arrayAt('i64', pairs).addressOf(slot);
+      arrayAt('i32', order).set(slot, itemOf(pair));
+      arrayAt('i32', pair).set(0, slot);
+    });
+  },
+});
 
 const pairUp = routine({
   name: 'pairUp',
@@ -41,56 +54,66 @@ const markRuns = routine({
   },
 });
 
+/** With `asRows`, the items are slots, whose rows `numberPairs` left in `order`. */
 const listItems = routine({
   name: 'listItems',
-  params: { pairs: 'i32', rows: 'i32', order: 'i32' },
-  write({ pairs, rows, order }) {
-    forEach(rows, (place) => arrayAt('i32', order).set(place, itemOf(arrayAt('i64', pairs).addressOf(place))));
+  params: { pairs: 'i32', from: 'i32', to: 'i32', order: 'i32' },
+  variants: [[false], [true]],
+  write({ pairs, from, to, order }, asRows) {
+    const [pairAt, listed] = [(place: Scalar) => arrayAt('i64', pairs).addressOf(place), arrayAt('i32', order)];
+    if (asRows) forRange(from, to, 1, (place) => setWord(pairAt(place), listed.get(itemOf(pairAt(place)))));
+    forRange(from, to, 1, (place) => listed.set(place, (asRows ? wordOf : itemOf)(pairAt(place))));
   },
 });
 
-export interface Sorting {
-  readonly words: Pick<Words, 'arrays' | 'grouping'>;
-  /** So many words are sorted by. The rows are in order by the rest. */
+interface Sorting {
+  /** The words to sort by. The rows are in order by any that follow. */
+  readonly arrays: readonly Address[];
+  /** How many words form groups, and how many the keys have in all. */
+  readonly grouping: number;
   readonly depth: number;
-  /** A row and its first word for each place; or 0 for all rows as they come. */
+  /** Where each bucket starts, and where the last ends. */
+  readonly bounds: readonly number[];
+  /** A pair for each place. Unless rows were dealt, the task writes them. */
   readonly pairs: Address;
+  readonly dealt: boolean;
+  /** The later words lie in slots. */
+  readonly readsSlots: boolean;
+  /** The order is to list slots, and not rows. */
+  readonly listsSlots: boolean;
   readonly order: Address;
-  /** Gets each place's `Tie` as far as `depth` shows it, if it is not 0. */
+  /** Gets each place's `Tie`, as far as the arrays show it, unless it is 0. */
   readonly ties: Address;
 }
 
-/** Fills the places from `from` up to `to` in the order. */
-export function sortPlaces(sorting: Sorting, from: number, to: number, scratch: Scope): void {
-  const { words, depth, ties } = sorting;
-  const { arena } = scratch;
-  const working = scratch.child();
-  const rows = to - from;
-  const pairs = sorting.pairs ? sorting.pairs + from * PAIR_BYTES : working.allocate(rows * PAIR_BYTES);
-  if (!sorting.pairs) pairUp(arena)({ pairs, first: words.arrays[0], rows });
-  if (ties) arena.view(Uint8Array, ties + from, rows).fill(words.grouping > 0 ? Tie.none : Tie.group);
-
-  const runs = new TiedRuns(working, pairs, rows);
-  for (let sorted = 1; ; sorted++) {
-    runs.sort();
-    const isWhole = sorted === words.arrays.length;
-    const tie = ties && (isWhole ? Tie.allKeys : sorted === words.grouping ? Tie.group : Tie.none);
-    if (sorted < depth || tie) runs.split();
-    const { list, count } = runs;
-    if (tie) markRuns(arena)({ list, count, pairs, ties: ties + from, tie });
-    if (sorted === depth || count === 0) break;
-    loadWords(arena)({ list, count, array: words.arrays[sorted] });
-  }
-  listItems(arena)({ pairs, rows, order: sorting.order + from * WORD_BYTES });
-  working.release();
-}
-
-/** `bounds` has where each bucket starts, and where the last ends. */
-export const SORT_BUCKETS: Task<Sorting & { bounds: readonly number[] }, void> = {
+export const SORT_BUCKETS: Task<Sorting, void> = {
   name: 'sortBuckets',
-  run({ bounds, ...sorting }, { scratch, units }) {
+  run(sorting, { scratch, units }) {
     for (const bucket of units()) {
-      if (bounds[bucket] < bounds[bucket + 1]) sortPlaces(sorting, bounds[bucket], bounds[bucket + 1], scratch);
+      const working = scratch.child();
+      const [from, to] = sorting.bounds.slice(bucket, bucket + 2);
+      if (from < to) sortBucket(sorting, from, to, working);
+      working.release();
     }
   },
 };
+
+function sortBucket(sorting: Sorting, from: number, to: number, scope: Scope): void {
+  const { arrays, grouping, depth, pairs, readsSlots, order, ties } = sorting;
+  const { arena } = scope;
+  if (!sorting.dealt) pairUp(arena)({ pairs, first: arrays[0], rows: to });
+  if (readsSlots) numberPairs(arena)({ pairs, from, to, order });
+  if (ties) arena.view(Uint8Array, ties + from, to - from).fill(grouping > 0 ? Tie.none : Tie.group);
+
+  const runs = new TiedRuns(scope, pairs + from * PAIR_BYTES, to - from);
+  for (let sorted = 1; ; sorted++) {
+    runs.sort();
+    const tie = ties && (sorted === depth ? Tie.allKeys : sorted === grouping ? Tie.group : Tie.none);
+    if (sorted < arrays.length || tie) runs.split();
+    const { list, count } = runs;
+    if (tie) markRuns(arena)({ list, count, pairs, ties, tie });
+    if (sorted === arrays.length || count === 0) break;
+    loadWords(arena)({ list, count, array: arrays[sorted] });
+  }
+  listItems(arena, readsSlots && !sorting.listsSlots)({ pairs, from, to, order });
+}

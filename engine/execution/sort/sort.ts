@@ -1,4 +1,4 @@
-import { columnsOf, type Segment } from '../../columns/column.ts';
+import { type Column, columnsOf, ownersOf, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { SortNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
@@ -7,6 +7,7 @@ import { collectTogether } from '../collect.ts';
 import { gather } from '../gather.ts';
 import type { Relation } from '../relation.ts';
 import { directionOf, orderRows } from './order-rows.ts';
+import { moved } from './slots.ts';
 
 /** The node's output columns in order, held by the execution's scope. */
 export function* sort(input: Relation, node: SortNode, execution: Execution): Work<Segment> {
@@ -26,12 +27,27 @@ export function* sortSegment(
   execution: Execution,
   scope: Scope,
 ): Work<Segment> {
+  const kept = columnsOf(segment, firstKept);
   const working = scope.child();
-  const { order } =
+  const sorted =
     segment.rows > 0
-      ? yield* orderRows(segment, keys.map(directionOf), { limit }, execution, working)
-      : { order: working.array(Int32Array, 0) };
-  const sorted = yield* gather(columnsOf(segment, firstKept), order, execution, scope);
+      ? yield* orderRows(segment, keys.map(directionOf), { limit, usesSlots: limit === undefined }, execution, working)
+      : undefined;
+  let result = kept;
+  if (sorted?.slots) {
+    // A column at a time, so that only one is ever held twice.
+    const columns: Column[] = [];
+    for (const column of kept.columns) {
+      const held = working.child();
+      const inSlots = yield* moved({ rows: kept.rows, columns: [column] }, sorted.slots, 'toSlots', held);
+      columns.push(...(yield* gather(inSlots, sorted.order, execution, scope)).columns);
+      held.release();
+    }
+    result = { rows: kept.rows, columns };
+  } else if (sorted && !(sorted.inOrder && sorted.order.length === kept.rows)) {
+    result = yield* gather(kept, sorted.order, execution, scope);
+  }
+  scope.hold(ownersOf([result]));
   working.release();
-  return sorted;
+  return result;
 }

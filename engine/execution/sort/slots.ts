@@ -1,0 +1,76 @@
+import type { Address } from '../../columns/arena.ts';
+import { columnOf, type Segment } from '../../columns/column.ts';
+import { INT_LANES, type IntLane, LANE_BYTES } from '../../columns/lane.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { forEach } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
+import { perform, type Task, type Work } from '../../scheduling/task.ts';
+import { gatherValues } from '../gather.ts';
+import { WORD_BYTES } from './words.ts';
+
+// A row's slot is its place once rows are dealt into buckets. Moving a column to its slots or back follows a few hundred
+// streams, and reading it there in sorted order stays within a bucket. Both are several times faster than jumping
+// about the whole column.
+
+const UNIT_ROWS = 262_144;
+/** Roughly the nanoseconds that a value takes. */
+const MOVE_COST = 2;
+
+const scatterValues = routine({
+  name: 'scatterValues',
+  params: { from: 'i32', rows: 'i32', count: 'i32', to: 'i32' },
+  variants: combinations(INT_LANES),
+  write({ from, rows, count, to }, lane) {
+    forEach(count, (at) => arrayAt(lane, to).set(arrayAt('i32', rows).get(at), arrayAt(lane, from).get(at)));
+  },
+});
+
+export interface Move {
+  readonly from: Address;
+  readonly to: Address;
+  readonly lane: IntLane;
+}
+
+type Way = 'toSlots' | 'toRows';
+
+export const MOVE_BY_SLOTS: Task<{ moves: readonly Move[]; slots: Int32Array; way: Way }, void> = {
+  name: 'moveBySlots',
+  run({ moves, slots, way }, { arena, units }) {
+    const unitsEach = Math.ceil(slots.length / UNIT_ROWS);
+    for (const unit of units()) {
+      const { from, to, lane } = moves[Math.floor(unit / unitsEach)];
+      const first = (unit % unitsEach) * UNIT_ROWS;
+      const [rows, count] = [slots.byteOffset + first * WORD_BYTES, Math.min(UNIT_ROWS, slots.length - first)];
+      const skipped = first * LANE_BYTES[lane];
+      if (way === 'toSlots') scatterValues(arena, lane)({ from: from + skipped, rows, count, to });
+      else gatherValues(arena, lane)({ from, rows, count, to: to + skipped });
+    }
+  },
+};
+
+export function* moveArrays(moves: readonly Move[], slots: Int32Array, way: Way, scope: Scope): Work<void> {
+  const [units, cost] = [moves.length * Math.ceil(slots.length / UNIT_ROWS), moves.length * slots.length * MOVE_COST];
+  yield* perform({ task: MOVE_BY_SLOTS, input: { moves, slots, way }, units, cost, scope });
+}
+
+/** A segment with its rows in their slots, or back from there. Without slots it stays as it is. It does not hold its dictionaries. */
+export function* moved(segment: Segment, slots: Int32Array | undefined, way: Way, scope: Scope): Work<Segment> {
+  if (!slots) return segment;
+  const moves = new Map<Address, Move>();
+  const move = (from: Address, lane: IntLane): Address => {
+    if (!moves.has(from)) moves.set(from, { from, to: scope.allocate(segment.rows * LANE_BYTES[lane]), lane });
+    return (moves.get(from) as Move).to;
+  };
+  const columns = segment.columns.map(({ encoding, data, validity, dictionary }) =>
+    columnOf({
+      encoding,
+      data: move(data, encoding.lane.replace('f', 'i') as IntLane),
+      validity: validity && move(validity, 'i8'),
+      zones: 0,
+      dictionary,
+    }),
+  );
+  yield* moveArrays([...moves.values()], slots, way, scope);
+  return { rows: segment.rows, columns };
+}
