@@ -62,11 +62,12 @@ function* labelsOf(
   if (directions.length === 0) return { labels: scope.array(Int32Array, rows).fill(0), size: 1 };
   let order = sorted;
   if (!order) {
-    const words = yield* writeWords(keys, directions, directions.length, execution, scope);
+    const working = scope.child();
+    const words = yield* writeWords(keys, directions, directions.length, execution, working);
     const [size] = words.sizes;
     if (words.arrays.length === 1 && size <= rows)
       return { labels: scope.arena.view(Int32Array, words.arrays[0], rows), size };
-    order = yield* orderWords(words, { groupKeys: directions.length }, execution, scope);
+    order = yield* orderWords(words, working, { groupKeys: directions.length }, execution, scope);
   }
   const groups = yield* groupsOf(order, scope);
   return { labels: yield* labelRows(groups, scope), size: groups.starts.length - 1 };

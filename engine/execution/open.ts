@@ -16,7 +16,7 @@ import { keepColumns } from './kept/columns.ts';
 import { beforeFilter, lastRows, rowsInWindow, withoutFilters } from './materialize.ts';
 import { type Branch, branchOver, extended, inputRows, type Relation, relationOver } from './relation.ts';
 import { sort } from './sort/sort.ts';
-import { topRows } from './sort/top-rows.ts';
+import { suitsTopRows, topRows } from './sort/top-rows.ts';
 import { window } from './window.ts';
 
 /**
@@ -59,7 +59,7 @@ export function* open(node: PlanNode, execution: Execution, sieves: readonly Sie
       if (node.fromEnd) return yield* lastRows(input, node.count, node.output, execution);
       return yield* rowsInWindow(input, { skip: node.offset, take: node.count }, node.output, execution);
     case 'sort':
-      return relationOver(node.output, [yield* (node.limit === undefined ? sort : topRows)(input, node, execution)]);
+      return relationOver(node.output, [yield* (suitsTopRows(input, node) ? topRows : sort)(input, node, execution)]);
     case 'window':
       return yield* window(input, node, execution);
     case 'fillGaps':

@@ -3,7 +3,7 @@ import { allocateNumbers, type Numbers, type OrderedRows, WIDE_LANES } from '../
 import { forEach, loopWhile, when } from '../kernels/control.ts';
 import { arrayAt } from '../kernels/memory.ts';
 import { combinations, routine } from '../kernels/routine.ts';
-import { choose, type Scalar, scalar, variable } from '../kernels/scalar.ts';
+import { blend, choose, type Scalar, scalar, variable } from '../kernels/scalar.ts';
 import type { Edges } from './edges.ts';
 
 const FOLDS = ['sum', 'avg', 'min', 'max'] as const;
@@ -25,8 +25,18 @@ const slideWindows = routine({
   variants: combinations(WIDE_LANES, FOLDS).filter(([lane, fold]) => lane === 'f64' || fold !== 'avg'),
   write({ data, present, rows, starts, ends, results, filled }, lane, fold) {
     const [numbers, flags, neutral] = [arrayAt(lane, data), arrayAt('u8', present), scalar(lane, NEUTRAL[lane][fold])];
-    const combine = (a: Scalar, b: Scalar): Scalar => (fold === 'min' || fold === 'max' ? a[fold](b) : a.plus(b));
-    const numberAt = (place: Scalar): Scalar => choose(flags.get(place), numbers.get(place), neutral);
+    const combine = (a: Scalar, b: Scalar): Scalar => {
+      if (fold === 'sum' || fold === 'avg') return a.plus(b);
+      return lane === 'f64' ? a[fold](b) : blend(fold === 'min' ? a.below(b) : a.above(b), a, b);
+    };
+    const numberAt = (place: Scalar): Scalar => {
+      const bits = blend(
+        flags.get(place),
+        arrayAt('i64', data).get(place),
+        lane === 'f64' ? neutral.reinterpret() : neutral,
+      );
+      return lane === 'f64' ? bits.reinterpret() : bits;
+    };
     const [start, middle, end, count] = [0, 0, 0, 0].map(variable);
     const newer = variable(neutral);
     forEach(rows, (place) => {
@@ -84,7 +94,7 @@ const sumMagnitudes = routine({
   write({ data, present, rows }) {
     const total = variable(scalar('f64', 0));
     forEach(rows, (place) => {
-      const whole = choose(arrayAt('u8', present).get(place), arrayAt('i64', data).get(place), 0);
+      const whole = arrayAt('i64', data).get(place).times(arrayAt('u8', present).get(place).to('i64'));
       total.advance(whole.to('f64').apply('abs'));
     });
     return total;

@@ -172,10 +172,15 @@ export function scalar(type: ScalarType, amount: Amount): Scalar {
   return amount;
 }
 
-/** Picks without a branch, so both sides were computed. */
+/** Both sides were computed. V8 may pick by a branch, so `blend` is faster where the condition is hard to predict. */
 export function choose(condition: Scalar, ifTrue: Amount, ifFalse: Amount): Scalar {
   const type = typeOf(ifFalse instanceof Scalar ? ifFalse : ifTrue);
   return computed(type, ['select', scalar(type, ifTrue).wat, scalar(type, ifFalse).wat, scalar('i32', condition).wat]);
+}
+
+/** Picks between integers by arithmetic. The condition is 0 or 1. */
+export function blend(condition: Scalar, ifTrue: Amount, ifFalse: Scalar): Scalar {
+  return ifFalse.xor(ifFalse.xor(ifTrue).and(scalar(ifFalse.type, 0).minus(condition.to(ifFalse.type))));
 }
 
 function typeOf(amount: Amount): ScalarType {

@@ -85,7 +85,7 @@ export const FIND_BEST: Task<Pick<Ranking, 'words' | 'mask'> & { scan: Scan; hea
 
 /** Blocks are scanned in rounds, the most promising first, so that the rows found so far rule out others. */
 const FIRST_ROUND_BLOCKS = 2;
-const ROUND_GROWTH = 16;
+const ROUND_GROWTH = 4;
 
 /** A block, with the best that its first key can be. Less is better. */
 interface Prospect {

@@ -41,7 +41,7 @@ function replaceTop(table: Scalar, depth: Scalar, size: Scalar, source: Scalar, 
     const left = hole.times(2).plus(1);
     leave(left.atLeast(size));
     const right = left.plus(1).min(size.minus(1));
-    const later = choose(compareRows(table, depth, right, left).isAfter, right, left);
+    const later = left.plus(compareRows(table, depth, right, left).isAfter);
     leave(compareRows(table, depth, later, row, source).isAfter.isZero());
     copyRow(depth, table, later, table, hole);
     hole.set(later);

@@ -3,7 +3,7 @@ import type { Scope } from '../../columns/scope.ts';
 import { forEach, forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
-import { choose, type Scalar, variable } from '../../kernels/scalar.ts';
+import { blend, type Scalar, variable } from '../../kernels/scalar.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
 import { rangesOf } from './partition.ts';
@@ -34,8 +34,9 @@ const keepLeast = routine({
       next(word.atLeast(least.get(end.minus(1)), 'unsigned'));
       forRange(end.minus(params.places), end, 1, (place) => {
         const kept = least.get(place);
-        least.set(place, kept.min(word, 'unsigned'));
-        word.set(choose(kept.equals(word), -1, kept.max(word, 'unsigned')));
+        const lesser = blend(word.below(kept, 'unsigned'), word, kept);
+        least.set(place, lesser);
+        word.set(blend(kept.equals(word), -1, kept.xor(word).xor(lesser)));
       });
     });
   },

@@ -3,7 +3,7 @@ import type { Scope } from '../../columns/scope.ts';
 import { forEach, forRange, loopWhile, when } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
-import { choose, variable } from '../../kernels/scalar.ts';
+import { blend, variable } from '../../kernels/scalar.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
 import { arrayIn, compareRows, tieOf, WORD_BYTES, type Words } from './words.ts';
 
@@ -32,7 +32,7 @@ const mergeLists = routine({
         const [ofA, ofB] = [first.get(a), first.get(b)];
         const takesRight = variable(ofA.above(ofB, 'unsigned'));
         when(ofA.equals(ofB), () => takesRight.set(compareRows(table, depth, a, b).isAfter));
-        merged.set(place, choose(takesRight, b, a));
+        merged.set(place, blend(takesRight, b, a));
         place.advance();
         right.advance(takesRight);
         left.advance(takesRight.xor(1));
@@ -65,9 +65,9 @@ interface Merging {
 
 export const MERGE_RUNS: Task<Merging, void> = {
   name: 'mergeRuns',
-  run({ words: { table, arrays }, order, cuts }, { arena, scratch, units }) {
+  run({ words: { table, arrays, rows }, order, cuts }, { arena, scratch, units }) {
     const runs = cuts[0].length;
-    const spare = scratch.allocate(runs * SLICE_ROWS * WORD_BYTES);
+    const spare = scratch.allocate(Math.min(rows, runs * SLICE_ROWS) * WORD_BYTES);
     for (const slice of units()) {
       const own = order + cuts[slice].reduce((place, row, run) => place + row - cuts[0][run], 0) * WORD_BYTES;
       let [source, target] = Math.ceil(Math.log2(runs)) % 2 === 0 ? [own, spare] : [spare, own];
@@ -98,20 +98,17 @@ export const MARK_TIES: Task<{ words: Words; order: Address; ties: Address }, vo
   },
 };
 
-/** Fills `order`, and `ties` but for the first if it is given, for rows that are sorted between the `breaks`. */
-export function* mergeRuns(
-  words: Words,
-  breaks: readonly number[],
-  order: Address,
-  ties: Address,
-  scope: Scope,
-): Work<void> {
+/** The order of rows that are sorted between the `breaks`. It fills `ties`, but for the first, unless that is 0. */
+export function* mergeRuns(words: Words, breaks: readonly number[], ties: Address, scope: Scope): Work<Int32Array> {
   const { rows } = words;
+  const merged = scope.array(Int32Array, rows);
+  const order = merged.byteOffset;
   const cuts = cutsOf(scope.arena, words, [0, ...breaks], [...breaks, rows]);
   const cost = rows * (breaks.length + 1) * MERGE_COST;
   yield* perform({ task: MERGE_RUNS, input: { words, order, cuts }, units: cuts.length - 1, cost, scope });
   const units = ties ? Math.ceil(rows / SLICE_ROWS) : 0;
   yield* perform({ task: MARK_TIES, input: { words, order, ties }, units, cost, scope });
+  return merged;
 }
 
 /** Each cut is at the first row, in the stable order, that lies a whole slice past its run's last cut. */

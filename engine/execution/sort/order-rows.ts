@@ -57,54 +57,61 @@ export function* orderRows(
 ): Work<RowOrder> {
   const working = scope.child();
   const words = yield* writeWords(segment, directions, options.groupKeys ?? 0, execution, working);
-  const sorted = yield* orderWords(words, options, execution, scope);
-  working.release();
-  return sorted;
+  return yield* orderWords(words, working, options, execution, scope);
 }
 
-/** The same for their words, which it uses up. */
-export function* orderWords(words: Words, options: OrderOptions, execution: Execution, scope: Scope): Work<RowOrder> {
+/** The same for words that were written in `working`, which it releases. */
+export function* orderWords(
+  words: Words,
+  working: Scope,
+  options: OrderOptions,
+  execution: Execution,
+  scope: Scope,
+): Work<RowOrder> {
   const { rows } = words;
-  const order = scope.array(Int32Array, rows);
   const ties = options.groupKeys === undefined ? 0 : scope.allocate(rows);
-  const working = scope.child();
   const runs = yield* sortedRuns(words, 0, working);
-  let slots: Int32Array | undefined;
-  if (runs) yield* mergeRuns(words, runs.breaks, order.byteOffset, ties, working);
-  else slots = yield* radixSort(words, options, { order: order.byteOffset, ties }, execution, scope);
+  const { order, slots } = runs
+    ? { order: yield* mergeRuns(words, runs.breaks, ties, scope), slots: undefined }
+    : yield* radixSort(words, working, options, ties, execution, scope);
   if (ties) scope.arena.view(Uint8Array, ties, 1).fill(Tie.none);
   working.release();
   return { order: order.subarray(0, options.limit), slots, inOrder: runs?.breaks.length === 0, ties };
 }
 
-/** Fills the order and its ties. Gives the slots, in `scope`, if the order lists those. */
+/** It frees each word once it is spent, since the pairs take twice as much. */
 function* radixSort(
   words: Words,
+  working: Scope,
   { findsPeers = false, limit = Infinity, usesSlots = false }: OrderOptions,
-  targets: { order: Address; ties: Address },
+  ties: Address,
   execution: Execution,
   scope: Scope,
-): Work<Int32Array | undefined> {
+): Work<Pick<RowOrder, 'order' | 'slots'>> {
   const { rows, grouping } = words;
   const { bucketRows, slotsFromRows } = execution.runtime.tuning;
-  const working = scope.child();
   const arrays = words.arrays.slice(0, yield* depthToSort(words, findsPeers, working));
+  for (const array of words.arrays.slice(arrays.length)) working.free(array);
+
   const [pairs, dealt] = [working.allocate(rows * PAIR_BYTES), rows > bucketRows];
-  const readsSlots = dealt && Math.min(rows, limit) >= slotsFromRows && (usesSlots || arrays.length > 1);
-  const slots = readsSlots ? (usesSlots ? scope : working).array(Int32Array, rows) : undefined;
-  // Borrowed bits would hide where the first word alone ends a group.
-  const borrows = arrays.length > 1 && grouping !== 1;
-  const bounds = dealt
-    ? yield* partitionRows(words, { pairs, slots: slots?.byteOffset ?? 0 }, borrows, execution, working)
-    : [0, rows];
-  if (slots) {
-    // The pairs have the first word, so each later one moves into the array of the one before.
-    for (let word = 1; word < arrays.length; word++) {
-      arrays[word] = words.arrays[word - 1];
-      yield* moveArrays([{ from: words.arrays[word], to: arrays[word], lane: 'i32' }], slots, 'toSlots', working);
+  const hasSlots = dealt && Math.min(rows, limit) >= slotsFromRows && (usesSlots || arrays.length > 1);
+  const slots = hasSlots ? (usesSlots ? scope : working).array(Int32Array, rows) : undefined;
+  const listsSlots = hasSlots && usesSlots;
+  let bounds = [0, rows];
+  if (dealt) {
+    // Borrowed bits would hide where the first word alone ends a group.
+    const borrows = arrays.length > 1 && grouping !== 1;
+    const targets = { pairs, slots: slots?.byteOffset ?? 0, listsSlots };
+    bounds = yield* partitionRows({ ...words, arrays }, targets, borrows, execution, working);
+    let spent = arrays[0];
+    for (let word = 1; slots && word < arrays.length; word++) {
+      yield* moveArrays([{ from: arrays[word], to: spent, lane: 'i32' }], slots, 'toSlots', working);
+      [arrays[word], spent] = [spent, arrays[word]];
     }
+    working.free(spent);
   }
 
+  const order = scope.array(Int32Array, rows);
   const units = bounds.findIndex((bound) => bound >= Math.min(limit, rows));
   const input = {
     arrays,
@@ -113,13 +120,12 @@ function* radixSort(
     bounds,
     pairs,
     dealt,
-    readsSlots,
-    listsSlots: usesSlots,
-    ...targets,
+    renumbers: hasSlots && !usesSlots,
+    order: order.byteOffset,
+    ties,
   };
   yield* perform({ task: SORT_BUCKETS, input, units, cost: bounds[units] * arrays.length * SORT_COST, scope: working });
-  working.release();
-  return usesSlots ? slots : undefined;
+  return { order, slots: listsSlots ? slots : undefined };
 }
 
 /** A stable sort can leave out the last words if the rows are in order by those, as they often are by time. */

@@ -3,7 +3,7 @@ import type { Scope } from '../../columns/scope.ts';
 import { DIGIT_BITS } from '../../columns/tied-runs.ts';
 import { forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
-import { routine } from '../../kernels/routine.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
 import type { Scalar } from '../../kernels/scalar.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
@@ -62,8 +62,8 @@ const dealRows = routine({
     pairs: 'i32',
     slots: 'i32',
   },
-  variants: [[false], [true]],
-  write({ first, second, unusedBits, from, to, buckets, cursors, pairs, slots, ...binning }, keepsSlots) {
+  variants: combinations(['rows', 'rows and slots', 'slots']),
+  write({ first, second, unusedBits, from, to, buckets, cursors, pairs, slots, ...binning }, items) {
     const joined = (upper: Scalar, lower: Scalar): Scalar =>
       upper.to('i64', 'unsigned').shiftLeft(32).or(lower.to('i64', 'unsigned'));
     forRange(from, to, 1, (row) => {
@@ -72,9 +72,12 @@ const dealRows = routine({
       const cursor = arrayAt('i32', cursors.plus(bucket.times(CURSOR_LENGTH * WORD_BYTES)));
       const slot = cursor.get(NEXT_SLOT);
       cursor.set(NEXT_SLOT, slot.plus(1));
-      if (keepsSlots) arrayAt('i32', slots).set(row, slot);
+      if (items !== 'rows') arrayAt('i32', slots).set(row, slot);
       const both = joined(word.minus(cursor.get(LEAST)), arrayAt('i32', second).get(row).shiftLeft(unusedBits));
-      arrayAt('i64', pairs).set(slot, joined(both.shiftLeft(cursor.get(BORROWED)).shiftRight(32).to('i32'), row));
+      arrayAt('i64', pairs).set(
+        slot,
+        joined(both.shiftLeft(cursor.get(BORROWED)).shiftRight(32).to('i32'), items === 'slots' ? slot : row),
+      );
     });
   },
 });
@@ -106,12 +109,15 @@ export const COUNT_BINS: Task<Chunks & { counts: readonly Int32Array[] }, void> 
 interface Dealt {
   readonly pairs: Address;
   readonly slots: Address;
+  /** The pairs' items are their slots, and not their rows. */
+  readonly listsSlots: boolean;
 }
 
 export const DEAL_ROWS: Task<Chunks & Dealt & { buckets: Address; cursors: readonly Address[] }, void> = {
   name: 'dealRows',
   run(input, { arena, units }) {
     const { words, binning, buckets, cursors, pairs, slots } = input;
+    const deal = dealRows(arena, input.listsSlots ? 'slots' : slots ? 'rows and slots' : 'rows');
     const [first, second = first] = words.arrays;
     const params = {
       ...binning,
@@ -124,7 +130,7 @@ export const DEAL_ROWS: Task<Chunks & Dealt & { buckets: Address; cursors: reado
     };
     for (const chunk of units()) {
       for (const range of rangesOf(input.words.rows, input.chunks, chunk))
-        dealRows(arena, slots !== 0)({ ...params, ...range, cursors: cursors[chunk] });
+        deal({ ...params, ...range, cursors: cursors[chunk] });
     }
   },
 };

@@ -77,10 +77,8 @@ interface Sorting {
   /** A pair for each place. Unless rows were dealt, the task writes them. */
   readonly pairs: Address;
   readonly dealt: boolean;
-  /** The later words lie in slots. */
-  readonly readsSlots: boolean;
-  /** The order is to list slots, and not rows. */
-  readonly listsSlots: boolean;
+  /** The later words lie in slots, though the pairs and the order list rows. */
+  readonly renumbers: boolean;
   readonly order: Address;
   /** Gets each place's `Tie`, as far as the arrays show it, unless it is 0. */
   readonly ties: Address;
@@ -99,10 +97,10 @@ export const SORT_BUCKETS: Task<Sorting, void> = {
 };
 
 function sortBucket(sorting: Sorting, from: number, to: number, scope: Scope): void {
-  const { arrays, grouping, depth, pairs, readsSlots, order, ties } = sorting;
+  const { arrays, grouping, depth, pairs, renumbers, order, ties } = sorting;
   const { arena } = scope;
   if (!sorting.dealt) pairUp(arena)({ pairs, first: arrays[0], rows: to });
-  if (readsSlots) numberPairs(arena)({ pairs, from, to, order });
+  if (renumbers) numberPairs(arena)({ pairs, from, to, order });
   if (ties) arena.view(Uint8Array, ties + from, to - from).fill(grouping > 0 ? Tie.none : Tie.group);
 
   const runs = new TiedRuns(scope, pairs + from * PAIR_BYTES, to - from);
@@ -115,5 +113,5 @@ function sortBucket(sorting: Sorting, from: number, to: number, scope: Scope): v
     if (sorted === arrays.length || count === 0) break;
     loadWords(arena)({ list, count, array: arrays[sorted] });
   }
-  listItems(arena, readsSlots && !sorting.listsSlots)({ pairs, from, to, order });
+  listItems(arena, renumbers)({ pairs, from, to, order });
 }

@@ -6,7 +6,7 @@ import type { Work } from '../../scheduling/task.ts';
 import { collectTogether } from '../collect.ts';
 import { gather } from '../gather.ts';
 import type { Relation } from '../relation.ts';
-import { directionOf, orderRows } from './order-rows.ts';
+import { directionOf, orderRows, type RowOrder } from './order-rows.ts';
 import { moved } from './slots.ts';
 
 /** The node's output columns in order, held by the execution's scope. */
@@ -33,21 +33,22 @@ export function* sortSegment(
     segment.rows > 0
       ? yield* orderRows(segment, keys.map(directionOf), { limit, usesSlots: limit === undefined }, execution, working)
       : undefined;
-  let result = kept;
-  if (sorted?.slots) {
-    // A column at a time, so that only one is ever held twice.
-    const columns: Column[] = [];
-    for (const column of kept.columns) {
-      const held = working.child();
-      const inSlots = yield* moved({ rows: kept.rows, columns: [column] }, sorted.slots, 'toSlots', held);
-      columns.push(...(yield* gather(inSlots, sorted.order, execution, scope)).columns);
-      held.release();
-    }
-    result = { rows: kept.rows, columns };
-  } else if (sorted && !(sorted.inOrder && sorted.order.length === kept.rows)) {
-    result = yield* gather(kept, sorted.order, execution, scope);
-  }
+  const isWhole = !sorted || (sorted.inOrder && sorted.order.length === kept.rows);
+  const result = isWhole ? kept : yield* inOrder(kept, sorted, execution, working);
   scope.hold(ownersOf([result]));
   working.release();
   return result;
+}
+
+function* inOrder(segment: Segment, { order, slots }: RowOrder, execution: Execution, scope: Scope): Work<Segment> {
+  if (!slots) return yield* gather(segment, order, execution, scope);
+  // A column at a time, so that only one is ever held twice.
+  const columns: Column[] = [];
+  for (const n of segment.columns.keys()) {
+    const working = scope.child();
+    const inSlots = yield* moved(columnsOf(segment, n, n + 1), slots, 'toSlots', working);
+    columns.push(...(yield* gather(inSlots, order, execution, scope)).columns);
+    working.release();
+  }
+  return { rows: segment.rows, columns };
 }

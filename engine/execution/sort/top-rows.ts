@@ -9,7 +9,7 @@ import { collectPieces } from '../collect.ts';
 import { concatSegments } from '../concat.ts';
 import { gather } from '../gather.ts';
 import { reachesRegistered } from '../materialize.ts';
-import { columnsNeeded, type Piece, type Relation } from '../relation.ts';
+import { columnsNeeded, inputRows, type Piece, type Relation } from '../relation.ts';
 import { columnsTyped, groupByLayout, piecesOf } from '../scan/layouts.ts';
 import { loadWave, wavesOf } from '../waves.ts';
 import { bestRows, type Ranking, rankingOf } from './best-rows.ts';
@@ -18,7 +18,13 @@ import { sortSegment } from './sort.ts';
 
 /** A heap is faster than a sort for up to this many rows, or this share of them. */
 const HEAP_ROWS = 1024;
-const HEAP_SHARE = 1 / 128;
+const HEAP_SHARE = 1 / 512;
+/** Up to this many rows, a heap is also faster for the whole order, since it needs no new program. */
+const FEW_ROWS = 256;
+
+export function suitsTopRows(input: Relation, { limit }: SortNode): boolean {
+  return limit !== undefined || (inputRows(input) <= FEW_ROWS && input.every(({ feeds }) => feeds.length === 0));
+}
 
 /**
  * The first rows of the order. A scan of the keys alone finds each piece's contenders, and only their other columns
@@ -26,7 +32,7 @@ const HEAP_SHARE = 1 / 128;
  */
 export function* topRows(input: Relation, node: SortNode, execution: Execution): Work<Segment> {
   const formulas = [...node.keys.map((key) => key.formula), ...node.output];
-  const limit = node.limit as number;
+  const limit = node.limit ?? FEW_ROWS;
   const types = formulas.map(({ type }) => type);
   // Keys are computed again for the contenders, and the scan numbers rows in its own way.
   const storesFirst =
