@@ -4,6 +4,7 @@ import { routine } from '../kernels/routine.ts';
 import { choose, variable } from '../kernels/scalar.ts';
 import { compareSpans, dictionaryAt, holdsAt } from '../kernels/spans.ts';
 import type { Address, Arena } from './arena.ts';
+import { firstWhere } from './binary-search.ts';
 import { BLOCK_ROWS, type Column, type Dictionary, type Segment } from './column.ts';
 import { checkedSize, compareEntries, type Entries } from './entries.ts';
 import type { Scope } from './scope.ts';
@@ -57,12 +58,7 @@ function haveSameEntries(arena: Arena, a: Dictionary, b: Dictionary): boolean {
 export function locateEntry(arena: Arena, dictionary: Dictionary, bytes: Uint8Array): [number, number] {
   const entries = entriesOf(arena, dictionary);
   const wanted = { offsets: Int32Array.of(0, bytes.length), bytes };
-  let [low, high] = [0, dictionary.size];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (compareEntries(entries, middle, wanted, 0) < 0) low = middle + 1;
-    else high = middle;
-  }
+  const low = firstWhere(0, dictionary.size, (code) => compareEntries(entries, code, wanted, 0) >= 0);
   return [low, low < dictionary.size && compareEntries(entries, low, wanted, 0) === 0 ? low + 1 : low];
 }
 

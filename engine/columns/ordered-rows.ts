@@ -1,7 +1,7 @@
 import { forEach, when } from '../kernels/control.ts';
 import { arrayAt } from '../kernels/memory.ts';
 import { combinations, routine } from '../kernels/routine.ts';
-import { variable } from '../kernels/scalar.ts';
+import { type Scalar, variable } from '../kernels/scalar.ts';
 import { scalarTypeOf } from '../kernels/vector.ts';
 import type { DataType } from '../types/data-type.ts';
 import type { Address } from './arena.ts';
@@ -12,6 +12,11 @@ import type { Scope } from './scope.ts';
 
 /** What a row has in common with the one before it in an order. Each implies the one before. */
 export const Tie = { none: 0, group: 1, allKeys: 2 } as const;
+
+/** In a routine, whether a place is the first of its group. */
+export function startsGroup(ties: Scalar, place: Scalar): Scalar {
+  return arrayAt('u8', ties).get(place).equals(Tie.none);
+}
 
 /** Whole groups of rows, in an order. A row's place counts from the first of them. */
 export interface OrderedRows {

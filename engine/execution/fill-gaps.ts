@@ -2,7 +2,7 @@ import type { Address } from '../columns/arena.ts';
 import { columnFromValues } from '../columns/build.ts';
 import { columnsOf, ownersOf, type Segment } from '../columns/column.ts';
 import { INT_LANES, type IntLane } from '../columns/lane.ts';
-import { Tie } from '../columns/ordered-rows.ts';
+import { startsGroup } from '../columns/ordered-rows.ts';
 import { readValues } from '../columns/read.ts';
 import type { Scope } from '../columns/scope.ts';
 import { forEach, loopWhile, when } from '../kernels/control.ts';
@@ -57,7 +57,7 @@ const placeBuckets = routine({
         },
       );
     forEach(given, (place) => {
-      when(arrayAt('u8', ties).get(place).equals(Tie.none).and(place.above(0)), () => {
+      when(startsGroup(ties, place).and(place.above(0)), () => {
         addBuckets();
         bucket.set(given);
       });

@@ -1,5 +1,5 @@
 import type { Address } from '../columns/arena.ts';
-import { type Numbers, type OrderedRows, Tie, WIDE_LANES } from '../columns/ordered-rows.ts';
+import { type Numbers, type OrderedRows, startsGroup, WIDE_LANES } from '../columns/ordered-rows.ts';
 import { forEach, loop, when } from '../kernels/control.ts';
 import { arrayAt } from '../kernels/memory.ts';
 import { combinations, routine } from '../kernels/routine.ts';
@@ -15,15 +15,14 @@ const edgesAtSteps = routine({
   name: 'edgesAtSteps',
   params: { ties: 'i32', rows: 'i32', low: 'i32', high: 'i32', starts: 'i32', ends: 'i32' },
   write({ ties, rows, low, high, starts, ends }) {
-    const startsGroup = (place: Scalar): Scalar => arrayAt('u8', ties).get(place).equals(Tie.none);
     const [first, end] = [variable(0), variable(rows)];
     forEach(rows, (fromEnd) => {
       const place = rows.minus(1).minus(fromEnd);
       arrayAt('i32', ends).set(place, end);
-      end.set(choose(startsGroup(place), place, end));
+      end.set(choose(startsGroup(ties, place), place, end));
     });
     forEach(rows, (place) => {
-      first.set(choose(startsGroup(place), place, first));
+      first.set(choose(startsGroup(ties, place), place, first));
       const last = place.plus(high).plus(1).max(first).min(arrayAt('i32', ends).get(place));
       arrayAt('i32', starts).set(place, place.plus(low).max(first).min(last));
       arrayAt('i32', ends).set(place, last);
@@ -31,12 +30,23 @@ const edgesAtSteps = routine({
   },
 });
 
+/** Steps that reach no further than they need to, so that they fit an int32. */
+export function withinRows({ rows }: OrderedRows, steps: number): number {
+  return Math.max(-rows, Math.min(rows, steps));
+}
+
 /** The rows of a row's group that are from `low` to `high` places after it. */
 export function edgesByRows(ordered: OrderedRows, low = -Infinity, high = Infinity): Edges {
   const { scope, rows, ties } = ordered;
   const [starts, ends] = [0, 1].map(() => scope.array(Int32Array, rows).byteOffset);
-  const within = (steps: number): number => Math.max(-rows, Math.min(rows, steps));
-  edgesAtSteps(scope.arena)({ ties, rows, low: within(low), high: within(high), starts, ends });
+  edgesAtSteps(scope.arena)({
+    ties,
+    rows,
+    low: withinRows(ordered, low),
+    high: withinRows(ordered, high),
+    starts,
+    ends,
+  });
   return { starts, ends };
 }
 

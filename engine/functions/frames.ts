@@ -11,7 +11,7 @@ import { scaleOf } from '../types/convert.ts';
 import { type DataType, INT64, isNumeric, STRING, TICKS_PER_SECOND } from '../types/data-type.ts';
 import { powerOfTen } from '../types/exact.ts';
 import type { Parameter, WindowOverload, WindowRows } from './definition.ts';
-import { type Edges, edgesByKeys, edgesByRows } from './edges.ts';
+import { type Edges, edgesByKeys, edgesByRows, withinRows } from './edges.ts';
 import { ranksOf } from './running.ts';
 import { constantOf, sharedType } from './signatures.ts';
 
@@ -50,24 +50,24 @@ export function withFrame(overload: WindowOverload): WindowOverload {
 export function edgesOf({ args: [, extent, unit, ...rest] }: Call, window: WindowRows): Edges {
   if (extent?.type.kind === 'duration' && !unit) return edgesByDuration(window, extent);
   if (!unit) return edgesByRows(window, 1 - Number(constantOf<bigint>(extent) ?? Infinity), 0);
-  const distances = rest.slice(0, 2).map((edge) => constantOf<number | bigint>(edge));
-  const [low, high] = distances.map((distance) => (distance === undefined ? undefined : Number(distance)));
-  if (constantOf(unit) === 'rows') return edgesByRows(window, low, high);
-  if (constantOf(unit) === 'groups') {
-    const within = (steps: number): number => Math.max(-window.rows, Math.min(window.rows, steps));
-    const steps = [low === undefined ? low : Math.ceil(low), high === undefined ? high : Math.floor(high)];
-    return edgesAround(
-      window,
-      ranksOf(window, 'denseRank'),
-      steps.map((step) => (step === undefined ? step : BigInt(within(step)))),
-    );
+  const distances = rest
+    .slice(0, 2)
+    .map((edge) => constantOf<number | bigint>(edge))
+    .map((distance) => (Number.isNaN(distance) ? undefined : distance));
+  if (constantOf(unit) === 'range') {
+    const [, key] = window.args.columns;
+    if (extent.type.kind !== 'float') return edgesByWholes(window, extent.type, key, distances as Distances);
+    const bits = distances.map((float) => (float === undefined ? float : bitsOf(float as number)));
+    return edgesAround(window, readNumbers(window, key, true), bits);
   }
-  const [, key] = window.args.columns;
-  if (extent.type.kind !== 'float') return edgesByWholes(window, extent.type, key, distances as Distances);
-  const bits = [low, high].map((float) =>
-    float === undefined ? float : new BigInt64Array(Float64Array.of(float).buffer)[0],
-  );
-  return edgesAround(window, readNumbers(window, key, true), bits);
+  const [low = -Infinity, high = Infinity] = distances;
+  const steps = [Math.ceil(Number(low)), Math.floor(Number(high))].map((step) => withinRows(window, step));
+  if (constantOf(unit) === 'rows') return edgesByRows(window, steps[0], steps[1]);
+  return edgesAround(window, ranksOf(window, 'denseRank'), steps.map(BigInt));
+}
+
+function bitsOf(float: number): bigint {
+  return new BigInt64Array(Float64Array.of(float).buffer)[0];
 }
 
 /** From a row to its window's first and last rows. Undefined is unbounded. */

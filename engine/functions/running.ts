@@ -1,19 +1,15 @@
 import type { Address } from '../columns/arena.ts';
-import { allocateNumbers, type Numbers, type OrderedRows, Tie } from '../columns/ordered-rows.ts';
+import { allocateNumbers, type Numbers, type OrderedRows, startsGroup, Tie } from '../columns/ordered-rows.ts';
 import { forEach } from '../kernels/control.ts';
 import { arrayAt } from '../kernels/memory.ts';
 import { combinations, routine } from '../kernels/routine.ts';
-import { choose, type Scalar, scalar, variable } from '../kernels/scalar.ts';
+import { choose, scalar, variable } from '../kernels/scalar.ts';
 import type { Edges } from './edges.ts';
 
 // The loops of the window functions that take one look at each row. Those that pick give an int32 place, or -1.
 
 const RANKINGS = ['rowNumber', 'rank', 'denseRank'] as const;
 export type Ranking = (typeof RANKINGS)[number];
-
-function startsGroup(ties: Scalar, place: Scalar): Scalar {
-  return arrayAt('u8', ties).get(place).equals(Tie.none);
-}
 
 const rankPlaces = routine({
   name: 'rankPlaces',

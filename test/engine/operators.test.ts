@@ -35,6 +35,15 @@ describe('rolling windows', () => {
     expect(fault).toMatchObject({ code: 'invalid_formula', message: expect.stringContaining('orderBy') });
   });
 
+  test('a duration looks back along a falling order too', () => {
+    const from = { ...days, types: { t: 'date' } };
+    expect(windowed(from, "rollingSum(x, 'P2D')", ['-t'])).toEqual([7, 14, 14, 8, null, 32]);
+  });
+
+  test('a frame of rows takes the whole steps within its edges', () => {
+    expect(windowed(days, "frameSum(x, 0, 'rows', 0.5, 2.5)", ['x'])).toEqual([6, 12, 24, 48, 32, null]);
+  });
+
   test('a value that has left the window leaves no trace', () => {
     const from = {
       values: { t: [1, 2, 3, 4, 5], x: ['1e30', 'Infinity', '0.1', '0.2', '0.3'] },

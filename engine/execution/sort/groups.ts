@@ -1,6 +1,7 @@
 import type { Address } from '../../columns/arena.ts';
+import { firstWhere } from '../../columns/binary-search.ts';
 import type { Segment } from '../../columns/column.ts';
-import { Tie } from '../../columns/ordered-rows.ts';
+import { startsGroup, Tie } from '../../columns/ordered-rows.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
@@ -8,7 +9,6 @@ import { routine } from '../../kernels/routine.ts';
 import { variable } from '../../kernels/scalar.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
-import { firstWhere } from './merge-runs.ts';
 import { orderRows, type RowOrder } from './order-rows.ts';
 import { type Direction, WORD_BYTES } from './words.ts';
 
@@ -33,7 +33,7 @@ const listStarts = routine({
       next(arrayAt('u8', ties).getVector(first).apply('eq', Tie.none).anyTrue().isZero());
       forRange(first, first.plus(16).min(to), 1, (place) => {
         arrayAt('i32', starts).set(count, place);
-        count.advance(arrayAt('u8', ties).get(place).equals(Tie.none));
+        count.advance(startsGroup(ties, place));
       });
     });
     return count;

@@ -1,4 +1,5 @@
 import type { Address, Arena } from '../../columns/arena.ts';
+import { firstWhere } from '../../columns/binary-search.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { forEach, forRange, loopWhile, when } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
@@ -125,15 +126,4 @@ function cutsOf(arena: Arena, { arrays, rows }: Words, starts: number[], ends: n
     const pivot = reached.reduce((a, b) => (isBefore(a, b) ? a : b));
     last = last.map((row, run) => firstWhere(row, ends[run], (candidate) => !isBefore(candidate, pivot)));
   }
-}
-
-/** The first number from `from` that passes a test which, once passed, stays so; or else `to`. */
-export function firstWhere(from: number, to: number, passes: (candidate: number) => boolean): number {
-  let [low, high] = [from, to];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (passes(middle)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
 }

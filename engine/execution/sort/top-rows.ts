@@ -1,3 +1,4 @@
+import { firstWhere } from '../../columns/binary-search.ts';
 import { columnsOf, ownersOf, rowsIn, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { Pipeline } from '../../lowering/pipeline.ts';
@@ -13,7 +14,6 @@ import { columnsNeeded, inputRows, type Piece, type Relation } from '../relation
 import { columnsTyped, groupByLayout, piecesOf } from '../scan/layouts.ts';
 import { loadWave, wavesOf } from '../waves.ts';
 import { bestRows, type Ranking, rankingOf } from './best-rows.ts';
-import { firstWhere } from './merge-runs.ts';
 import { sortSegment } from './sort.ts';
 
 /** A heap is faster than a sort for up to this many rows, or this share of them. */
