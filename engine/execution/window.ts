@@ -123,5 +123,5 @@ function* computeCalls(rows: Segment, node: WindowNode, execution: Execution, sc
   const columns: Column[] = [];
   for (const call of calls)
     columns.push(totals[aggregates.indexOf(call)] ?? (yield* overFrames(call, sorted as RowOrder, execution, scope)));
-  return yield* moved({ rows: rows.rows, columns }, sorted?.slots, 'toRows', scope);
+  return yield* moved({ rows: rows.rows, columns }, sorted?.slots, 'fromSlots', scope);
 }

@@ -6,7 +6,7 @@ import { forEach } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
-import { gatherValues } from '../gather.ts';
+import { gatherValues } from '../gathering/moves.ts';
 import { WORD_BYTES } from './words.ts';
 
 // A row's slot is its place once rows are dealt into buckets. Moving a column to its slots or back follows a few hundred
@@ -26,13 +26,13 @@ const scatterValues = routine({
   },
 });
 
-export interface Move {
+interface Move {
   readonly from: Address;
   readonly to: Address;
   readonly lane: IntLane;
 }
 
-type Way = 'toSlots' | 'toRows';
+type Way = 'toSlots' | 'fromSlots';
 
 export const MOVE_BY_SLOTS: Task<{ moves: readonly Move[]; slots: Int32Array; way: Way }, void> = {
   name: 'moveBySlots',
@@ -54,7 +54,10 @@ export function* moveArrays(moves: readonly Move[], slots: Int32Array, way: Way,
   yield* perform({ task: MOVE_BY_SLOTS, input: { moves, slots, way }, units, cost, scope });
 }
 
-/** A segment with its rows in their slots, or back from there. Without slots it stays as it is. It does not hold its dictionaries. */
+/**
+ * A segment with each row put in its slot, or taken from there. Without slots it stays as it is. `scope` does not hold
+ * its dictionaries.
+ */
 export function* moved(segment: Segment, slots: Int32Array | undefined, way: Way, scope: Scope): Work<Segment> {
   if (!slots) return segment;
   const moves = new Map<Address, Move>();

@@ -47,7 +47,7 @@ function* inOrder(segment: Segment, { order, slots }: RowOrder, execution: Execu
   for (const n of segment.columns.keys()) {
     const working = scope.child();
     const inSlots = yield* moved(columnsOf(segment, n, n + 1), slots, 'toSlots', working);
-    columns.push(...(yield* gather(inSlots, order, execution, scope)).columns);
+    columns.push(...(yield* moved(inSlots, order, 'fromSlots', scope)).columns);
     working.release();
   }
   return { rows: segment.rows, columns };
