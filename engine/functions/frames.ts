@@ -46,7 +46,7 @@ export function withFrame(overload: WindowOverload): WindowOverload {
   };
 }
 
-/** The windows of a call whose second argument, if it has one, is a number of rows or a duration; or that has a frame. */
+/** The windows of a call with a frame, or whose second argument, if any, is a number of rows or a duration. */
 export function edgesOf({ args: [, extent, unit, ...rest] }: Call, window: WindowRows): Edges {
   if (extent?.type.kind === 'duration' && !unit) return edgesByDuration(window, extent);
   if (!unit) return edgesByRows(window, 1 - Number(constantOf<bigint>(extent) ?? Infinity), 0);

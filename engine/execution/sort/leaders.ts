@@ -87,8 +87,8 @@ export const MARK_LEADERS: Task<Leading, void> = {
 };
 
 /**
- * A byte for each row: 1 for a first part of each group's order, which has all rows that rank within `places`. Undefined
- * if the groups cannot index a table, or are too short for this to pay.
+ * A byte for each row: 1 for a first part of each group's order, which has all rows that rank within `places`.
+ * Undefined if the groups cannot index a table, or are too short for this to pay.
  */
 export function* markLeaders(
   { rows, arrays, sizes, grouping }: Words,

@@ -9,9 +9,9 @@ import { perform, type Task, type Work } from '../../scheduling/task.ts';
 import { gatherValues } from '../gathering/moves.ts';
 import { WORD_BYTES } from './words.ts';
 
-// A row's slot is its place once rows are dealt into buckets. Moving a column to its slots or back follows a few hundred
-// streams, and reading it there in sorted order stays within a bucket. Both are several times faster than jumping
-// about the whole column.
+// A row's slot is its place once rows are dealt into buckets. Moving a column to its slots or back follows a few
+// hundred streams, and reading it there in sorted order stays within a bucket. Both are several times faster than
+// jumping about the whole column.
 
 const UNIT_ROWS = 262_144;
 /** Roughly the nanoseconds that a value takes. */
