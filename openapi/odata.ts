@@ -8,10 +8,7 @@ export const odataError = z
   .meta({ id: 'ODataError' });
 
 const resource = z.object({
-  resource: z.string().meta({
-    description: '`$metadata`, an entity set such as `orders`, or one entity such as `orders(7)`.',
-    example: 'orders',
-  }),
+  resource: z.string().describe('`$metadata`, an entity set such as `orders`, or one entity such as `orders(7)`.'),
 });
 
 function option(description: string): z.ZodOptional<z.ZodString> {
@@ -51,7 +48,7 @@ const TEXT = { schema: { type: 'string' } } as const;
 export const ODATA_OPERATIONS = {
   odataService: {
     method: 'get',
-    path: '/odata/',
+    path: '/odata',
     tags: TAGS,
     summary: 'List the entity sets',
     responses: { 200: json('Every table and view that the token may read.', serviceDocument) },

@@ -4,7 +4,7 @@ import { ERROR_CODES, OPERATIONS, RESULT_FORMATS } from '../engine/index.ts';
 const wholeNumber = z.coerce.number().int().min(1);
 
 export const tableParams = z.object({
-  name: z.string().meta({ description: 'Up to 80 bytes, with no slash and no dot at the start.', example: 'orders' }),
+  name: z.string().describe('Up to 80 bytes, with no slash and no dot at the start.'),
 });
 
 export const resultOptions = z.object({
@@ -145,4 +145,14 @@ export const problem = z
     line: z.int().optional().describe("The file's line, from 1."),
     column: z.string().optional().describe("The name of the file's column."),
   })
-  .meta({ id: 'Problem', description: 'An error, as RFC 9457 describes.' });
+  .meta({
+    id: 'Problem',
+    description: 'An error, as RFC 9457 describes.',
+    example: {
+      title: 'Not found',
+      status: 404,
+      code: 'not_found',
+      detail: 'There is no table "order". Did you mean "orders"?',
+      pointer: '/from',
+    },
+  });

@@ -11,7 +11,15 @@ import {
 import { json, nothingMerged, type Operation, rows } from './operations.ts';
 import * as schemas from './schemas.ts';
 
-const viewParams = z.object({ name: schemas.tableParams.shape.name.meta({ example: 'daily_sales' }) });
+/** Stands for a view's own params, which its own operation lists. */
+const ANY_PARAMS = {
+  name: 'params',
+  in: 'query',
+  description: "The view's params, each under its own name, as in `?minPrice=50`.",
+  style: 'form',
+  explode: true,
+  schema: { type: 'object', additionalProperties: true },
+} as const;
 
 export const viewInfo = viewSchema
   .extend({ name: z.string(), version: z.int(), columns: schemas.tableInfo.shape.columns })
@@ -42,7 +50,7 @@ export const VIEW_OPERATIONS = {
     tags: ['Views'],
     summary: 'Check a view and save it',
     request: {
-      params: viewParams,
+      params: schemas.tableParams,
       headers: schemas.writeHeaders,
       body: { required: true, content: { 'application/json': { schema: viewSchema } } },
     },
@@ -53,7 +61,7 @@ export const VIEW_OPERATIONS = {
     path: '/v1/views/{name}',
     tags: ['Views'],
     summary: 'Describe a view',
-    request: { params: viewParams },
+    request: { params: schemas.tableParams },
     responses: { 200: view },
   },
   dropView: {
@@ -61,7 +69,7 @@ export const VIEW_OPERATIONS = {
     path: '/v1/views/{name}',
     tags: ['Views'],
     summary: 'Drop a view',
-    request: { params: viewParams, headers: schemas.writeHeaders.pick({ 'If-Match': true }) },
+    request: { params: schemas.tableParams, headers: schemas.writeHeaders.pick({ 'If-Match': true }) },
     responses: { 204: { description: 'The view is gone.' } },
   },
   readView: {
@@ -69,7 +77,8 @@ export const VIEW_OPERATIONS = {
     path: '/v1/views/{name}/rows',
     tags: ['Views'],
     summary: 'Run a view, with its params from the query string',
-    request: { params: viewParams, query: schemas.resultOptions.loose() },
+    parameters: [ANY_PARAMS],
+    request: { params: schemas.tableParams, query: schemas.resultOptions.loose() },
     responses: {
       200: { ...rows, content: { ...rows.content, ...LIVE } },
       204: nothingMerged,
@@ -86,7 +95,7 @@ export interface DescribedView {
 
 /** What the operation of each view is made from. */
 interface Template {
-  readonly parameters: readonly { readonly in: string }[];
+  readonly parameters: readonly { readonly name: string }[];
   readonly responses: Record<number, { readonly content?: object }>;
 }
 
@@ -99,6 +108,7 @@ export interface Document {
 export function withViews(document: Document, views: readonly DescribedView[], pinned: ReadonlySet<string>): Document {
   const template = document.paths[VIEW_OPERATIONS.readView.path].get as Template;
   const result = document.components.schemas.Result;
+  const options = template.parameters.filter(({ name }) => name in schemas.resultOptions.shape);
   const paths = { ...document.paths };
   for (const { name, manifest, fields } of views) {
     const definition = viewOf(manifest);
@@ -110,7 +120,7 @@ export function withViews(document: Document, views: readonly DescribedView[], p
       tags: ['Saved views'],
       summary: name,
       description: definition.json.description,
-      parameters: [...parametersOf(definition, pinned), ...template.parameters.filter((each) => each.in !== 'path')],
+      parameters: [...parametersOf(definition, pinned), ...options],
       responses: { ...template.responses, 200: { ...template.responses[200], content } },
     };
     paths[`/v1/views/${encodeURIComponent(name)}/rows`] = { get };

@@ -11,7 +11,7 @@ import type { Call, Router } from '../router.ts';
 export function routeOData(router: Router): void {
   const { odataService, odataRead, odataCount } = ODATA_OPERATIONS;
   router.handle(odataService, respondWithService);
-  router.handle({ ...odataService, path: '/odata' }, respondWithService);
+  router.handle({ ...odataService, path: '/odata/' }, respondWithService);
 
   router.handle(odataRead, (call) =>
     call.context.req.param('resource') === '$metadata' ? respondWithMetadata(call) : respondWithEntities(call),
