@@ -6,6 +6,7 @@ import { Caller } from './caller.ts';
 import { jsonResponse } from './json-response.ts';
 import { type AppOptions, Router } from './router.ts';
 import { routeOData } from './routes/odata.ts';
+import { routePages } from './routes/pages.ts';
 import { routeQueries } from './routes/queries.ts';
 import { routeSql } from './routes/sql.ts';
 import { routeTableReads } from './routes/table-reads.ts';
@@ -26,6 +27,7 @@ export function createApp(options: AppOptions): Hono {
   routeViews(router);
   routeOData(router);
   routeTokens(router);
+  routePages(router, options.readAsset);
   router.handle(OPERATIONS.health, () => jsonResponse({ status: 'ok' }));
   router.handle(OPERATIONS.metrics, ({ caller, catalog, context }) =>
     context.text(router.metrics.text(catalog, caller.isAdmin), 200, { 'content-type': 'text/plain; version=0.0.4' }),

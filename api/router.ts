@@ -25,6 +25,8 @@ export interface AppOptions extends AccessOptions {
   readonly onRequest?: (record: RequestRecord) => void;
   /** Ends live results when it is aborted, so that the server can stop. */
   readonly draining?: AbortSignal;
+  /** Gives the text of a file of the console, for a platform that does not serve `assets/` itself. */
+  readonly readAsset?: (name: string) => Promise<string | undefined>;
   /** For a platform that does not compress responses itself. */
   readonly gzip?: Gzip;
   /**
@@ -121,6 +123,10 @@ export class Router {
       });
       this.#app.on(others, path, answer);
     }
+    // Mounted at /data, Hono would give `/` to /data alone. An empty path gets /data/.
+    this.#app.routes.push(
+      ...this.#app.routes.filter(({ path }) => path === '/').map((root) => ({ ...root, path: '' })),
+    );
     return this.#app.notFound(refuse);
   }
 
@@ -146,6 +152,10 @@ export class Router {
         code = fault instanceof BodkinError ? fault.code : 'internal';
         const isOData = /^\/odata(\/|$)/.test(route === 'other' ? req.path : route);
         reply = isOData ? odataErrorResponse(fault) : problemResponse(fault);
+        // Offered Basic, a browser would hold a script's request and ask its user for a password.
+        if (code === 'unauthorized' && req.header('sec-fetch-dest') === 'empty') {
+          reply.headers.set('www-authenticate', 'Bearer');
+        }
       }
       const millis = Math.round((performance.now() - start) * 100) / 100;
       const response = responseOf(reply, { 'x-request-id': id, 'server-timing': `total;dur=${millis}` });

@@ -19,3 +19,14 @@ export function connect(fetch?: (url: URL, init: RequestInit) => Promise<Respons
 }
 
 export const bodkin = connect();
+
+/** The page's Content-Security-Policy admits only the style elements that have it. */
+export const STYLE_NONCE = document.querySelector<HTMLLinkElement>('link[rel=stylesheet]')?.nonce ?? '';
+
+/** The OpenAPI document, with the views that the token may read. */
+export async function fetchOpenApi<Document>(): Promise<Document> {
+  const headers: HeadersInit = token.peek() ? { authorization: `Bearer ${token.peek()}` } : {};
+  const response = await fetch(new URL('openapi.json', ROOT), { headers });
+  if (!response.ok) throw new Error(`openapi.json could not be read: HTTP ${response.status}.`);
+  return response.json();
+}

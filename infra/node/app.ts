@@ -14,6 +14,7 @@ import {
 import { S3Store } from '../s3/s3-store.ts';
 import type { TrinoOptions } from '../trino/settings.ts';
 import { Trino } from '../trino/trino.ts';
+import { readAsset } from './assets.ts';
 import { filesIn } from './data-folder.ts';
 import { FolderStore } from './folder-store.ts';
 import { gzip } from './gzip.ts';
@@ -49,7 +50,17 @@ export type BodkinApp = Hono & { readonly catalog: Catalog; close(): Promise<voi
 export function createApp(options: ServiceOptions = {}): BodkinApp {
   const catalog = openCatalog(options);
   const { secret = process.env.BODKIN_SECRET, allowedOrigins, onError, onRequest, draining } = options;
-  const app = createApi({ catalog, secret, local: true, allowedOrigins, onError, onRequest, draining, gzip });
+  const app = createApi({
+    catalog,
+    secret,
+    local: true,
+    allowedOrigins,
+    onError,
+    onRequest,
+    draining,
+    gzip,
+    readAsset,
+  });
   return Object.assign(app, { catalog, close: () => catalog.runtime.close() });
 }
 
