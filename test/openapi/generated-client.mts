@@ -3,7 +3,11 @@ import createClient from 'openapi-fetch';
 import type { paths } from './api.js';
 
 export async function tour(baseUrl: string, token: string) {
-  const api = createClient<paths>({ baseUrl, headers: { authorization: `Bearer ${token}` } });
+  const api = createClient<paths>({
+    baseUrl,
+    headers: { authorization: `Bearer ${token}` },
+    querySerializer: { object: { style: 'form', explode: true } },
+  });
   const table = await api.PUT('/v1/tables/{name}', {
     params: { path: { name: 'sales' } },
     headers: { 'content-type': 'text/csv' },
