@@ -5,7 +5,6 @@ import { fetchOpenApi, ROOT, token } from './session.ts';
 import { theme } from './theme.ts';
 
 const SETTINGS = {
-  theme: '#4f5bd5',
   'render-style': 'focused',
   'show-header': 'false',
   'show-method-in-nav-bar': 'as-colored-text',
@@ -23,7 +22,10 @@ const SETTINGS = {
 
 const reference = document.createElement('rapi-doc');
 for (const [name, value] of Object.entries(SETTINGS)) reference.setAttribute(name, value);
-effect(() => reference.setAttribute('color-scheme', theme.value));
+effect(() => {
+  reference.setAttribute('color-scheme', theme.value);
+  reference.setAttribute('theme', theme.value === 'dark' ? '#98a2ff' : '#4f5bd5');
+});
 reference.append(Object.assign(document.createElement('a'), { slot: 'nav-logo', href: ROOT, text: '← Console' }));
 document.body.append(reference);
 

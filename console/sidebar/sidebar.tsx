@@ -67,7 +67,7 @@ function tableEntry(table: ListedTable, startsOpen: boolean): JSX.Element {
     <SourceEntry
       key={name}
       source={table}
-      note={counted(table.rowCount, 'row')}
+      note={table.rowCount === undefined ? '' : counted(table.rowCount, 'row')}
       startsOpen={startsOpen}
       onRead={() => preview(name)}
       onDrop={() => bodkin.dropTable(name)}

@@ -4,9 +4,10 @@ import { bodkin, connect } from '../session.ts';
 import { isUnauthorized, refreshCatalog } from './catalog.ts';
 import { type Draft, draft, statementOf } from './draft.ts';
 
-/** A page has about this many cells, so that a wide result comes as quickly as a narrow one. */
+/** A page has at most about this many cells, so that a wide result comes as quickly as a narrow one. */
 const PAGE_CELLS = 100_000;
-const MAX_PAGE_ROWS = 10_000;
+const PAGE_ROWS = [10_000, 5000, 2000, 1000, 500, 200, 100];
+const FEWEST_PAGE_ROWS = 50;
 
 export interface Answered {
   readonly kind: 'answered';
@@ -63,7 +64,7 @@ async function answer(query: Draft, signal: AbortSignal): Promise<Answered> {
   });
   const statement = statementOf(query, timed);
   const { columns, plan } = await statement.explain({ signal });
-  const limit = Math.min(MAX_PAGE_ROWS, Math.ceil(PAGE_CELLS / columns.length));
+  const limit = PAGE_ROWS.find((rows) => rows * columns.length <= PAGE_CELLS) ?? FEWEST_PAGE_ROWS;
   const start = performance.now();
   // A cached result would show a time that says nothing of the query.
   const result = await statement.json({ limit, fresh: true, signal });

@@ -46,7 +46,7 @@ export class Upload {
         signal: this.#controller.signal,
       });
       this.dismiss();
-      announce(`${name} has ${counted(table.rowCount, 'row')}.`);
+      announce(`${name} has ${counted(table.rowCount ?? 0, 'row')}.`);
     } catch (error) {
       const isTaken = error instanceof ApiError && error.status === 412;
       this.stage.value = isTaken
