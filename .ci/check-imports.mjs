@@ -36,7 +36,8 @@ function faultsOf(file, layer) {
     const fault = faultOfImport(file, layer, declared ?? dynamic, statement.startsWith('import type'));
     return fault ? `${file}: '${declared ?? dynamic}' ${fault}` : [];
   });
-  const global = layer !== 'infra' && /(?<![\w.#])(process|Buffer)\.[a-z]/.exec(code)?.[1];
+  // The console writes programs for Node as text, and its own tsconfig.json has no Node types.
+  const global = !['infra', 'console'].includes(layer) && /(?<![\w.#])(process|Buffer)\.[a-z]/.exec(code)?.[1];
   return global ? [...faults, `${file}: ${global} is for infra/ only`] : faults;
 }
 
