@@ -1,14 +1,12 @@
 import { columnFromValues } from '../columns/build.ts';
 import type { Segment } from '../columns/column.ts';
-import { foldFormula } from '../optimizer/fold-constants.ts';
-import { substitute } from '../optimizer/formulas.ts';
-import type { Expr } from '../plan/expression.ts';
 import { type Call, conjunctsOf } from '../plan/expression.ts';
 import type { AggregateNode, NumberNode, PlanNode, UnionNode, ValuesNode } from '../plan/node.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import type { Work } from '../scheduling/task.ts';
 import { aggregate } from './aggregate/aggregate.ts';
 import { fillGaps } from './fill-gaps.ts';
+import { withConstants } from './join/constants.ts';
 import { join } from './join/join.ts';
 import { passesSieves, type Sieve, sievesBelow } from './join/sieves.ts';
 import { sifted } from './join/sift.ts';
@@ -101,14 +99,6 @@ function* openUnion({ inputs, output }: UnionNode, execution: Execution): Work<R
     for (const branch of yield* open(input, execution)) branches.push(extended(branch, { definitions }));
   }
   return branches;
-}
-
-/** Writes in the values that a join has found, so that they can rule out blocks. */
-function withConstants(condition: Expr, { pipeline }: Branch, { runtime }: Execution): Expr {
-  const constants = pipeline.definitions.filter(({ formula }) => formula.kind === 'literal' && !formula.param);
-  if (constants.length === 0 || !runtime.tuning.optimize) return condition;
-  const written = substitute(condition, new Map(constants.map(({ column, formula }) => [column.id, formula])));
-  return written === condition ? condition : foldFormula(written, runtime);
 }
 
 function numbered(relation: Relation, { position }: NumberNode): Relation {

@@ -1,16 +1,15 @@
 import { columnsOf, rowsIn, type Segment } from '../../columns/column.ts';
-import { readValues } from '../../columns/read.ts';
-import { type ColumnRef, columnsRead, literal } from '../../plan/expression.ts';
-import type { Definition, JoinNode, PlanNode, Sifting } from '../../plan/node.ts';
+import { columnsRead } from '../../plan/expression.ts';
+import type { JoinNode, PlanNode, Sifting } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
-import { isCounted } from '../../types/data-type.ts';
 import { collect, collectTogether, collectWave, distinctFormulas } from '../collect.ts';
 import { gather } from '../gather.ts';
 import { reachesRegistered } from '../materialize.ts';
 import { extended, pipelineOver, type Relation, relationOver, sliceRelation } from '../relation.ts';
 import { wavesOf } from '../waves.ts';
 import { type Indexed, indexRight } from './build.ts';
+import { constantsOf, nulls } from './constants.ts';
 import { keepsRight, keepsUnmatched } from './pairs.ts';
 import { Probe } from './probe.ts';
 import { type Sieve, sievesOfSide, valuesIn } from './sieves.ts';
@@ -46,7 +45,7 @@ export function* join(node: JoinNode, sieves: readonly Sieve[], open: Opener, ex
   const rightRows = yield* open(node.right, execution, rightSieves);
   const table = yield* collectTogether(rightRows, rightFormulas, execution, execution.scope);
   if (table.rows === 0 && !keepsUnmatched(node.how)) return [];
-  const constants = table.rows === 0 ? nulls(rightColumns) : constantsOf(table, rightColumns, node, execution);
+  const constants = table.rows === 0 ? nulls(rightColumns) : node.how === 'cross' && constantsOf(table, rightColumns, execution);
   if (constants) {
     left ??= yield* open(node.left, execution, leftSieves);
     return left.map((branch) => extended(branch, { definitions: constants }));
@@ -71,25 +70,6 @@ export function* join(node: JoinNode, sieves: readonly Sieve[], open: Opener, ex
   return [...stored, extended(relationOver(rightColumns, [unmatched])[0], { definitions: nulls(leftColumns) })];
 }
 
-/** The one row of a cross join's right side, if it is all numbers. Formulas then compile as if they were written in. */
-function constantsOf(
-  table: Segment,
-  columns: readonly ColumnRef[],
-  { how }: JoinNode,
-  { runtime }: Execution,
-): Definition[] | undefined {
-  if (how !== 'cross' || table.rows > 1 || !columns.every(({ type }) => isCounted(type) || type.kind === 'float'))
-    return undefined;
-  const values = columns.map(({ type }, n) => readValues(runtime.arena, type, table.columns[n], 1)[0]);
-  // A NaN that is written in becomes null.
-  if (values.some(Number.isNaN)) return undefined;
-  return columns.map((column, n) => ({ column, formula: literal(column.type, values[n]) }));
-}
-
-function nulls(columns: readonly ColumnRef[]): Definition[] {
-  return columns.map((column) => ({ column, formula: literal(column.type, null) }));
-}
-
 /** Holds the left side in memory, and makes sieves of its keys. If it proves large, the rest of it is left to stream. */
 function* readLeft(
   left: Relation,
@@ -103,7 +83,9 @@ function* readLeft(
   if (reachesRegistered(left, formulas, execution)) return { relation: left, sieves: [] };
 
   const { distinct, places } = distinctFormulas(formulas);
-  const mostRows = Math.min(rightRows, (runtime.arena.capacityBytes * HELD_SHARE) / (CELL_BYTES * distinct.length));
+  const fitting = (runtime.arena.capacityBytes * HELD_SHARE) / (CELL_BYTES * distinct.length);
+  // Holding the right side whole would take more memory still, unless the left is the larger after all.
+  const mostRows = node.isLeftSmall ? rightRows : Math.min(rightRows, fitting);
   const segments: Segment[] = [];
   const picked = (from: number, to?: number): Segment[] =>
     segments.map(({ rows, columns }) => ({ rows, columns: places.slice(from, to).map((place) => columns[place]) }));

@@ -47,7 +47,7 @@ const markKeys = routine({
   variants: KEY_VARIANTS,
   write(params, lane, hashed) {
     const [finder, order, places] = [
-      new Places(params, lane, hashed),
+      new Places(params, lane, hashed ? 'hashed' : 'anywhere'),
       arrayAt('i32', params.order),
       arrayAt('i32', params.places),
     ];
@@ -140,7 +140,7 @@ export const numberKeys = routine({
   params: { ...SET_PARAMS, first: 'i32', count: 'i32', numbers: 'i32', absent: 'i32' },
   variants: combinations(INT_LANES),
   write(params, lane) {
-    const finder = new Places(params, lane, false);
+    const finder = new Places(params, lane, 'anywhere');
     const [absent, one] = [splat('i32', params.absent), heldConstant(1, params.count)];
     forRange(0, params.count, STRIDE_ROWS, (at) => {
       for (const [n, places] of finder.from(params.first.plus(at)).entries()) {

@@ -31,7 +31,11 @@ export class Places {
   readonly powers: Vector;
 
   /** Call it before the loop. */
-  constructor({ cells, size, low, data }: Record<keyof typeof SET_PARAMS, Scalar>, lane: IntLane, hashed: boolean) {
+  constructor(
+    { cells, size, low, data }: Record<keyof typeof SET_PARAMS, Scalar>,
+    lane: IntLane,
+    range: 'hashed' | 'anywhere' | 'within int32',
+  ) {
     this.cells = cells;
     this.#data = data;
     this.#lane = lane;
@@ -39,7 +43,9 @@ export class Places {
     this.#spread = heldConstant(0x0101_0101, size);
     this.#byteStarts = heldConstant(0x1810_0800, size).as('i8');
     this.powers = heldConstant(0, size).with(0, 0x0804_0201).with(1, 0x8040_2010).as('i8');
-    this.#placesOf = hashed ? this.#hashing(size) : lane === 'i64' ? wideOffsets(low, size) : narrowOffsets(low, size);
+    if (range === 'hashed') this.#placesOf = hashes(size);
+    else if (lane === 'i64') this.#placesOf = wideOffsets(low, size);
+    else this.#placesOf = (range === 'anywhere' ? narrowOffsets : nearOffsets)(low, size);
   }
 
   /** The places of a stride of keys from `row` on, in fours. */
@@ -97,17 +103,17 @@ export class Places {
       vectors.flatMap((keys) => ['low', 'high'].map((half) => keys.convert(wider, `extend_${half}`))),
     );
   }
+}
 
-  /** A key has the same hash in every lane. */
-  #hashing(size: Scalar): (keys: readonly Vector[]) => Vector {
-    const [first, second] = [0x9e37_79b1, 0x85eb_ca6b].map((factor) => heldConstant(factor, size));
-    const shift = size.apply('clz').plus(1);
-    return (keys) => {
-      const [lows, highs] = keys.length === 1 ? [keys[0], keys[0].shift('shr_s', 31)] : wordsOf(keys);
-      const mixed = highs.apply('mul', second).bitwise('xor', lows).apply('mul', first);
-      return mixed.bitwise('xor', mixed.shift('shr_u', 15)).apply('mul', second).shift('shr_u', shift);
-    };
-  }
+/** A key has the same hash in every lane. */
+function hashes(size: Scalar): (keys: readonly Vector[]) => Vector {
+  const [first, second] = [0x9e37_79b1, 0x85eb_ca6b].map((factor) => heldConstant(factor, size));
+  const shift = size.apply('clz').plus(1);
+  return (keys) => {
+    const [lows, highs] = keys.length === 1 ? [keys[0], keys[0].shift('shr_s', 31)] : wordsOf(keys);
+    const mixed = highs.apply('mul', second).bitwise('xor', lows).apply('mul', first);
+    return mixed.bitwise('xor', mixed.shift('shr_u', 15)).apply('mul', second).shift('shr_u', shift);
+  };
 }
 
 /** The low words of four int64s, and their high words. */
@@ -121,6 +127,11 @@ function wideOffsets(low: Scalar, size: Scalar): (keys: readonly Vector[]) => Ve
     const [lows, highs] = wordsOf(keys.map((pair) => pair.apply('sub', least)));
     return lows.bitwise('or', highs.apply('ne', zero)).apply('min_u', outside);
   };
+}
+
+function nearOffsets(low: Scalar, size: Scalar): (keys: readonly Vector[]) => Vector {
+  const [least, outside] = [splat('i32', low.to('i32')), splat('i32', size)];
+  return ([keys]) => keys.apply('sub', least).apply('min_u', outside);
 }
 
 /** Differences wrap in 32 bits, so keys are tested against the part of the range that int32s can reach. */

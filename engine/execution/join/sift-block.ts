@@ -5,8 +5,8 @@ import { forRange, loop, when } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
 import { type Scalar, variable } from '../../kernels/scalar.ts';
-import { narrowed, splat, type Vector, vectorVariable } from '../../kernels/vector.ts';
-import { STRIDE_ROWS, times } from '../../kernels/wat.ts';
+import { splat, type Vector, vectorVariable } from '../../kernels/vector.ts';
+import { lanesPerVector, STRIDE_ROWS, times } from '../../kernels/wat.ts';
 import { packer, packingsIn } from './packings.ts';
 import { heldConstant, KEY_VARIANTS, Places, SET_PARAMS, wordsOf } from './places.ts';
 import type { KeyValues } from './sieves.ts';
@@ -36,15 +36,7 @@ const maskBytes = routine({
   write({ mask, count, bytes }) {
     const weights = heldConstant(0x0804_0201, count).shuffle([0, 4, 0, 4], heldConstant(0x8040_2010, count));
     const zero = heldConstant(0, count);
-    const inPairs = (a: Vector, b: Vector = a): Vector => {
-      const [even, odd] = [0, 1].map((side) =>
-        a.shuffle(
-          times(STRIDE_ROWS, (byte) => 2 * byte + side),
-          b,
-        ),
-      );
-      return even.bitwise('or', odd);
-    };
+    const inPairs = (a: Vector, b: Vector = a): Vector => alternateLanes(a, b).bitwise('or', alternateLanes(a, b, 1));
     forRange(0, count, WORD_ROWS, (at) => {
       // Each row keeps one bit of its byte, and the bytes of eight rows merge.
       const [a, b, c, d] = times(4, (n) =>
@@ -82,42 +74,57 @@ const countMask = routine({
   },
 });
 
+/** Keys in order lie close together, and then one vector of the set has the bits for a whole stride. */
+function windowTest(finder: Places, count: Scalar): (places: readonly Vector[], otherwise: () => Scalar) => Scalar {
+  const sevens = heldConstant(0x0707_0707, count);
+  return (places, otherwise) => {
+    const cell = places[0].at(0).shiftRight(5);
+    const start = splat('i32', cell.shiftLeft(5));
+    const offsets = places.map((quad) => quad.apply('sub', start));
+    const spread = offsets.reduce((a, b) => a.bitwise('or', b)).shift('shr_u', WINDOW_BITS);
+    const found = variable(0);
+    const atOnce = (): void => {
+      const [window] = wordsOf([0, 2].map((ahead) => arrayAt('i64', finder.cells).getVector(cell, ahead)));
+      const halves = [0, 2].map((n) => alternateLanes(offsets[n].as('i16'), offsets[n + 1]));
+      const inWindow = alternateLanes(halves[0].as('i8'), halves[1]);
+      const bytes = window.as('i8').apply('swizzle', inWindow.shift('shr_u', 3));
+      const bits = finder.powers.apply('swizzle', inWindow.bitwise('and', sevens));
+      found.set(bytes.bitwise('and', bits).apply('eq', bits).bitmask());
+    };
+    when(spread.anyTrue(), () => found.set(otherwise()), atOnce);
+    return found;
+  };
+}
+
+/** Every other lane of two vectors, from `first` on. */
+function alternateLanes(a: Vector, b: Vector, first = 0): Vector {
+  return a.shuffle(
+    times(lanesPerVector(a.lane), (lane) => 2 * lane + first),
+    b,
+  );
+}
+
+/** The set's range must lie within int32, unless it is hashed or the keys are int64s. */
 const siftMask = routine({
   name: 'sift mask',
   params: { ...SET_PARAMS, first: 'i32', mask: 'i32', count: 'i32' },
   variants: KEY_VARIANTS,
   write(params, lane, hashed) {
-    const finder = new Places(params, lane, hashed);
-    const sevens = heldConstant(0x0707_0707, params.count);
-    // Keys in order lie close together, and then one vector of the set has the bits for all of them.
-    const atOnce = (cell: Scalar, offsets: readonly Vector[]): Scalar => {
-      const [window] = wordsOf([0, 2].map((ahead) => arrayAt('i64', params.cells).getVector(cell, ahead)));
-      const inWindow = narrowed(offsets);
-      const bits = finder.powers.apply('swizzle', inWindow.bitwise('and', sevens));
-      return window
-        .as('i8')
-        .apply('swizzle', inWindow.shift('shr_u', 3))
-        .bitwise('and', bits)
-        .apply('eq', bits)
-        .bitmask();
-    };
-    forRange(0, params.count, STRIDE_ROWS, (at, { next }) => {
-      const places = finder.from(params.first.plus(at));
-      const stride = arrayAt('u16', params.mask.plus(at.shiftRight(3)));
-      if (!hashed) {
-        const [first, last] = [places[0].at(0), places[3].at(3)];
-        when(last.minus(first).below(2 ** WINDOW_BITS, 'unsigned'), () => {
-          const start = splat('i32', first.and(-32));
-          const offsets = places.map((quad) => quad.apply('sub', start));
-          const spread = offsets.reduce((a, b) => a.bitwise('or', b)).shift('shr_u', WINDOW_BITS);
-          when(spread.anyTrue().isZero(), () => {
-            stride.set(0, stride.get().and(atOnce(first.shiftRight(5), offsets)));
-            next();
-          });
-        });
-      }
-      stride.set(0, stride.get().and(finder.areSet(places)));
-    });
+    const { first, mask, count } = params;
+    const finder = new Places(params, lane, hashed ? 'hashed' : 'within int32');
+    const siftBy = (test: (places: readonly Vector[]) => Scalar): void =>
+      forRange(0, count, STRIDE_ROWS, (at) => {
+        const stride = arrayAt('u16', mask.plus(at.shiftRight(3)));
+        stride.set(0, stride.get().and(test(finder.from(first.plus(at)))));
+      });
+    const oneByOne = (): void => siftBy((places) => finder.areSet(places));
+    if (hashed) return oneByOne();
+    const [keys, inWindow] = [arrayAt(lane, params.data), windowTest(finder, count)];
+    const isClose = keys
+      .get(first, STRIDE_ROWS - 1)
+      .minus(keys.get(first))
+      .below(2 ** WINDOW_BITS, 'unsigned');
+    when(isClose, () => siftBy((places) => inWindow(places, () => finder.areSet(places))), oneByOne);
   },
 });
 
@@ -152,7 +159,11 @@ const siftList = routine({
   variants: KEY_VARIANTS,
   write(params, lane, hashed) {
     const { rows, count, packings } = params;
-    const [finder, list, end] = [new Places(params, lane, hashed), arrayAt('i32', rows), variable(rows)];
+    const [finder, list, end] = [
+      new Places(params, lane, hashed ? 'hashed' : 'anywhere'),
+      arrayAt('i32', rows),
+      variable(rows),
+    ];
     for (let n = 0; n < STRIDE_ROWS; n += 4) list.setVector(count, splat('i32', 0), n);
     forRange(0, count, STRIDE_ROWS, (at) => {
       const quads = times(STRIDE_ROWS / 4, (n) => list.getVector(at, 4 * n));
@@ -182,6 +193,10 @@ export function siftListed(
   return siftList(arena, lane, set.hashed)({ cells: set.cells, size: set.size, low, data, rows, count, packings });
 }
 
+function suitsMask({ set, low, lane }: Test): boolean {
+  return set.hashed || lane === 'i64' || Math.abs(Number(low)) + set.size < 2 ** 31;
+}
+
 /** One thread's memory for sifting blocks. */
 export class BlockSifter {
   readonly #arena: Arena;
@@ -205,12 +220,12 @@ export class BlockSifter {
     if (passed) maskBytes(arena)({ mask, count, bytes: passed });
     for (const { validity } of tests) if (validity) maskBytes(arena)({ mask, count, bytes: validity + first });
     let [left, next] = [countMask(arena)({ mask, count }), 0];
-    for (; next < tests.length && left > count * LISTED_SHARE; next++) {
+    for (; next < tests.length && left > count * LISTED_SHARE && suitsMask(tests[next]); next++) {
       const { set, low, data, lane } = tests[next];
       siftMask(arena, lane, set.hashed)({ cells: set.cells, size: set.size, low, data, first, mask, count });
       left = countMask(arena)({ mask, count });
     }
-    if (left === 0 || left === count) return left;
+    if (left === 0 || (left === count && next === tests.length)) return left;
     listMask(arena)({ mask, count, first, rows });
     for (; next < tests.length; next++) left = siftListed(arena, tests[next], rows, left, this.#packings);
     return left;
