@@ -172,7 +172,7 @@ class FilteredReader {
     const positions = scope.array(Int32Array, rows);
     positions.set((dataOf(scope.arena, column, from + rows) as Int32Array).subarray(from));
     const columns = source.resident(indexes, scope) ?? (yield* waitFor(source.load(indexes, scope))).columns;
-    return yield* gather({ rows: source.rows, columns }, positions, execution, scope);
+    return yield* gather({ rows: source.rows, columns }, positions, scope);
   }
 
   #keep(id: string, index: number, built: Column, rows: number, scope: Scope): Column {

@@ -68,7 +68,7 @@ function* visibleRows(page: ClusterPage, { fields, filter }: Statement, executio
   const { rows, column } = yield* filter.select(fields, residentSegment(all), execution, scope);
   const positions = scope.array(Int32Array, rows);
   positions.set(dataOf(scope.arena, column, rows) as Int32Array);
-  return yield* encodeAfresh(types, yield* gather(all, positions, execution, scope), scope);
+  return yield* encodeAfresh(types, yield* gather(all, positions, scope), scope);
 }
 
 /** As `open`, once any rows on the cluster have been fetched, since operators need to know all their input. */

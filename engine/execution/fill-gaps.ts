@@ -124,8 +124,8 @@ export function* fillGaps(input: Relation, node: FillGapsNode, execution: Execut
   };
   const [count] = yield* performEach(PLACE_BUCKETS, [placing], { cost: picked.length * PLACING_COST, scope: working });
 
-  const groupColumns = yield* gather(columnsOf(all, 0, by.length), groupRows.subarray(0, count), execution, working);
-  const { rows, columns } = yield* gather(source, picked.subarray(0, count), execution, working);
+  const groupColumns = yield* gather(columnsOf(all, 0, by.length), groupRows.subarray(0, count), working);
+  const { rows, columns } = yield* gather(source, picked.subarray(0, count), working);
   const result = { rows, columns: [...groupColumns.columns, ...columns] };
   execution.scope.hold(ownersOf([result]));
   working.release();

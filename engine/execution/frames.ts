@@ -130,7 +130,7 @@ export function* overFrames(
           execution,
           scope,
         );
-  const [column] = (yield* gather(source, sources, execution, scope, true)).columns;
+  const [column] = (yield* gather(source, sources, scope, true)).columns;
   scope.free(sources.byteOffset);
   return column;
 }

@@ -2,7 +2,6 @@ import type { Address } from '../columns/arena.ts';
 import { type Column, columnOf, ownersOf, type Segment } from '../columns/column.ts';
 import { type IntLane, LANE_BYTES } from '../columns/lane.ts';
 import type { Scope } from '../columns/scope.ts';
-import type { Execution } from '../scheduling/execution.ts';
 import { perform, type Work } from '../scheduling/task.ts';
 import { GATHER_ROWS, type Move, RUN_FIELDS } from './gathering/moves.ts';
 import { gatherByRegions, isScattered, type Scattered } from './gathering/regions.ts';
@@ -44,13 +43,7 @@ export function countOf(runs: readonly Run[]): number {
 /**
  * The rows of `source` that `rows` names, in that order. It lies in the arena. If `padded`, -1 gives a row of nulls.
  */
-export function* gather(
-  source: Segment,
-  rows: Int32Array,
-  _execution: Execution,
-  scope: Scope,
-  padded = false,
-): Work<Segment> {
+export function* gather(source: Segment, rows: Int32Array, scope: Scope, padded = false): Work<Segment> {
   return (yield* gatherEach([[{ source, runs: [runOf(rows)], padded }]], scope))[0];
 }
 

@@ -41,15 +41,15 @@ export function* overGroups(
     rows: labels.length,
     columns: [columnOfRows(labels, size - 1), ...calls.flatMap((call) => call.args.columns)],
   };
-  if (picksInOrder && sorted && !sorted.inOrder) rows = yield* gather(rows, sorted.order, execution, scope);
+  if (picksInOrder && sorted && !sorted.inOrder) rows = yield* gather(rows, sorted.order, scope);
   let results = yield* aggregate(relationOver([group, ...args], [rows]), [group], overArgs, execution, scope);
   if (results.rows < size) {
     const present = dataOf(scope.arena, results.columns[0], results.rows);
     const byLabel = scope.array(Int32Array, size).fill(0);
     for (let row = 0; row < present.length; row++) byLabel[Number(present[row])] = row;
-    results = yield* gather(results, byLabel, execution, scope);
+    results = yield* gather(results, byLabel, scope);
   }
-  return (yield* gather(columnsOf(results, 1), labels, execution, scope)).columns;
+  return (yield* gather(columnsOf(results, 1), labels, scope)).columns;
 }
 
 /** For each row, a number below `size` for its group. Keys of few values are such a number, with no sort. */

@@ -164,7 +164,7 @@ test('rows from all over a large segment are gathered in order, with nulls', () 
   for (let at = 0; at < count; at++) rows[at] = at % 11 === 0 ? -1 : sourceRows - 1 - ((at * 104_729) % sourceRows);
   const tasks: string[] = [];
   function* watched() {
-    const work = gather({ rows: sourceRows, columns }, rows, execution, scope, true);
+    const work = gather({ rows: sourceRows, columns }, rows, scope, true);
     for (let step = work.next(); ; step = work.next(yield step.value)) {
       if (step.done) return step.value;
       if ('task' in step.value) tasks.push(step.value.task.name);

@@ -47,8 +47,10 @@ export const INDEX_ROWS = itemTask<Indexing, RowIndex>(
       numberKeys(arena, lane)({ cells, size, low, data, first, count: to - first, numbers: chunk, absent: 0 });
     });
     const isInRuns = set.ordered && (!order || set.count === 1);
- const listed = isInRuns ? rowsInRuns(numbers, set.count, order, context) : rowsByNumber(numbers, set.count, wanted, order, context);
- return { keys: set, ...listed };
+    const listed = isInRuns
+      ? rowsInRuns(numbers, set.count, order, context)
+      : rowsByNumber(numbers, set.count, wanted, order, context);
+    return { keys: set, ...listed };
   },
 );
 
@@ -94,5 +96,5 @@ export function* indexRight(table: Segment, node: JoinNode, execution: Execution
   const isWorthMoving = table.rows > CACHED_ROWS && testedRows >= table.rows * PROBES_PER_ROW;
   if (!rows || starts || !isWorthMoving || keepsRight(how)) return { table, keyColumns, index, coding };
   const inOrder = rows.subarray(1, 1 + index.keys.count);
-  return { table: yield* gather(table, inOrder, execution, scope), keyColumns, index: { keys: index.keys }, coding };
+  return { table: yield* gather(table, inOrder, scope), keyColumns, index: { keys: index.keys }, coding };
 }

@@ -27,7 +27,11 @@ export function nulls(columns: readonly ColumnRef[]): Definition[] {
 }
 
 /** The only row of a table, if it is all numbers. A NaN that is written in would become null. */
-export function constantsOf(table: Segment, columns: readonly ColumnRef[], { runtime }: Execution): Definition[] | undefined {
+export function constantsOf(
+  table: Segment,
+  columns: readonly ColumnRef[],
+  { runtime }: Execution,
+): Definition[] | undefined {
   if (table.rows > 1 || !columns.every(({ type }) => isCounted(type) || type.kind === 'float')) return undefined;
   const values = columns.map(({ type }, n) => readValues(runtime.arena, type, table.columns[n], 1)[0]);
   return values.some(Number.isNaN) ? undefined : columns.map((column, n) => defined(column, values[n]));
@@ -41,8 +45,12 @@ export function withConstants(condition: Expr, { pipeline }: Branch, { runtime }
   const constants = found.filter(({ column }) => read.has(column.id));
   if (constants.length === 0) return condition;
   const last = FOLDED.get(condition);
-  if (last?.constants.length === constants.length && last.constants.every((each, n) => each === constants[n])) return last.folded;
-  const folded = foldFormula(substitute(condition, new Map(constants.map(({ column, formula }) => [column.id, formula]))), runtime);
+  if (last?.constants.length === constants.length && last.constants.every((each, n) => each === constants[n]))
+    return last.folded;
+  const folded = foldFormula(
+    substitute(condition, new Map(constants.map(({ column, formula }) => [column.id, formula]))),
+    runtime,
+  );
   FOLDED.set(condition, { constants, folded });
   return folded;
 }

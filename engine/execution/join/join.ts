@@ -45,7 +45,8 @@ export function* join(node: JoinNode, sieves: readonly Sieve[], open: Opener, ex
   const rightRows = yield* open(node.right, execution, rightSieves);
   const table = yield* collectTogether(rightRows, rightFormulas, execution, execution.scope);
   if (table.rows === 0 && !keepsUnmatched(node.how)) return [];
-  const constants = table.rows === 0 ? nulls(rightColumns) : node.how === 'cross' && constantsOf(table, rightColumns, execution);
+  const constants =
+    table.rows === 0 ? nulls(rightColumns) : node.how === 'cross' && constantsOf(table, rightColumns, execution);
   if (constants) {
     left ??= yield* open(node.left, execution, leftSieves);
     return left.map((branch) => extended(branch, { definitions: constants }));
@@ -66,7 +67,7 @@ export function* join(node: JoinNode, sieves: readonly Sieve[], open: Opener, ex
 
   const stored = relationOver(columns, yield* collect(joined, columns, execution, execution.scope));
   if (!keepsRight(node.how)) return stored;
-  const unmatched = yield* gather(columnsOf(table, keys.length), probe.unmatchedRows(), execution, execution.scope);
+  const unmatched = yield* gather(columnsOf(table, keys.length), probe.unmatchedRows(), execution.scope);
   return [...stored, extended(relationOver(rightColumns, [unmatched])[0], { definitions: nulls(leftColumns) })];
 }
 

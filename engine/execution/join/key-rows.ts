@@ -128,4 +128,3 @@ export function rowsByNumber(
   inChunks(length, (from, to) => deal({ ...arrays, from, to }));
   return wanted === 'rows' && sum === keyCount + 1 ? { rows } : { starts, rows };
 }
-

@@ -41,7 +41,7 @@ export function* nearestOf(
   if (!nearest || !starts || !rows) return { values: [] };
   const parts = [right, ...left].map((segment) => columnsOf(segment, keys.length, keys.length + 1));
   const all = yield* concatSegments([nearest.left.type], parts, execution, scope);
-  const [sorted] = (yield* gather(all, rows.subarray(0, starts.at(-1)), execution, scope)).columns;
+  const [sorted] = (yield* gather(all, rows.subarray(0, starts.at(-1)), scope)).columns;
   const { data, encoding } = all.columns[0];
   let end = right.rows;
   const values = left.map((segment) => {

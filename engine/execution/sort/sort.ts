@@ -34,14 +34,14 @@ export function* sortSegment(
       ? yield* orderRows(segment, keys.map(directionOf), { limit, usesSlots: limit === undefined }, execution, working)
       : undefined;
   const isWhole = !sorted || (sorted.inOrder && sorted.order.length === kept.rows);
-  const result = isWhole ? kept : yield* inOrder(kept, sorted, execution, working);
+  const result = isWhole ? kept : yield* inOrder(kept, sorted, working);
   scope.hold(ownersOf([result]));
   working.release();
   return result;
 }
 
-function* inOrder(segment: Segment, { order, slots }: RowOrder, execution: Execution, scope: Scope): Work<Segment> {
-  if (!slots) return yield* gather(segment, order, execution, scope);
+function* inOrder(segment: Segment, { order, slots }: RowOrder, scope: Scope): Work<Segment> {
+  if (!slots) return yield* gather(segment, order, scope);
   // A column at a time, so that only one is ever held twice.
   const columns: Column[] = [];
   for (const n of segment.columns.keys()) {

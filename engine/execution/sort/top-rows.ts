@@ -97,7 +97,7 @@ function* contendersOf(pieces: readonly Piece[], contest: Contest): Work<Segment
     if (chosen[n].length === 0) continue;
     const rows = scope.array(Int32Array, chosen[n].length);
     rows.set(chosen[n]);
-    const picked = yield* gather(segment, rows, execution, scope);
+    const picked = yield* gather(segment, rows, scope);
     gathered.push({ pipeline: unfiltered.get(pipeline) as Pipeline, segment: picked, position: 0, counted: false });
   }
   return yield* collectPieces(gathered, formulas, execution, scope);
