@@ -47,6 +47,7 @@ export class Metrics {
       gauge('queries_open', 'Queries that are running, waiting or being sent.', open),
       gauge('heavy_queries_running', 'Heavy queries that have a place.', running),
       gauge('heavy_queries_waiting', 'Heavy queries in the queue.', waiting),
+      gauge('live_subscribers', 'Live results that are open.', admission.subscribers),
       ...(withMemory ? memory : []),
     ].join('');
   }

@@ -36,6 +36,7 @@ export const LIMIT_SETTINGS = [
   'max-result-rows',
   'concurrency',
   'queue',
+  'subscribers',
 ] as const;
 
 type SettingReader = (name: (typeof LIMIT_SETTINGS)[number], parse: typeof parseSize) => number | undefined;
@@ -48,6 +49,7 @@ export function readLimits(read: SettingReader): Partial<LoadLimits> {
     resultRows: read('max-result-rows', parseCount(Number.MAX_SAFE_INTEGER, 1)),
     concurrency: read('concurrency', parseCount(1024, 1)),
     queue: read('queue', parseCount(65_536)),
+    subscribers: read('subscribers', parseCount(1_000_000)),
   };
 }
 

@@ -35,22 +35,31 @@ export async function respondLive(call: ResultCall, question: Question): Promise
     throw new BodkinError('invalid_request', 'Live results are JSON, and take no cursor.');
   }
   const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-store', 'x-accel-buffering': 'no' };
-  const first = await refresh(call, question);
-  if (call.request.method === 'HEAD') return new Response(null, { headers });
+  const { signal, method } = call.request;
+  const leave = call.catalog.admission.subscribe();
+  const first = await refresh(call, question).catch((error) => {
+    leave();
+    throw error;
+  });
+  signal.addEventListener('abort', leave);
+  if (method === 'HEAD' || signal.aborted) leave();
+  if (method === 'HEAD') return new Response(null, { headers });
   let isCancelled = false;
-  const isOver = (): boolean => isCancelled || call.request.signal.aborted;
+  const isOver = (): boolean => isCancelled || signal.aborted;
   const events = eventsOf(call, question, first, isOver);
   const encoder = new TextEncoder();
   const body = new ReadableStream<Uint8Array>(
     {
       async pull(controller) {
         const { done, value } = await events.next();
+        if (done) leave();
         if (isCancelled) return;
         if (done) controller.close();
         else controller.enqueue(encoder.encode(value));
       },
       cancel() {
         isCancelled = true;
+        leave();
       },
     },
     { highWaterMark: 0 },

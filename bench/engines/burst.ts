@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 
 const CONNECTIONS = 16;
+const ANSWER_MILLIS = 10_000;
 
 /**
  * Posts each body, over several connections at once, and gives the answer to the first. It reads sockets itself, since
@@ -13,6 +14,7 @@ export async function burst(url: string, bodies: readonly string[]): Promise<str
   let [sent, first] = [0, ''];
   const converse = async (): Promise<void> => {
     const socket = connect({ host: hostname, port: Number(port), noDelay: true }).setEncoding('latin1');
+    socket.setTimeout(ANSWER_MILLIS, () => socket.destroy(new Error('The server did not answer.')));
     let [asked, text] = [0, ''];
     const ask = (): void => {
       [asked, text] = [sent++, ''];

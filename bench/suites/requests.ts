@@ -4,6 +4,8 @@ import { burst } from '../engines/burst.ts';
 import { orders } from '../tables.ts';
 
 const REQUESTS = 1000;
+/** A server's JavaScript is not fully compiled until it has answered several thousand requests. */
+const WARM_UP_MILLIS = 3000;
 
 const FILTER = { op: 'filter', where: 'price > least' } as const;
 
@@ -29,7 +31,7 @@ const QUERIES: readonly { name: string; steps: Plan['steps']; sql: string }[] = 
 /** The time for 1,000 uncached queries on a small table, 16 at once, with each engine behind the same HTTP server. */
 export const requests: Suite = {
   defaultRows: 10_000,
-  async prepare(engines, rows) {
+  async prepare(engines, rows, wanted) {
     await engines.addTable('orders', orders(rows));
     const { origin: peer } = await engines.startDuckDbServer(`CREATE TABLE orders AS ${orders(rows)}`);
     const compare = ({ name, steps, sql }: (typeof QUERIES)[number], varies: boolean): Benchmark => ({
@@ -43,14 +45,25 @@ export const requests: Suite = {
         entrant('DuckDB', peer, varies, (least) => ({ sql, params: [least] })),
       ],
     });
-    return [false, true].flatMap((varies) => QUERIES.map((query) => compare(query, varies)));
+    const benchmarks = [false, true].flatMap((varies) => QUERIES.map((query) => compare(query, varies)));
+    const entrants = benchmarks.filter(({ name }) => wanted.test(name)).flatMap((benchmark) => benchmark.entrants);
+    for (const name of ['Bodkin', 'DuckDB']) await warmUp(entrants.filter(({ engine }) => engine === name));
+    return benchmarks;
   },
 };
 
+async function warmUp(entrants: readonly Entrant[]): Promise<void> {
+  const deadline = performance.now() + WARM_UP_MILLIS;
+  for (let turn = 0; entrants.length > 0 && performance.now() < deadline; turn++) {
+    await (await entrants[turn % entrants.length].run()).release?.();
+  }
+}
+
 function entrant(engine: EngineName, url: string, varies: boolean, bodyOf: (least: number) => object): Entrant {
   let count = 0;
+  // The first answer is the one that is compared, so its param stays the same.
   const nextBodies = (): string[] =>
-    Array.from({ length: REQUESTS }, () => JSON.stringify(bodyOf((10_001 + (varies ? count++ % 60_000 : 0)) / 100)));
+    Array.from({ length: REQUESTS }, (_, n) => JSON.stringify(bodyOf((10_001 + (varies && n ? ++count % 60_000 : 0)) / 100)));
   let bodies = nextBodies();
   const release = async (): Promise<void> => {
     bodies = nextBodies();

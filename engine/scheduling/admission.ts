@@ -21,13 +21,15 @@ export interface LoadLimits extends Budget {
   readonly concurrency: number;
   /** How many more may wait. */
   readonly queue: number;
+  /** How many live results may be open. */
+  readonly subscribers: number;
 }
 
 export function limitsOf(given: Partial<LoadLimits>, { arena, seats }: Runtime): LoadLimits {
-  const { millis = 120_000, scannedRows = Infinity, resultRows = Infinity, queue = 32 } = given;
+  const { millis = 120_000, scannedRows = Infinity, resultRows = Infinity, queue = 32, subscribers = 2000 } = given;
   // The rest keeps light queries going beside the greediest one.
   const { memoryBytes = arena.capacityBytes * 0.9, concurrency = Math.max(4, seats) } = given;
-  return { millis, memoryBytes, scannedRows, resultRows, concurrency, queue };
+  return { millis, memoryBytes, scannedRows, resultRows, concurrency, queue, subscribers };
 }
 
 /** A query turns heavy once its jobs have taken this long, or are expected to cost this much. */
@@ -46,6 +48,7 @@ export class Admission {
   readonly #open = new Set<Allowance>();
   readonly #running = new Set<Allowance>();
   readonly #waiting: Allowance[] = [];
+  readonly #subscribers = new Set<() => void>();
 
   constructor(limits: LoadLimits) {
     this.limits = limits;
@@ -53,6 +56,22 @@ export class Admission {
 
   get counts(): { open: number; running: number; waiting: number } {
     return { open: this.#open.size, running: this.#running.size, waiting: this.#waiting.length };
+  }
+
+  get subscribers(): number {
+    return this.#subscribers.size;
+  }
+
+  /** Takes a place for a live result, and gives the function that frees it. */
+  subscribe(): () => void {
+    const most = this.limits.subscribers;
+    if (this.subscribers >= most) {
+      const message = `The server has its most live results open, ${most}. Try again later, or raise --subscribers.`;
+      throw new BodkinError('overloaded', message);
+    }
+    const leave = (): void => void this.#subscribers.delete(leave);
+    this.#subscribers.add(leave);
+    return leave;
   }
 
   /** A query's allowance, which must be closed. */

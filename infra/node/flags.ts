@@ -22,6 +22,7 @@ const FLAGS = {
   'max-result-rows': { value: 'N', help: 'The most rows in one response. Default: no limit.' },
   concurrency: { value: 'N', help: 'How many heavy queries run at once. Default: --threads, or at least 4.' },
   queue: { value: 'N', help: 'How many more may wait, before 503. Default: 32' },
+  subscribers: { value: 'N', help: 'How many live results may be open, before 503. Default: 2000' },
   drain: { value: 'TIME', help: 'How long requests get to finish after SIGTERM. Default: 25s' },
   log: { value: 'WHAT', help: 'requests, or errors for those alone. Default: requests' },
   scope: { value: 'SCOPE', help: 'read:NAME or write:NAME, with * for every name; or admin. Repeatable.' },

@@ -85,3 +85,29 @@ test('refuses a bad request before the stream begins', async () => {
     await statusOf('both/rows?format=csv'),
   ]).toEqual([404, 400, 400]);
 });
+
+test('refuses subscribers past the limit, and frees a place however a stream ends', async () => {
+  const server = replica(new MemoryStore(), { limits: { subscribers: 2 } });
+  await server.put('t', 'n\n1');
+  await addView(server, 'v', 't');
+  await addView(server, 'doomed', 't');
+  const accept = { accept: 'text/event-stream' };
+  await server.call('HEAD', '/v1/views/v/rows', undefined, accept);
+  expect((await server.get('/v1/views/missing/rows', accept)).status).toBe(404);
+  const [closing, failing] = [await subscribe(server, 'v'), await subscribe(server, 'doomed')];
+  const { status, headers, json } = await server.get('/v1/views/v/rows', accept);
+  expect([status, headers.get('retry-after'), json.detail]).toEqual([
+    503,
+    '1',
+    expect.stringContaining('--subscribers'),
+  ]);
+
+  await closing.close();
+  await server.call('DELETE', '/v1/views/doomed');
+  while (await failing.next());
+  const leaving = new AbortController();
+  await server.fetch('/v1/views/v/rows', { headers: accept, signal: leaving.signal });
+  expect((await server.get('/metrics')).text).toContain('bodkin_live_subscribers 1\n');
+  leaving.abort();
+  expect(server.catalog.admission.subscribers).toBe(0);
+});
