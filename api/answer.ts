@@ -76,7 +76,7 @@ export class Answer {
     if (revision === undefined) return;
     this.#plans = asker.catalog.plans.plansFor(this.#key, { revision, opened });
     this.#valuesKey = values.map(keyOfValue).join();
-    this.digest = values.length > 0 ? shortDigest(this.#plans.digest + this.#valuesKey) : this.#plans.digest;
+    this.digest = this.#plans.digest + tagOf(this.#valuesKey);
   }
 
   /** Undefined for a merge of nothing but nulls. With `fresh`, the result cache is neither read nor filled. */
@@ -149,6 +149,11 @@ export class Answer {
     const next = encodeCursor({ ...page, offset: page.offset + page.limit, tables: pinsOf(this.sources) });
     return { batches: [segments], next };
   }
+}
+
+/** A few numbers stand for themselves, which spares hashing them. */
+function tagOf(valuesKey: string): string {
+  return /^[\d.,-]{0,32}$/.test(valuesKey) ? valuesKey.replaceAll(',', '_') : `~${shortDigest(valuesKey)}`;
 }
 
 function keyOfValue({ value, digits }: OpenParams['values'][number]): string {

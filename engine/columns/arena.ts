@@ -57,6 +57,8 @@ export class Arena {
   /** Frees a little more at each step, when this thread finds no room. */
   reclaim: () => Iterator<void> = () => [].values();
   #buffer: ArrayBufferLike;
+  /** That of the buffer, which is slow to ask. */
+  #byteLength: number;
   #words: Int32Array;
   /** Memory has a new buffer each time that it grows. */
   readonly #buffers = new WeakSet<ArrayBufferLike>();
@@ -65,6 +67,7 @@ export class Arena {
   constructor(memory: WebAssembly.Memory) {
     this.memory = memory;
     this.#buffer = memory.buffer;
+    this.#byteLength = this.#buffer.byteLength;
     this.#words = new Int32Array(this.#buffer);
   }
 
@@ -86,7 +89,7 @@ export class Arena {
 
   /** A view of arena memory. It is shared, so copy it before giving it to `Response` or `crypto`. */
   view<View>(type: ArrayType<View>, address: Address, length: number): View {
-    if (address + length * type.BYTES_PER_ELEMENT > this.#buffer.byteLength) this.catchUp();
+    if (address + length * type.BYTES_PER_ELEMENT > this.#byteLength) this.catchUp();
     return new type(this.#buffer, address, length);
   }
 
@@ -97,7 +100,7 @@ export class Arena {
 
   /** Makes growth by other threads visible to this thread's views and kernels. */
   catchUp(): void {
-    if (this.#words[TOP] * UNIT_BYTES <= this.#buffer.byteLength) return;
+    if (this.#words[TOP] * UNIT_BYTES <= this.#byteLength) return;
     this.#grow(0);
   }
 
@@ -211,6 +214,7 @@ export class Arena {
     this.memory.grow(pages);
     this.#buffers.add(this.#buffer);
     this.#buffer = this.memory.buffer;
+    this.#byteLength = this.#buffer.byteLength;
     this.#words = new Int32Array(this.#buffer);
   }
 
@@ -260,10 +264,10 @@ export class Arena {
     const unit = this.#words[TOP];
     if (unit + size > this.#words[CAPACITY]) throw new ArenaFullError();
     const end = (unit + size) * UNIT_BYTES;
-    if (end > this.#buffer.byteLength) this.#grow(0);
-    if (end > this.#buffer.byteLength) {
-      const pages = Math.ceil((end - this.#buffer.byteLength) / PAGE_BYTES) + GROWTH_PAGES;
-      this.#grow(Math.min(pages, (this.capacityBytes - this.#buffer.byteLength) / PAGE_BYTES));
+    if (end > this.#byteLength) this.#grow(0);
+    if (end > this.#byteLength) {
+      const pages = Math.ceil((end - this.#byteLength) / PAGE_BYTES) + GROWTH_PAGES;
+      this.#grow(Math.min(pages, (this.capacityBytes - this.#byteLength) / PAGE_BYTES));
     }
     this.#set(unit, SIZE, size);
     this.#set(unit, SIZE_BEFORE, this.#words[LAST_SIZE]);

@@ -6,7 +6,7 @@ export class Scope {
   /** Names the scope to other threads, which may allocate in it but never release it. */
   readonly address: Address;
   #held: Address[] = [];
-  readonly #children = new Set<Scope>();
+  #children: Set<Scope> | undefined;
   #parent: Scope | undefined;
   #released = false;
 
@@ -42,6 +42,7 @@ export class Scope {
   child(): Scope {
     const child = new Scope(this.arena, this.arena.createOwnerWithin(this.address));
     child.#parent = this;
+    this.#children ??= new Set();
     this.#children.add(child);
     return child;
   }
@@ -59,8 +60,8 @@ export class Scope {
   release(): void {
     if (this.#released) return;
     this.#released = true;
-    for (const child of this.#children) child.release();
-    if (this.#parent) this.#parent.#children.delete(this);
+    for (const child of this.#children ?? []) child.release();
+    if (this.#parent && !this.#parent.#released) this.#parent.#children?.delete(this);
     if (this.#held.length > 0) this.arena.release(this.#held);
     this.arena.releaseOwned(this.address);
     this.#held = [];

@@ -66,10 +66,12 @@ export async function* writeResult(
     execution.allowance?.addResultRows(rowsIn(segments));
     const runs = slicesOf(execution.scope, fields, segments, pool?.size ?? 1);
     for await (const encoded of runAhead(runs, writer.encode, execution)) {
-      for (const part of encoded.flatMap(writer.add)) {
-        held.push(part);
-        heldBytes += part.length;
-        if (heldBytes >= CHUNK_BYTES) yield flush();
+      for (const parts of encoded.map(writer.add)) {
+        for (const part of parts) {
+          held.push(part);
+          heldBytes += part.length;
+          if (heldBytes >= CHUNK_BYTES) yield flush();
+        }
       }
     }
   }

@@ -26,7 +26,9 @@ export function vectorsPerStride(lane: Lane): number {
 }
 
 export function times<Item>(count: number, create: (index: number) => Item): Item[] {
-  return Array.from({ length: count }, (_, index) => create(index));
+  const items: Item[] = [];
+  for (let index = 0; index < count; index++) items.push(create(index));
+  return items;
 }
 
 export function simd(lane: Lane, instruction: string, ...args: Wat): Wat {

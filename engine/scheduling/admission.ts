@@ -135,9 +135,9 @@ export class Allowance {
   }
 
   /** The query's clock goes while any of its runs does. */
-  startRun(): void {
+  startRun(now: number): void {
     if (this.#runs++ > 0) return;
-    this.#since = Date.now();
+    this.#since = now;
     clearTimeout(this.#idle);
   }
 
@@ -159,10 +159,10 @@ export class Allowance {
   }
 
   /** Throws if the query is over its budget. */
-  check(scannedRows: number): void {
+  check(scannedRows: number, now: number): void {
     const { millis, scannedRows: most } = this.budget;
     if (scannedRows > most) throw overBudget(`scans more than ${most} rows`, '--max-scan-rows');
-    if (!this.#entering && this.#millis + Date.now() - this.#since > millis) {
+    if (!this.#entering && this.#millis + now - this.#since > millis) {
       throw overBudget(`takes more than ${millis / 1000} s`, '--query-time');
     }
   }

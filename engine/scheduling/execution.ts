@@ -32,6 +32,7 @@ export class Execution {
   keptBytes = 0;
   readonly #origin: Origin;
   readonly #cancelled: Int32Array;
+  /** Until it has, its caller cannot have left. */
   #hasWaited = false;
 
   constructor(runtime: Runtime, origin: Origin = {}, allowance?: Allowance, scope?: Scope) {
@@ -62,7 +63,8 @@ export class Execution {
   /** Does the work on every thread. When it settles, no thread touches its memory any more. */
   async run<Result>(work: Work<Result>): Promise<Result> {
     let [busySince, busyCost] = [Date.now(), 0];
-    this.allowance?.startRun();
+    let now = busySince;
+    this.allowance?.startRun(now);
     try {
       let step = work.next();
       while (!step.done) {
@@ -71,22 +73,24 @@ export class Execution {
           const awaited = step.value;
           if (awaited instanceof Promise) {
             answer = await awaited;
-            this.#hasWaited = true;
+            now = this.#resumed();
           } else if (awaited.cost < this.runtime.tuning.poolFromCost && !awaited.local) {
-            if (busyCost > LOCAL_SLICE_COST || Date.now() - busySince > LOCAL_SLICE_MILLIS) {
+            if (busyCost > LOCAL_SLICE_COST || now - busySince > LOCAL_SLICE_MILLIS) {
               await pause();
-              this.#hasWaited = true;
-              [busySince, busyCost] = [Date.now(), 0];
+              now = this.#resumed();
+              [busySince, busyCost] = [now, 0];
             }
-            const start = Date.now();
+            const start = now;
             answer = this.#runAtOnce(awaited);
-            this.allowance?.spend(Date.now() - start, awaited.cost);
+            now = Date.now();
+            this.allowance?.spend(now - start, awaited.cost);
             busyCost += awaited.cost;
           } else {
             answer = await this.#runInSlices(awaited);
-            [busySince, busyCost] = [Date.now(), 0];
+            now = this.#resumed();
+            [busySince, busyCost] = [now, 0];
           }
-          this.#check();
+          this.#check(now);
         } catch (error) {
           step = work.throw(error);
           continue;
@@ -108,9 +112,15 @@ export class Execution {
     this.scope.release();
   }
 
-  #check(): void {
+  /** Gives the time. */
+  #resumed(): number {
+    this.#hasWaited = true;
+    return Date.now();
+  }
+
+  #check(now: number): void {
     if (this.#hasWaited) this.#origin.signal?.throwIfAborted();
-    this.allowance?.check(this.stats.rowsScanned);
+    this.allowance?.check(this.stats.rowsScanned, now);
   }
 
   #assign(job: Job, board: Uint32Array, seat: number, sliceMillis: number, sliceUnits = Infinity): Assignment {
@@ -136,7 +146,7 @@ export class Execution {
     const work = async (seat: number): Promise<void> => {
       try {
         while (unfinished()) {
-          this.#check();
+          this.#check(Date.now());
           const queued = this.allowance?.place(this.#origin);
           if (queued) await queued;
           outputs.push(pool ? await this.#sliceOn(pool, job, board, seat) : this.#sliceHere(job, board));

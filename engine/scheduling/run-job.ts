@@ -46,7 +46,7 @@ export function runAssignment<Input, Output>(
   const scratch = new Scope(arena, arena.createOwnerWithin(assignment.scope));
   const board = arena.view(Uint32Array, assignment.board, boardLength(seat + 1));
   const cancelled = arena.view(Int32Array, assignment.cancelled, 1);
-  const start = Date.now();
+  const start = assignment.sliceMillis < Infinity ? Date.now() : 0;
   const units = (): Iterable<number> => unitsOf(assignment, board, cancelled, start);
   board[scratchOf(seat)] = scratch.address;
   try {
@@ -69,7 +69,7 @@ function* unitsOf(
 ): Iterable<number> {
   for (let taken = 0; taken < sliceUnits; taken++) {
     const millis = Atomics.load(board, hurryOf(seat)) ? HURRIED_MILLIS : sliceMillis;
-    if (taken > 0 && millis < Infinity && Date.now() - start >= millis) return;
+    if (taken > 0 && start > 0 && Date.now() - start >= millis) return;
     const unit = Atomics.add(board, NEXT_UNIT, 1);
     if (unit >= units || Atomics.load(cancelled, 0)) return;
     yield unit;

@@ -35,8 +35,8 @@ export function* aggregate(
 ): Work<Segment> {
   const overloadOf = (call: Call): AggregateOverload =>
     execution.runtime.registry.overloadOf(call) as AggregateOverload;
-  const formulas = [...keys, ...calls.flatMap((call) => varyingArguments(call, execution))];
   const onePass = calls.every((call) => !('distinct' in overloadOf(call) || 'quantile' in overloadOf(call)));
+  const formulas = onePass ? [] : [...keys, ...calls.flatMap((call) => varyingArguments(call, execution))];
   if (!onePass && reachesRegistered(input, formulas, execution)) {
     const columns = columnsTyped(formulas.map(({ type }) => type));
     const stored = (formula: Expr): Expr => columns[formulas.indexOf(formula)] ?? formula;
@@ -84,7 +84,7 @@ export function* aggregate(
   const again = input.map((branch) => ({ ...branch, counted: false }));
   for (const call of distinct)
     results.set(call, (yield* countDistinct(again, keys, call.args[0], gather, execution, scope)).columns[keys.length]);
-  for (const alike of byArgument([...fractions.keys()])) {
+  for (const alike of fractions.size > 0 ? byArgument([...fractions.keys()]) : []) {
     const wanted = alike.map((call) => fractions.get(call) as number);
     const floats = yield* quantiles(again, keys, alike[0].args[0], wanted, execution, scope);
     for (const [n, call] of alike.entries()) results.set(call, yield* columnOfFloats(floats[n], scope));

@@ -49,7 +49,10 @@ export function typesOfGrouping({ keys, measures, summaries = [] }: Grouping): D
 }
 
 export function formulasOf({ keys, measures, summaries = [] }: Grouping): Expr[] {
-  return [...keys, ...measures.flatMap(({ argument }) => argument ?? []), ...summaries.flatMap(({ args }) => args)];
+  const formulas = [...keys];
+  for (const { argument } of measures) if (argument) formulas.push(argument);
+  for (const { args } of summaries) formulas.push(...args);
+  return formulas;
 }
 
 /** With `formulasOf`, all that tells one grouping from another. */
