@@ -7,12 +7,11 @@ import { copyToBucket, Isolate, timeToAnswer } from '../workers/isolate.ts';
 import { BY_REGION, FILTERED_SUM, ONE_REGION, TOP_CUSTOMERS } from './headline-queries.ts';
 
 const QUERIES = [FILTERED_SUM, ONE_REGION, BY_REGION, TOP_CUSTOMERS];
-const WITHOUT_SQL = { BODKIN_SQL: 'off' };
 const MB = 2 ** 20;
 const ISOLATE_BYTES = 128 * MB;
 const STARTS = 5;
 
-type Start = (bundle: Bundle, variables: Record<string, string>) => Promise<Isolate>;
+type Start = (bundle: Bundle) => Promise<Isolate>;
 
 /** The Worker on workerd over a local R2 bucket, beside DuckDB on one thread. It prints what is not a query's time. */
 export const workers: Suite = {
@@ -25,10 +24,10 @@ export const workers: Suite = {
     const views = await saveViews(engines);
     await copyToBucket(store, bucket);
     const plain = await buildBundle(join(folder, 'plain'), { BODKIN_BUNDLE: '' });
-    const bundling = { ...WITHOUT_SQL, BODKIN_STORE: store, BODKIN_BUNDLE: views.join(' ') };
+    const bundling = { BODKIN_STORE: store, BODKIN_BUNDLE: views.join(' ') };
     const bundled = await buildBundle(join(folder, 'bundled'), bundling);
-    const start: Start = async (bundle, variables) => {
-      const isolate = await Isolate.start(bundle, bucket, variables);
+    const start: Start = async (bundle) => {
+      const isolate = await Isolate.start(bundle, bucket);
       engines.lastActions.push(() => isolate.stop());
       return isolate;
     };
@@ -36,11 +35,11 @@ export const workers: Suite = {
     console.log(`- The bundle is ${megabytes(bundled.bytes)}, and ${megabytes(bundled.gzippedBytes)} gzipped.`);
     console.log(`- It adds ${(await startUpMillis(bundled)).toFixed(0)} ms to the first answer of an empty Worker.`);
     await reportColdReads(start, plain, rows);
-    await reportMemory('With SQL', await start(plain, {}), 'SELECT count(*) FROM orders');
-    await reportMemory('Without SQL', await start(bundled, WITHOUT_SQL));
+    await reportMemory('With chained kernels', await start(plain));
+    await reportMemory('With fused kernels', await start(bundled));
     console.log();
 
-    const [chained, fused] = [await start(plain, WITHOUT_SQL), await start(bundled, WITHOUT_SQL)];
+    const [chained, fused] = [await start(plain), await start(bundled)];
     return QUERIES.flatMap(({ name, steps, sql }, n): Benchmark[] => [
       { name: `${name}, plain`, entrants: [planOn(chained, steps), duckdb.query(sql)] },
       { name: `${name}, as a bundled view`, entrants: [viewOn(fused, views[n], rows), duckdb.query(sql)] },
@@ -94,7 +93,7 @@ async function reportColdReads(start: Start, bundle: Bundle, rows: number): Prom
     'two columns of the last 1% of rows': [{ op: 'filter', where: `id >= ${rows * 0.99}` }, total],
   };
   for (const [what, steps] of Object.entries(cases)) {
-    const isolate = await start(bundle, WITHOUT_SQL);
+    const isolate = await start(bundle);
     await isolate.ask('/v1/query', { from: 'orders', steps });
     const { segments, segmentBytes } = await isolate.probe();
     console.log(`- For ${what}, a cold isolate reads ${megabytes(segmentBytes)} of ${segments} segment(s) in R2.`);
@@ -102,10 +101,10 @@ async function reportColdReads(start: Start, bundle: Bundle, rows: number): Prom
   }
 }
 
-/** From cold, through each query three times. */
-async function reportMemory(setting: string, isolate: Isolate, sql?: string): Promise<void> {
+/** From cold, through a SELECT, which loads the parser, and each query three times. */
+async function reportMemory(setting: string, isolate: Isolate): Promise<void> {
   const heapBytes = await isolate.peakHeapBytes(async () => {
-    if (sql) await isolate.ask('/v1/sql', { sql });
+    await isolate.ask('/v1/sql', { sql: 'SELECT count(*) FROM orders' });
     for (const { steps } of QUERIES) for (let n = 0; n < 3; n++) await planOn(isolate, steps).run();
   });
   const { wasmBytes, readingBytes } = await isolate.probe();

@@ -52,7 +52,7 @@ export async function timeToAnswer(bundle?: Bundle): Promise<number> {
   }
 }
 
-async function scriptOf({ folder, files }: Bundle, variables: Record<string, string> = {}) {
+async function scriptOf({ folder, files }: Bundle) {
   const { rawConfig } = (await import('wrangler')).experimental_readRawConfig({ config: 'wrangler.toml' });
   return {
     modulesRoot: folder,
@@ -62,7 +62,7 @@ async function scriptOf({ folder, files }: Bundle, variables: Record<string, str
     })),
     compatibilityDate: rawConfig.compatibility_date,
     compatibilityFlags: rawConfig.compatibility_flags,
-    bindings: { BODKIN_SECRET: SECRET, BODKIN_LOG: 'errors', ...variables },
+    bindings: { BODKIN_SECRET: SECRET, BODKIN_LOG: 'errors' },
   } satisfies Partial<MiniflareOptions>;
 }
 
@@ -78,10 +78,10 @@ export class Isolate {
     this.#origin = origin;
   }
 
-  static async start(bundle: Bundle, bucket: string, variables: Record<string, string>): Promise<Isolate> {
+  static async start(bundle: Bundle, bucket: string): Promise<Isolate> {
     const runtime = new Miniflare({
       ...BASE,
-      ...(await scriptOf(bundle, variables)),
+      ...(await scriptOf(bundle)),
       r2Persist: bucket,
       inspectorPort: 0,
       unsafeDirectSockets: [{ host: '127.0.0.1', port: 0 }],

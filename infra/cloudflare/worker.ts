@@ -18,9 +18,11 @@ interface Environment {
 
 function start(environment: Environment): Hono {
   const { STORE, BODKIN_SECRET, BODKIN_ALLOW_SOURCE, BODKIN_RETAIN } = environment;
-  const { memoryBytes, cacheShare, hasSql } = budgetOf(environment);
+  const { memoryBytes, cacheShare } = budgetOf(environment);
+  const sql = environment.BODKIN_SQL || 'on';
+  if (sql !== 'on' && sql !== 'off') throw new BodkinError('invalid_request', `BODKIN_SQL is on or off, not "${sql}".`);
   useSqlParser(() => {
-    if (hasSql) return sqlParser;
+    if (sql === 'on') return sqlParser;
     throw new BodkinError('unsupported', 'This Worker takes no SQL, since BODKIN_SQL is off. Send a JSON plan.');
   });
   const trino = trinoOptionsOf(environment.BODKIN_TRINO_URL, environment.BODKIN_TRINO_USER, environment);

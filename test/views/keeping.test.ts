@@ -137,6 +137,32 @@ test('a view gives what its plan gives, through appends, compaction, replacement
   expect(api.arena.usedBytes).toBe(0);
 }, 60_000);
 
+test('a few appended groups are spliced into many, whether they are new, null or past what a column holds', async () => {
+  const api = replica(new MemoryStore());
+  const batch = (rows: number, key: string, amount: string) =>
+    api.export(
+      generated(rows, `k = ${key}`, "s = 's' + i % 3", `n = ${amount}`, 'f = i % 5 == 0 ? null : i / 4'),
+      'arrow',
+    );
+  await api.put('t', await batch(9000, 'i == 7 ? null : i * 2', 'i'));
+  const steps = [agg(['s', 'k'], 'a = sum(n)', 'b = count(f)', 'c = min(f)', 'd = max(n)', 'e = sum(f)')];
+  await addView(api, 'v', 't', steps);
+  await readView(api, 'v');
+  const appends = [
+    ['i * 2', '-i'],
+    ['i * 37 - 50', 'i'],
+    ['i % 2 == 0 ? null : 17990 + i', 'i == 3 ? null : 1'],
+    ['i * 2', '4000000000000000000'],
+    ['i + 5000000000', 'i'],
+    ['i * 2', '-4000000000000000000'],
+  ];
+  for (const [key, amount] of appends) {
+    await api.append('t', await batch(200, key, amount));
+    const { rows, stats } = await readView(api, 'v');
+    expect([stats.rowsScanned, rows]).toEqual([200, await api.rows('t', ...steps)]);
+  }
+});
+
 test('an older version neither uses nor spoils what is kept for the newest', async () => {
   const api = replica(new MemoryStore());
   await api.put('t', numbers(0, 10));

@@ -5,7 +5,7 @@ import { perform, type Work } from '../../scheduling/task.ts';
 import { collectPieces } from '../collect.ts';
 import { concatSegments } from '../concat.ts';
 import type { Piece, Relation } from '../relation.ts';
-import { groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
+import { groupByLayout, loosened, lowerGroup, piecesOf } from '../scan/layouts.ts';
 import { ScanBuilder } from '../scan/scan.ts';
 import { blocksToScan } from '../scan/skipping.ts';
 import { loadWave, wavesOf } from '../waves.ts';
@@ -85,7 +85,7 @@ function* foldPieces(
   scope: Scope,
 ): Work<Partials> {
   const { runtime } = execution;
-  const groups = groupByLayout(pieces);
+  const groups = groupByLayout(pieces).map((group) => (group.pieces[0].counted ? loosened(group) : group));
   const allRows = rowsIn(groups);
   const foldings = groups.map((group) =>
     foldingOf(group, grouping, maxSlots(group.rows, allRows, execution), runtime, scope),

@@ -1,12 +1,16 @@
-import { rowsIn, type Segment } from '../../columns/column.ts';
+import { ownersOf, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
 import { accumulate, mergePartials } from '../aggregate/accumulate.ts';
-import type { Grouping } from '../aggregate/grouping.ts';
+import { formulasOf, type Grouping, outlineOf } from '../aggregate/grouping.ts';
 import { type Branch, inputRows, type Relation, sliceRelation } from '../relation.ts';
 import { fingerprintOf, isKeepable } from './fingerprint.ts';
-import { FEW_CELLS, mergeFew } from './merge-few.ts';
+import { splice } from './splice.ts';
+
+/** Splicing is quicker than merging for up to this many fresh groups, or this share of those that are kept. */
+const FEW_GROUPS = 512;
+const FEW_SHARE = 1 / 16;
 
 /**
  * As `accumulate`, but each table's partial result is cached, with the number of rows that it covers. A later query
@@ -28,10 +32,7 @@ export function* accumulateKept(
 }
 
 function* partialOf(branch: Branch, grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
-  const { keys, measures } = grouping;
-  const formulas = [...keys, ...measures.flatMap(({ argument }) => argument ?? [])];
-  const purpose = `by ${keys.length}: ${measures.map(({ accumulator, argument }) => accumulator + (argument ? '(x)' : ''))}`;
-  const key = `${fingerprintOf(branch, formulas, purpose)} ${branch.parts[0].position}`;
+  const key = `${fingerprintOf(branch, formulasOf(grouping), outlineOf(grouping))} ${branch.parts[0].position}`;
   const rows = inputRows([branch]);
   const entry = execution.kept?.take(key, scope);
   // An older version of the table can neither use the entry nor improve it.
@@ -47,7 +48,14 @@ function* partialOf(branch: Branch, grouping: Grouping, execution: Execution, sc
 }
 
 function* merge(partials: readonly Segment[], grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
-  const cells = rowsIn(partials) * (grouping.keys.length + grouping.measures.length);
-  if (partials.length > 1 && cells <= FEW_CELLS) return mergeFew(partials, grouping, scope);
-  return yield* mergePartials(partials, grouping, execution, scope);
+  const [kept, ...others] = partials.filter(({ rows }) => rows > 0);
+  let merged: Segment | undefined = kept;
+  const working = scope.child();
+  for (const fresh of others) {
+    const isFew: boolean = fresh.rows <= Math.max(FEW_GROUPS, kept.rows * FEW_SHARE) && others.length <= 1 / FEW_SHARE;
+    merged = merged && isFew ? splice(merged, fresh, grouping, working) : undefined;
+  }
+  if (merged) scope.hold(ownersOf([merged]));
+  working.release();
+  return merged ?? (yield* mergePartials(partials, grouping, execution, scope));
 }

@@ -10,7 +10,7 @@ import type { Execution } from '../../scheduling/execution.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { type Piece, pipelineOver } from '../relation.ts';
 
-const FEW_ROWS = 1024;
+const FEW_ROWS = 4096;
 
 /** Pieces that one program serves. */
 export interface Group {
@@ -53,28 +53,28 @@ export function lowerGroup(group: Group, execution: Execution, scope: Scope): Pi
 }
 
 /**
- * The bounds of a few computed rows differ from run to run, and tell too little to be worth a program each. Moved out
- * to powers of two, they seldom do.
+ * The bounds of a few rows that were just computed or appended differ from run to run, and tell too little to be worth
+ * a program each. Moved out to round numbers, they seldom do.
  */
 export function loosened(group: Group): Group {
-  if (group.rows > FEW_ROWS || group.pieces[0].counted) return group;
+  const [{ counted, position }] = group.pieces;
+  if (group.rows > FEW_ROWS || (counted && position === 0)) return group;
   const columns = group.layout.columns.map((column) => ({ ...column, encoding: rounded(column.encoding) }));
   return { ...group, layout: { columns, end: group.layout.end } };
 }
 
+/** To multiples of a power of two: for integers, which may index slots, one that is about their span. */
 function rounded(encoding: Encoding): Encoding {
-  if (encoding.form === 'coded' || !(encoding.low <= encoding.high)) return encoding;
-  const [low, high] = [-roundedUp(-Number(encoding.low)), roundedUp(Number(encoding.high))];
-  if (encoding.form === 'float') return { ...encoding, low, high };
-  if (Math.max(-low, high) >= Number.MAX_SAFE_INTEGER) return encoding;
+  if (encoding.form === 'coded') return encoding;
+  const [least, greatest] = [Number(encoding.low), Number(encoding.high)];
+  const span = greatest - least;
+  if (!(span >= 0 && Math.max(-least, greatest) < 2 ** 50)) return encoding;
+  const step =
+    2 ** Math.floor(Math.log2(encoding.form === 'float' ? Math.max(1, -least, greatest) : Math.max(1, span)));
+  const [low, high] = [Math.min(least, Math.floor(least / step) * step), Math.ceil(greatest / step) * step];
+  if (encoding.form === 'float') return { ...encoding, low, high: Math.max(greatest, high) };
   const wider = { ...encoding, low: BigInt(low), high: BigInt(high) };
   return laneFor(wider.low, wider.high) === laneFor(encoding.low, encoding.high) ? wider : encoding;
-}
-
-/** The next power of two towards Infinity, with the same sign. */
-function roundedUp(number: number): number {
-  const exponent = Math.log2(Math.abs(number));
-  return Math.max(number, number > 0 ? 2 ** Math.ceil(exponent) : -(2 ** Math.floor(exponent)));
 }
 
 export function haveOneLayout(a: Segment, b: Segment): boolean {

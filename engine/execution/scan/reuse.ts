@@ -23,17 +23,21 @@ interface Known {
 /** By a formula of their plan, so that they go when it does. */
 const KNOWN = new WeakMap<object, Known[]>();
 const KEPT_PER_FORMULA = 16;
+/** A program for fewer rows is made for the next power of two, so that it serves other counts too. */
+const FEW_ROWS = 4096;
 
 /**
  * What `lower` makes with a new builder; or what it made when the same prepared plan last ran over the same layout,
  * with this run's params filled in. Lowering takes as long as scanning a million rows.
  */
 export function lowerOnce<Result>(
-  { pipeline, layout, rows, formulas, details }: Purpose,
+  { pipeline, layout, rows: given, formulas, details }: Purpose,
   runtime: Runtime,
   scope: Scope,
   lower: (builder: ProgramBuilder) => Result,
 ): Result {
+  const rows = given > 0 && given < FEW_ROWS ? 2 ** Math.ceil(Math.log2(given)) : given;
+  const end = pipeline.positions.length > 0 ? layout.end : 0;
   // A constant that is folded during binding is not met again.
   if (isTracing()) return lower(new ProgramBuilder(runtime, scope, rows));
   const exprs = [...formulas, ...pipeline.filters, ...pipeline.definitions.map(({ formula }) => formula)];
@@ -42,7 +46,7 @@ export function lowerOnce<Result>(
   const params = [...nodesOf(filledIn)].filter((expr): expr is Literal => expr instanceof StandIn);
   const anchor = (identities[0] as object | undefined) ?? pipeline.inputs;
 
-  let text = `${details} ${rows} ${layout.end} ${pipeline.inputs.length} ${pipeline.filters.length} ${formulas.length}`;
+  let text = `${details} ${rows} ${end} ${pipeline.inputs.length} ${pipeline.filters.length} ${formulas.length}`;
   identities.push(runtime);
   for (const column of pipeline.inputs) identities.push(column);
   for (const { column } of pipeline.definitions) identities.push(column);

@@ -19,7 +19,7 @@ const ENCODINGS = new Map([
 ]);
 
 /** No western word has so many accented letters in a row. Another script does, when it is read as windows-1252. */
-const ACCENTS_ALONE = /[À-ÿ]{5}/;
+const ACCENTS_ALONE = /[\xc0-\xff]{5}/;
 
 const utf8 = new TextEncoder();
 
