@@ -149,7 +149,8 @@ export class Execution {
           this.#check(Date.now());
           const queued = this.allowance?.place(this.#origin);
           if (queued) await queued;
-          outputs.push(pool ? await this.#sliceOn(pool, job, board, seat) : this.#sliceHere(job, board));
+          if (pool) await this.#sliceOn(pool, job, board, seat, outputs);
+          else outputs.push(this.#sliceHere(job, board));
           if (!pool && unfinished()) await pause();
         }
       } catch (error) {
@@ -183,16 +184,17 @@ export class Execution {
     return output;
   }
 
-  #sliceOn(pool: ThreadPool, job: Job, board: Uint32Array, seat: number): Promise<unknown> {
+  #sliceOn(pool: ThreadPool, job: Job, board: Uint32Array, seat: number, outputs: unknown[]): Promise<void> {
     const { allowance, runtime } = this;
     const request = { task: job.task.name, ...this.#assign(job, board, seat, POOL_SLICE_MILLIS) };
     const hurry = (): void => void Atomics.store(board, hurryOf(seat), 1);
+    const isWanted = (): boolean => Atomics.load(board, NEXT_UNIT) < job.units;
     Atomics.store(board, hurryOf(seat), 0);
     // An upload has no allowance, and counts as heavy.
-    return runtime.turns.take({ isHeavy: allowance?.isHeavy ?? true, hurry }, async () => {
+    return runtime.turns.take({ isHeavy: allowance?.isHeavy ?? true, hurry, isWanted }, async () => {
       const start = Date.now();
       try {
-        return outputOf(await pool.run(request));
+        outputs.push(outputOf(await pool.run(request)));
       } finally {
         allowance?.spend((Date.now() - start) / pool.size, 0);
         if (board[scratchOf(seat)]) runtime.arena.releaseAbandoned(Atomics.exchange(board, scratchOf(seat), 0));

@@ -27,7 +27,7 @@ export interface Assignment<Input = unknown> {
 }
 
 /** A slice that is hurried still gets this long. */
-const HURRIED_MILLIS = 5;
+const HURRIED_MILLIS = 3;
 
 // A board has the counter from which all runs draw their units, a word that is set once all of them were sent, and two
 // words for each seat.

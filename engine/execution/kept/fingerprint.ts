@@ -1,6 +1,10 @@
 import { type ColumnId, childrenOf, type Expr } from '../../plan/expression.ts';
 import { exactJson, shortDigest } from '../../types/cache-keys.ts';
+import { typeName } from '../../types/data-type.ts';
 import type { Branch } from '../relation.ts';
+
+/** Up to this length, a description takes less time to look up than to hash. */
+const SHORT_TEXT = 2048;
 
 /** Whether what a branch gives for some rows of its table can be reused after an append. */
 export function isKeepable({ lineage, feeds, parts }: Branch): boolean {
@@ -30,10 +34,11 @@ export function fingerprintOf({ lineage, pipeline, indexes }: Branch, formulas: 
     return found;
   };
   const roots = [pipeline.filters.map(visit), formulas.map(visit)];
-  return `${lineage}/${shortDigest(JSON.stringify([purpose, roots, [...terms.keys()]]))}`;
+  const text = JSON.stringify([purpose, roots, [...terms.keys()]]);
+  return `${lineage}/${text.length > SHORT_TEXT ? shortDigest(text) : text}`;
 }
 
 function describe(expr: Exclude<Expr, { kind: 'column' }>): string {
-  if (expr.kind === 'literal') return exactJson([expr.type, expr.value, expr.digits]);
-  return JSON.stringify([expr.type, expr.kind === 'cast' ? expr.mode : [expr.name, expr.overload]]);
+  if (expr.kind === 'literal') return exactJson([typeName(expr.type), expr.value, expr.digits]);
+  return `${expr.kind === 'cast' ? expr.mode : `${expr.name}/${expr.overload}`} ${typeName(expr.type)} of`;
 }

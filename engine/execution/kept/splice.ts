@@ -7,6 +7,7 @@ import { readValues } from '../../columns/read.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { DataType, Value } from '../../types/data-type.ts';
 import { type Grouping, type Measure, typesOfGrouping } from '../aggregate/grouping.ts';
+import { rounded } from '../scan/layouts.ts';
 
 /** What a column holds for a row: a bigint in a lane of 64-bit integers, and else a number. */
 type Stored = number | bigint | null;
@@ -135,10 +136,12 @@ function widened({ encoding }: Column, cells: readonly Stored[]): Column['encodi
     if (cell !== null && cell < low) low = cell;
     if (cell !== null && cell > high) high = cell;
   }
-  if (encoding.form === 'float') return { ...encoding, low: low as number, high: high as number };
+  if (low === encoding.low && high === encoding.high) return encoding;
+  // Round bounds stay the same for several appends, and so do the programs that read the column.
+  if (encoding.form === 'float') return rounded({ ...encoding, low: low as number, high: high as number });
   const whole = { ...encoding, low: BigInt(low), high: BigInt(high) };
   const fits = fitsInt64(whole.low, whole.high) && LANE_BYTES[laneFor(whole.low, whole.high)] <= LANE_BYTES[whole.lane];
-  return fits ? whole : undefined;
+  return fits ? rounded(whole) : undefined;
 }
 
 /** Copies the kept rows, and leaves a gap for each new one. */

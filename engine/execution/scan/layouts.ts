@@ -64,7 +64,7 @@ export function loosened(group: Group): Group {
 }
 
 /** To multiples of a power of two: for integers, which may index slots, one that is about their span. */
-function rounded(encoding: Encoding): Encoding {
+export function rounded(encoding: Encoding): Encoding {
   if (encoding.form === 'coded') return encoding;
   const [least, greatest] = [Number(encoding.low), Number(encoding.high)];
   const span = greatest - least;
