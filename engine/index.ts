@@ -79,3 +79,4 @@ export { definitionOf, queryOf, RESERVED_PARAMS, type ViewDefinition, viewOf, vi
 export { paramsFor, SAMPLE_TEXTS, sampleParams, textParam } from './views/params.ts';
 export type { Plans } from './views/plan-cache.ts';
 export type { OpenParams, OpenQuery } from './views/query-cache.ts';
+export { warmUp } from './warm-up.ts';

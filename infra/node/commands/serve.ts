@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { pathToFileURL } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import { isLoopback } from '../../../api/auth.ts';
-import { BodkinError } from '../../../engine/index.ts';
+import { BodkinError, warmUp } from '../../../engine/index.ts';
 import { LIMIT_SETTINGS, parseCount, parseMillis, parseSize, readLimits } from '../../settings.ts';
 import { trinoOptionsOf } from '../../trino/settings.ts';
 import { createApp, type ServiceOptions } from '../app.ts';
@@ -13,6 +14,9 @@ import { storeOptions } from './options.ts';
 
 /** How long requests under way get to finish when the server is told to stop. */
 const DRAIN_MILLIS = 25_000;
+
+/** V8 otherwise optimizes a kernel only after a good part of its first scan, which so takes twice as long. */
+const TIERING_BUDGET = 20_000;
 
 export const serve: Command = {
   summary: 'Serves the HTTP API. With BODKIN_SECRET set, every route that touches data needs a token.',
@@ -44,10 +48,12 @@ export const serve: Command = {
     const log = new JsonLog(process.stdout);
     const draining = new AbortController();
     setMaxListeners(0, draining.signal);
+    setFlagsFromString(`--wasm-tiering-budget=${TIERING_BUDGET}`);
     const app = createApp({
       ...(await serviceOptions(given, log)),
       draining: draining.signal,
     });
+    await warmUp(app.catalog.runtime).catch(log.error);
     const server = await listen(app, host, port);
     const stop = (): void => {
       log.info({ event: 'draining' });
