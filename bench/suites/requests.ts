@@ -63,7 +63,9 @@ function entrant(engine: EngineName, url: string, varies: boolean, bodyOf: (leas
   let count = 0;
   // The first answer is the one that is compared, so its param stays the same.
   const nextBodies = (): string[] =>
-    Array.from({ length: REQUESTS }, (_, n) => JSON.stringify(bodyOf((10_001 + (varies && n ? ++count % 60_000 : 0)) / 100)));
+    Array.from({ length: REQUESTS }, (_, n) =>
+      JSON.stringify(bodyOf((10_001 + (varies && n ? ++count % 60_000 : 0)) / 100)),
+    );
   let bodies = nextBodies();
   const release = async (): Promise<void> => {
     bodies = nextBodies();
