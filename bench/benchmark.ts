@@ -2,7 +2,7 @@ import type { Engines } from './engines/engines.ts';
 
 export type Row = Readonly<Record<string, unknown>>;
 
-export const ENGINE_NAMES = ['Bodkin', 'DuckDB', 'Polars'] as const;
+export const ENGINE_NAMES = ['Bodkin', 'DuckDB', 'Polars', 'Trino'] as const;
 export type EngineName = (typeof ENGINE_NAMES)[number];
 
 /** What a timed call leaves behind. Neither method is timed. */
@@ -21,6 +21,8 @@ export interface Entrant {
 export interface Benchmark {
   readonly name: string;
   readonly entrants: readonly Entrant[];
+  /** The entrants share a server that speeds up as it runs, so they alternate. */
+  readonly takesTurns?: boolean;
   /** For milliseconds that are not the median of an entrant's runs. */
   ownFigures?(): Promise<Partial<Record<EngineName, number>>>;
 }

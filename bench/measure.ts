@@ -21,26 +21,43 @@ export interface Measurement {
   readonly faults: readonly string[];
 }
 
-export async function measure({ name, entrants, ownFigures }: Benchmark, effort: Effort): Promise<Measurement> {
+export async function measure(
+  { name, entrants, takesTurns, ownFigures }: Benchmark,
+  effort: Effort,
+): Promise<Measurement> {
   const medianMillis: Measurement['medianMillis'] = (await ownFigures?.()) ?? {};
   const answers: [EngineName, readonly Row[]][] = [];
   const faults: string[] = [];
   for (const entrant of entrants) {
     try {
       answers.push([entrant.engine, await answerOf(entrant)]);
+      if (takesTurns) continue;
       await timeRuns(entrant, 0, Infinity, effort.warmUpMillis);
       const times = await timeRuns(entrant, effort.fewestRuns, TIMED_RUNS, effort.timedMillis);
-      const median = times.sort((a, b) => a - b)[times.length >> 1];
-      medianMillis[entrant.engine] = Math.min(median, medianMillis[entrant.engine] ?? Infinity);
+      medianMillis[entrant.engine] = Math.min(medianOf(times), medianMillis[entrant.engine] ?? Infinity);
     } catch (error) {
       faults.push(`${entrant.engine} failed: ${error}`);
     }
   }
+  if (takesTurns && faults.length === 0)
+    Object.assign(medianMillis, await timeInTurns(entrants, 3 * effort.fewestRuns));
   for (const [engine, answer] of answers.slice(1)) {
     const difference = differenceBetween(answers[0][1], answer);
     if (difference) faults.push(`${answers[0][0]} and ${engine} disagree: ${difference}`);
   }
   return { name, medianMillis, faults };
+}
+
+function medianOf(times: readonly number[]): number {
+  return times.toSorted((a, b) => a - b)[times.length >> 1];
+}
+
+async function timeInTurns(entrants: readonly Entrant[], rounds: number): Promise<Measurement['medianMillis']> {
+  const times = entrants.map((): number[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [n, entrant] of entrants.entries()) times[n].push(...(await timeRuns(entrant, 1, 1, 0)));
+  }
+  return Object.fromEntries(entrants.map(({ engine }, n) => [engine, medianOf(times[n])]));
 }
 
 async function answerOf(entrant: Entrant): Promise<readonly Row[]> {

@@ -14,6 +14,7 @@ import { odata } from './suites/odata.ts';
 import { requests } from './suites/requests.ts';
 import { steps } from './suites/steps.ts';
 import { tpch } from './suites/tpch.ts';
+import { trino } from './suites/trino.ts';
 import { views } from './suites/views.ts';
 import { wide } from './suites/wide.ts';
 import { workers } from './suites/workers.ts';
@@ -33,6 +34,7 @@ const SUITES = new Map<string, Suite>(
     requests,
     load,
     workers,
+    trino,
   }),
 );
 const USAGE = `Usage: npm run bench -- [${[...SUITES.keys()].join('|')} ...] [--rows N] [--threads N] [--only PATTERN] [--quick] [--verbose]`;
@@ -57,7 +59,8 @@ if (positionals.some((name) => !SUITES.has(name))) {
 
 console.log(`${cpus()[0].model} (${process.arch}), ${threads} threads, Node ${process.versions.node}`);
 for (const [name, suite] of SUITES) {
-  if (positionals.length > 0 && !positionals.includes(name)) continue;
+  // Trino needs Java, so it runs only by name.
+  if (positionals.length > 0 ? !positionals.includes(name) : name === 'trino') continue;
   const rows = Number(options.rows ?? suite.defaultRows);
   console.log(`\n## ${name}, ${rows.toLocaleString('en')} rows\n`);
   const measurements = await withEngines(threads, async (engines) => {

@@ -23,8 +23,8 @@ export class Server {
   }
 
   /** `bodkin serve`, with a folder store. */
-  static bodkin(threads: number, store: string): Server {
-    return new Server([COMMAND, 'serve', '--port', '0', '--threads', String(threads), '--store', store]);
+  static bodkin(threads: number, store: string, ...flags: string[]): Server {
+    return new Server([COMMAND, 'serve', '--port', '0', '--threads', String(threads), '--store', store, ...flags]);
   }
 
   /** DuckDB behind Hono, with the tables that `setUp` makes. */

@@ -5,7 +5,7 @@ import { Formulas } from '../differential/formulas.ts';
 import { judge } from '../differential/judge.ts';
 import { Oracle } from '../differential/oracle.ts';
 import { scenarioOf } from '../differential/scenario.ts';
-import { randomTable } from '../differential/tables.ts';
+import { randomTable, type TestTable } from '../differential/tables.ts';
 import { termOf } from '../differential/term.ts';
 import { LOCAL_COPY, ON_TRINO, TrinoSubject } from './subject.ts';
 
@@ -41,7 +41,6 @@ async function checkPlan(seed: number, subject: TrinoSubject, oracle: Oracle) {
   return found ? [`${found.kind} (${found.modes.map(({ name }) => name).join('; ')}). ${found.detail}`] : [];
 }
 
-/** Every value must be the same to the last bit, and a formula that fails on the copy must fail on Trino. */
 function checkFormulas(seed: number, subject: TrinoSubject) {
   const dice = new Dice(`formulas ${seed}`, { made: new Set(), offered: [] });
   const { table, uncutRows } = randomTable('a', dice.at('table'), 0);
@@ -50,9 +49,21 @@ function checkFormulas(seed: number, subject: TrinoSubject) {
   const params = {};
   const leaves = table.fields.map((field, n) => termOf({ ...field, fidelity: 'stored', samples: samplesOf(n) }));
   const formulas = Array.from({ length: FORMULAS }, (_, n) => new Formulas(leaves, params).result(dice.at(n)).formula);
-  if (rows.length === 0) return [];
+  return rows.length > 0
+    ? compareFormulas(subject, { ...table, segments: [rows] }, formulas, params, FAILING_FORMULAS)
+    : [];
+}
 
-  return subject.withTables([{ ...table, segments: [rows] }], async (run) => {
+/** Every value must be the same to the last bit, and a formula that fails on the copy must fail on Trino. */
+export function compareFormulas(
+  subject: TrinoSubject,
+  table: TestTable,
+  formulas: string[],
+  params = {},
+  mostFailing = Infinity,
+) {
+  const rows = table.segments.flat();
+  return subject.withTables([table], async (run) => {
     const answer = (some: string[], mode) => {
       const columns = some.map((formula, n) => `x${n} = ${formula}`);
       return run({ from: 'a', steps: [{ op: 'select', columns }], params }, mode);
@@ -60,7 +71,8 @@ function checkFormulas(seed: number, subject: TrinoSubject) {
     const compare = async (some: string[]): Promise<string[]> => {
       const [local, remote] = [await answer(some, LOCAL_COPY), await answer(some, ON_TRINO)];
       if (local.error || remote.error) {
-        if (local.error?.code === remote.error?.code) return [];
+        const { code } = local.error ?? {};
+        if (['overflow', 'invalid_value'].includes(code) && code === remote.error?.code) return [];
         if (some.length === 1) return [`${some}: ${local.error ?? 'rows'} locally, ${remote.error ?? 'rows'} on Trino`];
         return [...(await compare(some.slice(0, some.length >> 1))), ...(await compare(some.slice(some.length >> 1)))];
       }
@@ -74,7 +86,7 @@ function checkFormulas(seed: number, subject: TrinoSubject) {
     const failing: string[] = [];
     for (const formula of formulas) if ((await answer([formula], LOCAL_COPY)).error) failing.push(formula);
     const found = await compare(formulas.filter((formula) => !failing.includes(formula)));
-    for (const formula of failing.slice(0, FAILING_FORMULAS)) found.push(...(await compare([formula])));
+    for (const formula of failing.slice(0, mostFailing)) found.push(...(await compare([formula])));
     return found;
   });
 }
