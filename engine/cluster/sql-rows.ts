@@ -6,7 +6,7 @@ import type { ClusterLink } from './remote-table.ts';
 
 /** By default, Trino takes a statement of a million characters and 150 stages. Steps past these run locally. */
 const MOST_CHARACTERS = 800_000;
-const MOST_STEPS = 200;
+const MOST_STEPS = 140;
 
 /** What the statements of one plan share. */
 export interface SqlScope {

@@ -94,8 +94,8 @@ export class Connection {
 
 function headersFor(url: URL, options: TrinoOptions): Headers {
   const { token } = options;
-  const user = options.user || decodeURIComponent(url.username) || (token ? undefined : 'bodkin');
-  const password = options.password || decodeURIComponent(url.password);
+  const user = options.user || decoded(url.username) || (token ? undefined : 'bodkin');
+  const password = options.password || decoded(url.password);
   if (password && token) throw badSetting('Give Trino a password or a token, not both.');
   if ((password || token) && url.protocol !== 'https:' && !isLoopback(url.hostname)) {
     throw badSetting('A password or token for Trino needs an https URL.');
@@ -111,6 +111,14 @@ function headersFor(url: URL, options: TrinoOptions): Headers {
     ...(user && { 'x-trino-user': user }),
     ...((basic || token) && { authorization: basic ? `Basic ${basic}` : `Bearer ${token}` }),
   });
+}
+
+function decoded(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    throw badSetting('In --trino-url, write a % of the user or password as %25.');
+  }
 }
 
 /** The header holds seconds, or a date. */

@@ -4,6 +4,7 @@ import {
   type ClusterCall,
   type ClusterPage,
   type ClusterTable,
+  ClusterTimeoutError,
   type DataType,
   sqlName,
 } from '../../engine/index.ts';
@@ -15,6 +16,8 @@ import { columnSql, exported, mappingOf } from './types.ts';
 
 const PART = '("(?:[^"]|"")+"|[^."]+)';
 const TABLE_NAME = new RegExp(`^${PART}\\.${PART}\\.${PART}$`);
+/** It may wait in the cluster's queue, and no query's budget bounds that. */
+const DESCRIBE_SECONDS = 60;
 
 /** A Trino cluster, over `fetch` alone. */
 export class Trino implements Cluster {
@@ -28,8 +31,13 @@ export class Trino implements Cluster {
   async describe(name: string, call: ClusterCall): Promise<ClusterTable> {
     const sql = quotedTable(name);
     let columns: QueryResults['columns'];
-    for await (const results of resultsOf(this.#connection, `SELECT * FROM ${sql} LIMIT 0`, call))
+    const deadline = Date.now() + DESCRIBE_SECONDS * 1000;
+    for await (const results of resultsOf(this.#connection, `SELECT * FROM ${sql} LIMIT 0`, call)) {
       columns ??= results.columns;
+      if (!columns && Date.now() > deadline) {
+        throw new ClusterTimeoutError(`The Trino cluster did not describe the table within ${DESCRIBE_SECONDS} s.`);
+      }
+    }
     if (!columns) throw notTrino();
     const fields = columns.map(({ name: column, typeSignature }) => {
       const mapping = mappingOf(typeSignature);

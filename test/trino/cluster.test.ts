@@ -173,8 +173,9 @@ describe.skipIf(!TRINO_URL).each(Object.keys(SERVERS))('a real Trino, from %s', 
     expect(text.trimEnd().split('\n')).toHaveLength(60_175);
   });
 
-  test('a caller who leaves cancels the query', async () => {
-    await register(api, 'huge', 'tpch.sf1000.lineitem');
+  // Run locally, workerd does not tell a Worker that its caller left before the response began.
+  test.skipIf(runtime === 'Workers')('a caller who leaves cancels the query', async () => {
+    await register(api, 'huge', 'tpch.sf100.lineitem');
     const mark = crypto.randomUUID();
     const body = JSON.stringify({ from: 'huge', steps: [filter(`comment != '${mark}'`), agg([], 'n = count()')] });
     const leaving = new AbortController();

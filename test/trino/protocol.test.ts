@@ -193,6 +193,7 @@ describe('credentials', () => {
   test.each([
     [{ url: 'trino.example.com' }, 'http or https URL'],
     [{ url: 'http://ann:hunter2@trino.example.com' }, 'needs an https URL'],
+    [{ url: 'https://ann:hunter2%@trino.example.com' }, '%25'],
     [{ url: 'https://trino.example.com', password: 'hunter2', token: 'x' }, 'not both'],
     [{ url: 'https://trino.example.com', token: 'hunter2\n' }, 'printable ASCII'],
   ])('%j is refused at the start, and not shown', (options, reason) => {
