@@ -151,10 +151,10 @@ describe.skipIf(!TRINO_URL).each(Object.keys(SERVERS))('a real Trino, from %s', 
   });
 
   test("a tenant sees its own rows, and cannot make a formula fail on another's", async () => {
-    // Trino would run this filter after the cheaper ones of the query.
     const filters = { orders: 'trim(tenant) == $tenant' };
     const acme = holding(api, { ...tenant('acme'), filters });
-    const probe = filter('qty + 1 > 1');
+    // It overflows in two hidden rows. In one the token's filter is null, where an AND would go on to its other side.
+    const probe = filter('qty * 4000000000000000000 > 1');
     const probed = { from: 'copy', steps: [filter('id < 4'), probe] };
     expect(await acme.rows('orders', probe, select('id'))).toEqual([{ id: 1 }]);
     expect(await acme.rows('orders', agg(['qty']), probe)).toEqual([{ qty: 2 }]);
