@@ -22,7 +22,7 @@ export { type Expectation, PreconditionError } from './catalog/precondition.ts';
 export { RowFilter } from './catalog/row-filter.ts';
 export type { Session } from './catalog/session.ts';
 export type { SpoolFile } from './catalog/spool.ts';
-export type { ByteRange, ListOptions, Store, StoredObject } from './catalog/store.ts';
+export type { ByteRange, DirectAccess, ListOptions, Section, Store, StoredObject } from './catalog/store.ts';
 export type { TableWriter, Upload, Written } from './catalog/table-writer.ts';
 export {
   type Cluster,
@@ -37,7 +37,8 @@ export { tableOfValues } from './columns/table-of-values.ts';
 export { residentTable, rowCountOf, type TableSource } from './columns/table-source.ts';
 export { BodkinError, ERROR_CODES, type ErrorCode, inView, located } from './errors.ts';
 export { collectPlan, streamPlan } from './execution/execute.ts';
-export { joinBytes } from './formats/bytes.ts';
+export { byteLengthOf, joinBytes } from './formats/bytes.ts';
+export { type Gunzip, gzipFault } from './formats/compression/gzip.ts';
 export { recycleChunk } from './formats/output/chunks.ts';
 export type { ODataEnvelope } from './formats/output/odata-writer.ts';
 export { type ByteSource, readTable } from './formats/read.ts';

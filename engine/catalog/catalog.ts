@@ -2,6 +2,7 @@ import { nearestName } from '../binder/nearest.ts';
 import type { Cluster } from '../cluster/port.ts';
 import type { TableSource } from '../columns/table-source.ts';
 import { BodkinError } from '../errors.ts';
+import type { Gunzip } from '../formats/compression/gzip.ts';
 import { Admission, type LoadLimits, limitsOf, type Origin } from '../scheduling/admission.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { type ViewDefinition, viewOf } from '../views/definition.ts';
@@ -45,6 +46,8 @@ export interface CatalogOptions {
   readonly limits?: Partial<LoadLimits>;
   /** By default, bodies are spooled to the store. */
   readonly openSpoolFile?: () => SpoolFile;
+  /** A faster way to undo an upload's gzip than the one that works anywhere. */
+  readonly gunzip?: Gunzip;
   /** For a platform that ends work with its request, and where one request cannot wait for another. */
   readonly waitUntil?: (work: Promise<unknown>) => void;
   /** Resolves once the requests that have arrived have been read. With it, they share their look-ups of a table. */
@@ -98,7 +101,8 @@ export class Catalog {
     const allowedSources = new AllowedSources(options.allowedSources ?? []);
     const clusterTables = new ClusterTables(options.cluster, this.cache);
     this.#storage = { store, cache: this.cache, allowedSources, clusterTables, segmentBytes };
-    this.#settings = { runtime, kept: this.cache.kept, segmentBytes, maxUploadBytes, openSpoolFile, waitUntil };
+    const { kept } = this.cache;
+    this.#settings = { runtime, kept, segmentBytes, maxUploadBytes, openSpoolFile, gunzip: options.gunzip, waitUntil };
     for (const [name, file] of options.files ?? []) this.#files.set(name, new ExternalTable(file, {}, this.cache));
   }
 

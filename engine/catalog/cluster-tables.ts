@@ -3,10 +3,12 @@ import type { ClusterLink } from '../cluster/remote-table.ts';
 import type { Segment } from '../columns/column.ts';
 import type { SegmentSource, TableSource } from '../columns/table-source.ts';
 import { BodkinError } from '../errors.ts';
+import { joinBytes } from '../formats/bytes.ts';
 import type { ColumnCache } from './column-cache.ts';
 import type { Registration, StoredSegment } from './manifest.ts';
 import { imageOf } from './segment-image.ts';
 import type { Session } from './session.ts';
+import type { Store } from './store.ts';
 import { slicesOf } from './stored-segment.ts';
 
 /** A release that knows no cluster refuses such a URL, as a source that is not allowed. */
@@ -57,18 +59,19 @@ export class ClusterTables {
     async function* images(): AsyncGenerator<Uint8Array> {
       let start = 0;
       for await (const each of segments) {
-        const { segment, bytes } = await imageOf(session.execution.runtime.arena, each);
+        const { segment, parts } = await imageOf(session.execution.runtime.arena, each);
         stored.push({ segment, start });
-        start += bytes.length;
-        yield bytes;
+        start += segment.byteLength;
+        yield joinBytes(parts);
       }
     }
     const file = await session.spool(images());
     session.onClose(() => {
       for (const { segment } of stored) this.#cache.forget(segment.id);
     });
-    return stored.flatMap(({ segment, start }) =>
-      slicesOf(segment, ([offset, length]) => file.read(start + offset, length), this.#cache, Infinity),
-    );
+    return stored.flatMap(({ segment, start }) => {
+      const get: Store['get'] = (_, [offset, length] = [0, segment.byteLength]) => file.read(start + offset, length);
+      return slicesOf(segment, { store: { get }, key: segment.id }, this.#cache, Infinity);
+    });
   }
 }

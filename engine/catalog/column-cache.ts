@@ -14,7 +14,7 @@ const KEPT_SHARE = 1 / 2;
 const RESULT_SHARE = 1 / 16;
 const MAX_RESULT_BYTES = 64 * 2 ** 20;
 /** What the allocator spends on a column's parts, beyond their bytes. */
-const OVERHEAD_BYTES = 512;
+export const OVERHEAD_BYTES = 512;
 const MAX_ABSENT_GROUPS = 4096;
 
 export interface CachedResult {

@@ -1,6 +1,6 @@
 import { BodkinError } from '../errors.ts';
 import { PROBE_KEY } from './layout.ts';
-import type { ByteRange, ListOptions, Store, StoredObject } from './store.ts';
+import type { ByteRange, DirectAccess, ListOptions, Store, StoredObject } from './store.ts';
 
 const ATTEMPTS = 4;
 
@@ -23,12 +23,18 @@ export function backOff(attempt: number): Promise<void> {
  */
 export class GuardedStore implements Store {
   readonly release: Store['release'];
+  readonly direct: DirectAccess | undefined;
   readonly #store: Store;
   #isConditional = false;
 
   constructor(store: Store) {
     this.#store = store;
     this.release = store.release;
+    const { direct } = store;
+    this.direct = direct && {
+      getInto: (key, offset, parts) => persist(() => direct.getInto(key, offset, parts)),
+      createFrom: (key, sections) => this.#create(() => direct.createFrom(key, sections)),
+    };
   }
 
   get(key: string, range?: ByteRange): Promise<Uint8Array | undefined> {
@@ -36,9 +42,8 @@ export class GuardedStore implements Store {
   }
 
   /** A function gives each try bytes of its own. */
-  async create(key: string, bytes: Uint8Array | (() => Uint8Array)): Promise<boolean> {
-    if (!this.#isConditional) await this.#probe();
-    return persist(() => this.#store.create(key, typeof bytes === 'function' ? bytes() : bytes));
+  create(key: string, bytes: Uint8Array | (() => Uint8Array)): Promise<boolean> {
+    return this.#create(() => this.#store.create(key, typeof bytes === 'function' ? bytes() : bytes));
   }
 
   list(prefix: string, options?: ListOptions): Promise<StoredObject[]> {
@@ -47,6 +52,11 @@ export class GuardedStore implements Store {
 
   delete(key: string): Promise<void> {
     return persist(() => this.#store.delete(key));
+  }
+
+  async #create(call: () => Promise<boolean>): Promise<boolean> {
+    if (!this.#isConditional) await this.#probe();
+    return persist(call);
   }
 
   async #probe(): Promise<void> {

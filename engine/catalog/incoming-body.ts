@@ -20,22 +20,19 @@ export interface BodyOptions {
 
 /** An upload, which counts only if it arrives whole. Its reader may stop early, so `finish` reads on to the end. */
 export class IncomingBody {
-  readonly stream: ReadableStream<Uint8Array>;
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
+  readonly #reader: AsyncIterator<Uint8Array>;
   readonly #onProgress: BodyOptions['onProgress'];
   readonly #hash: ReturnType<typeof sha256.create> | undefined;
   #bytes = 0;
 
-  constructor(body: ReadableStream<Uint8Array>, options: BodyOptions) {
-    this.#reader = body.getReader();
+  constructor(body: AsyncIterable<Uint8Array>, options: BodyOptions) {
+    this.#reader = body[Symbol.asyncIterator]();
     this.#onProgress = options.onProgress;
     this.#hash = options.digest ? sha256.create() : undefined;
-    const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
-      const chunk = await this.#next();
-      if (chunk) controller.enqueue(chunk);
-      else controller.close();
-    };
-    this.stream = new ReadableStream({ pull }, { highWaterMark: 0 });
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Uint8Array> {
+    for (let chunk = await this.#next(); chunk; chunk = await this.#next()) yield chunk;
   }
 
   /** The digest of the whole body, if one was asked for. */
@@ -45,7 +42,7 @@ export class IncomingBody {
   }
 
   async #next(): Promise<Uint8Array | undefined> {
-    const { value } = await this.#reader.read().catch(() => {
+    const { value } = await this.#reader.next().catch(() => {
       throw new BodkinError('invalid_file', 'The file was cut off before its end. Nothing was changed.');
     });
     if (!value) return undefined;

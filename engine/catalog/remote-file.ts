@@ -59,7 +59,7 @@ export class RemoteFile implements ExternalFile {
     digest: boolean,
   ): Promise<{ source: ByteSource; digest: string }> {
     const body = new IncomingBody(response.body ?? new Blob().stream(), { digest });
-    return { source: await session.spool(body.stream), digest: await body.finish() };
+    return { source: await session.spool(body), digest: await body.finish() };
   }
 
   /** Follows redirects itself, so that each one is checked before anything is sent there. */

@@ -1,4 +1,4 @@
-import type { Address, Arena } from '../columns/arena.ts';
+import type { Arena } from '../columns/arena.ts';
 import { BLOCK_ROWS, blockCount, type Column, type Segment, ZONE_LENGTH } from '../columns/column.ts';
 import { LANE_BYTES } from '../columns/lane.ts';
 import { digestOf } from './digest.ts';
@@ -10,7 +10,9 @@ const ZONE_BYTES = ZONE_LENGTH * Float64Array.BYTES_PER_ELEMENT;
 /** A segment as an object of the store: its columns' parts end to end, exactly as they lie in an arena. */
 export interface SegmentImage {
   readonly segment: StoredSegment;
-  readonly bytes: Uint8Array;
+  /** The columns, and views of their parts, which last only as long as the columns are held. */
+  readonly resident: Segment;
+  readonly parts: readonly Uint8Array[];
 }
 
 /** The parts of a column that grow with its rows. */
@@ -32,29 +34,37 @@ export function columnBytes(column: Column, rows: number): number {
   return rowBytes(column, rows) + (column.dictionary?.byteLength ?? 0);
 }
 
-export async function imageOf(arena: Arena, { rows, columns }: Segment): Promise<SegmentImage> {
-  const bytes = new Uint8Array(columns.reduce((sum, column) => sum + columnBytes(column, rows), 0));
+/** Views of a column's parts, in the order in which they are stored. */
+export function partsOf(arena: Arena, column: Column, rows: number): Uint8Array[] {
+  const { dictionary } = column;
+  return [
+    ...ROW_PARTS.flatMap((part) =>
+      column[part] ? [arena.view(Uint8Array, column[part], partBytes(part, column, rows))] : [],
+    ),
+    ...(dictionary ? [arena.view(Uint8Array, dictionary.address, dictionary.byteLength)] : []),
+  ];
+}
+
+export async function imageOf(
+  arena: Arena,
+  resident: Segment,
+  id: string = crypto.randomUUID(),
+): Promise<SegmentImage> {
+  const { rows, columns } = resident;
+  const parts = columns.map((column) => partsOf(arena, column, rows));
   let end = 0;
-  const write = (address: Address, length: number): ByteRange => {
-    bytes.set(arena.view(Uint8Array, address, length), end);
-    end += length;
-    return [end - length, length];
-  };
-  const stored = columns.map(async (column): Promise<StoredColumn> => {
-    const writePart = (part: RowPart): ByteRange => write(column[part], partBytes(part, column, rows));
-    const parts = {
-      encoding: storeEncoding(column.encoding),
-      data: writePart('data'),
-      validity: column.validity ? writePart('validity') : undefined,
-      zones: column.zones ? writePart('zones') : undefined,
-    };
-    if (!column.dictionary) return parts;
-    const { address, size, byteLength } = column.dictionary;
-    const range = write(address, byteLength);
-    return { ...parts, dictionary: { range, size, digest: await digestOf(cut(bytes, range)) } };
+  const stored = columns.map(async (column, index): Promise<StoredColumn> => {
+    const ranges = parts[index].map(({ length }): ByteRange => {
+      end += length;
+      return [end - length, length];
+    });
+    const [data, validity, zones] = ROW_PARTS.map((part) => (column[part] ? ranges.shift() : undefined));
+    const placed = { encoding: storeEncoding(column.encoding), data: data as ByteRange, validity, zones };
+    if (!column.dictionary) return placed;
+    const digest = await digestOf(parts[index][parts[index].length - 1].slice());
+    return { ...placed, dictionary: { range: ranges[0], size: column.dictionary.size, digest } };
   });
-  const segment = { id: crypto.randomUUID(), rows, byteLength: bytes.length, columns: await Promise.all(stored) };
-  return { segment, bytes };
+  return { segment: { id, rows, byteLength: end, columns: await Promise.all(stored) }, resident, parts: parts.flat() };
 }
 
 /** Whether each part is as long as the segment's rows need. Kernels trust these lengths. */
@@ -75,8 +85,4 @@ export function partRange(part: RowPart, column: StoredColumn, from: number, row
 /** The rows, in whole blocks, of which a segment's columns take about `bytes`. */
 export function rowsWithin({ rows, byteLength }: StoredSegment, bytes: number): number {
   return byteLength <= bytes ? rows : blockCount((rows * bytes) / byteLength) * BLOCK_ROWS;
-}
-
-export function cut(bytes: Uint8Array, [offset, length]: ByteRange): Uint8Array {
-  return bytes.subarray(offset, offset + length);
 }

@@ -5,7 +5,7 @@ import { Execution } from '../scheduling/execution.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { type SpoolFile, spool } from './spool.ts';
 
-export interface SessionSettings {
+export interface SessionSettings extends Pick<ReadOptions, 'gunzip'> {
   readonly runtime: Runtime;
   readonly kept: SegmentCache<Kept>;
   readonly segmentBytes: number;
@@ -50,7 +50,8 @@ export class Session {
   };
 
   readOptions(given: Pick<ReadOptions, 'contentType' | 'fields' | 'text'>): ReadOptions {
-    return { ...given, segmentBytes: this.#settings.segmentBytes, spool: this.spool };
+    const { segmentBytes, gunzip } = this.#settings;
+    return { ...given, segmentBytes, gunzip, spool: this.spool };
   }
 
   onClose(action: () => void): void {

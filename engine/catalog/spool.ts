@@ -1,3 +1,4 @@
+import { joinBytes } from '../formats/bytes.ts';
 import { type ByteSource, sourceOfBytes } from '../formats/read.ts';
 import { fileTooLarge } from './incoming-body.ts';
 import { SCRATCH } from './layout.ts';
@@ -8,36 +9,40 @@ import type { Store } from './store.ts';
 const BLOCK_BYTES = 4 * 2 ** 20;
 
 /** Room outside memory for one request's bytes. */
-export interface SpoolFile extends Pick<ByteSource, 'read'> {
-  append(bytes: Uint8Array): Promise<void>;
+export interface SpoolFile extends Omit<ByteSource, 'size'> {
+  append(chunks: readonly Uint8Array[]): Promise<void>;
   discard(): Promise<void>;
 }
 
-/** Reads a stream to its end, so that it can be read by range. */
+/** Reads a stream to its end, so that it can be read by range. One block is written while the next arrives. */
 export async function spool(
   stream: AsyncIterable<Uint8Array>,
   openFile: () => SpoolFile,
   maxBytes: number,
 ): Promise<ByteSource> {
   let file: SpoolFile | undefined;
+  let appending: Promise<void> | undefined;
   let block: Uint8Array[] = [];
   let [size, written] = [0, 0];
-  for await (const chunk of stream) {
-    block.push(chunk);
-    size += chunk.length;
-    if (size > maxBytes) throw fileTooLarge(maxBytes);
-    if (size - written < BLOCK_BYTES) continue;
-    file ??= openFile();
-    await file.append(await joinBytes(block));
-    [block, written] = [[], size];
+  try {
+    for await (const chunk of stream) {
+      block.push(chunk);
+      size += chunk.length;
+      if (size > maxBytes) throw fileTooLarge(maxBytes);
+      if (size - written < BLOCK_BYTES) continue;
+      file ??= openFile();
+      await appending;
+      appending = file.append(block);
+      // Its failure is raised by whatever waits for it next.
+      appending.catch(() => {});
+      [block, written] = [[], size];
+    }
+  } finally {
+    await appending;
   }
-  if (!file) return sourceOfBytes(await joinBytes(block));
-  if (size > written) await file.append(await joinBytes(block));
-  return { size, read: file.read.bind(file) };
-}
-
-async function joinBytes(chunks: Uint8Array[]): Promise<Uint8Array> {
-  return new Uint8Array(await new Blob(chunks as Uint8Array<ArrayBuffer>[]).arrayBuffer());
+  if (!file) return sourceOfBytes(joinBytes(block));
+  if (size > written) await file.append(block);
+  return { size, read: file.read.bind(file), readInto: file.readInto?.bind(file) };
 }
 
 /** For a platform with no disk. Each block is an object. */
@@ -49,7 +54,8 @@ export class StoreSpoolFile implements SpoolFile {
     this.#store = store;
   }
 
-  async append(bytes: Uint8Array): Promise<void> {
+  async append(chunks: readonly Uint8Array[]): Promise<void> {
+    const bytes = joinBytes(chunks);
     const start = this.#blocks.at(-1)?.end ?? 0;
     const key = SCRATCH + crypto.randomUUID();
     this.#blocks.push({ key, start, end: start + bytes.length });

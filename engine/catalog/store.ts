@@ -21,12 +21,24 @@ export interface ListOptions {
 export interface Store {
   /** Undefined if there is no such object. A range starts within the object, and is cut at its end. */
   get(key: string, range?: ByteRange): Promise<Uint8Array | undefined>;
-  /** Hears that what `get` gave is no longer needed, maybe once for each of several parts, and may free all of it. */
+  /** Hears that what `get` gave is no longer needed, and may free it. */
   readonly release?: (bytes: Uint8Array) => void;
   /** Writes the whole object durably and gives true, or changes nothing and gives false if the key is taken. */
   create(key: string, bytes: Uint8Array): Promise<boolean>;
+  /** A store with this is spared a copy: it reads into shared memory, and writes from it. */
+  readonly direct?: DirectAccess;
   /** In order of key. The prefix ends in a slash. */
   list(prefix: string, options?: ListOptions): Promise<StoredObject[]>;
   /** An object that does not exist is no fault. */
   delete(key: string): Promise<void>;
 }
+
+export interface DirectAccess {
+  /** Like `get`, but it fills the parts in turn, and gives the count of bytes. */
+  getInto(key: string, offset: number, parts: readonly Uint8Array[]): Promise<number | undefined>;
+  /** Like `create`, for sections end to end. It does not use their parts once it has settled. */
+  createFrom(key: string, sections: readonly Section[]): Promise<boolean>;
+}
+
+/** Parts of an object that may be yet to come. If they never do, nothing is created. */
+export type Section = readonly Uint8Array[] | Promise<readonly Uint8Array[] | undefined>;

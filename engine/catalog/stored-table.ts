@@ -1,3 +1,4 @@
+import type { Scope } from '../columns/scope.ts';
 import type { SegmentSource, TableSource } from '../columns/table-source.ts';
 import { textOptionsSchema } from '../formats/text/index.ts';
 import type { AllowedSources } from './allowed-sources.ts';
@@ -7,8 +8,8 @@ import { ExternalTable } from './external-table.ts';
 import type { GuardedStore } from './guarded-store.ts';
 import type { Manifest, Registration, StoredSegment } from './manifest.ts';
 import { RemoteFile } from './remote-file.ts';
-import type { ByteRange } from './store.ts';
-import { type RangeReader, slicesOf } from './stored-segment.ts';
+import type { SegmentImage } from './segment-image.ts';
+import { cacheColumns, slicesOf } from './stored-segment.ts';
 import { VersionLog } from './version-log.ts';
 
 /** What all the tables of a catalog use. */
@@ -44,16 +45,21 @@ export class StoredTable {
     return source;
   }
 
-  /** With `bytes`, the segment is read from them and not from the store. */
-  slices(segment: StoredSegment, bytes?: Uint8Array): SegmentSource[] {
-    const { store, cache, segmentBytes } = this.storage;
-    const read: RangeReader = bytes
-      ? async ([offset, length]) => bytes.subarray(offset, offset + length)
-      : Object.assign((range: ByteRange) => store.get(this.log.keys.segments + segment.id, range), {
-          release: store.release,
-        });
-    // Readers aim at `segmentBytes` only roughly, and what this machine wrote should stay whole.
-    return slicesOf(segment, read, cache, 2 * segmentBytes);
+  slices(segment: StoredSegment): SegmentSource[] {
+    const { store, cache } = this.storage;
+    return slicesOf(segment, { store, key: this.log.keys.segments + segment.id }, cache, this.#sliceBytes);
+  }
+
+  /** Spares the first query from loading what was just written. */
+  cacheWritten(image: SegmentImage, scope: Scope): void {
+    const { cache } = this.storage;
+    const { byteLength } = image.segment;
+    if (byteLength <= this.#sliceBytes && cache.hasRoomFor(byteLength)) cacheColumns(image, cache, scope);
+  }
+
+  /** Readers aim at `segmentBytes` only roughly, and what this machine wrote should stay whole. */
+  get #sliceBytes(): number {
+    return 2 * this.storage.segmentBytes;
   }
 
   external(registration: Registration): ExternalTable {

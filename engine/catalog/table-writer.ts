@@ -1,5 +1,5 @@
 import { ArenaFullError } from '../columns/arena.ts';
-import { rowCountOf } from '../columns/table-source.ts';
+import { residentSegment, rowCountOf } from '../columns/table-source.ts';
 import { BodkinError } from '../errors.ts';
 import { type ReadOptions, readTable } from '../formats/read.ts';
 import type { Field } from '../types/data-type.ts';
@@ -18,7 +18,7 @@ import type { StoredTable } from './stored-table.ts';
 import type { UploadGate } from './upload-gate.ts';
 
 export interface Upload extends Pick<ReadOptions, 'contentType' | 'text'> {
-  readonly body: ReadableStream<Uint8Array>;
+  readonly body: AsyncIterable<Uint8Array>;
 }
 
 export interface Written extends Pick<Manifest, 'version' | 'rowCount' | 'fields' | 'source'> {
@@ -57,7 +57,8 @@ export class TableWriter {
     const { session } = this.#context;
     this.#check(await this.#table.log.newest());
     const incoming = this.#receive(body, false);
-    const reader = await readTable(incoming.stream, session.readOptions(format), session.execution);
+    const options = { ...session.readOptions(format), onSegment: this.#draft.storeEarly };
+    const reader = await readTable(incoming, options, session.execution);
     const segments: StoredSegment[] = [];
     for await (const segment of reader.segments)
       segments.push(await this.#draft.write(await this.#draft.prepare(segment)));
@@ -73,7 +74,7 @@ export class TableWriter {
     const { session } = this.#context;
     const { fields } = await this.#appendable(await this.#table.log.newest());
     const incoming = this.#receive(body, idempotencyKey !== undefined);
-    const reader = await readTable(incoming.stream, session.readOptions({ ...format, fields }), session.execution);
+    const reader = await readTable(incoming, session.readOptions({ ...format, fields }), session.execution);
     const stored: StoredSegment[] = [];
     // The last segment waits, since it may be stored together with the table's tail.
     let last: SegmentImage | undefined;
@@ -159,7 +160,7 @@ export class TableWriter {
     }
   }
 
-  #receive(body: ReadableStream<Uint8Array>, digest: boolean): IncomingBody {
+  #receive(body: AsyncIterable<Uint8Array>, digest: boolean): IncomingBody {
     const { gate, maxUploadBytes, session } = this.#context;
     let entering: Promise<void> | undefined;
     const onProgress = async (bytes: number): Promise<void> => {
@@ -211,7 +212,7 @@ export class TableWriter {
     if (kept < segments.length) {
       const tail = segments.slice(kept).flatMap((segment) => this.#table.slices(segment));
       try {
-        const merged = await this.#draft.merge([...tail, ...this.#table.slices(added.segment, added.bytes)], fields);
+        const merged = await this.#draft.merge([...tail, residentSegment(added.resident)], fields);
         return [...segments.slice(0, kept), merged];
       } catch (error) {
         if (!(error instanceof ArenaFullError)) throw error;

@@ -56,6 +56,8 @@ export class Arena {
   readonly memory: WebAssembly.Memory;
   /** Frees a little more at each step, when this thread finds no room. */
   reclaim: () => Iterator<void> = () => [].values();
+  /** Copies other memory into a view of the arena. A platform may have a faster way. */
+  copyIn = (target: Uint8Array, source: Uint8Array): void => target.set(source);
   #buffer: ArrayBufferLike;
   /** That of the buffer, which is slow to ask. */
   #byteLength: number;

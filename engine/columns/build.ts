@@ -91,7 +91,7 @@ export function columnFromBytes(
   return scope.briefly((scratch) => {
     const [interner, codes] = [new Interner(scratch), scratch.array(Int32Array, offsets.length - 1)];
     interner.add(rangesOf({ offsets, bytes }), validity, codes);
-    return columnFromInterned(scope, interner, codes, validity);
+    return columnFromInterned(scope, interner.finish(), codes, validity);
   });
 }
 
@@ -101,14 +101,14 @@ export function columnFromCodes(scope: Scope, entries: Entries, picks: IntegerAr
     const [interner, codes] = [new Interner(scratch), scratch.array(Int32Array, picks.length)];
     codes.set(picks);
     interner.addPicks(rangesOf(entries), codes, validity, codes);
-    return columnFromInterned(scope, interner, codes, validity);
+    return columnFromInterned(scope, interner.finish(), codes, validity);
   });
 }
 
-/** Rows with the codes that an interner gave, which are overwritten. The interner is spent. */
-export function columnFromInterned(scope: Scope, interner: Interner, codes: Int32Array, validity?: Uint8Array): Column {
+/** Rows with the entries and codes that an interner gave. The codes are overwritten. */
+export function columnFromInterned(scope: Scope, distinct: Entries, codes: Int32Array, validity?: Uint8Array): Column {
   return scope.briefly((scratch) => {
-    const { dictionary, ranks } = sortedDictionary(scope, scratch, interner.finish());
+    const { dictionary, ranks } = sortedDictionary(scope, scratch, distinct);
     translate(scratch, codes, ranks);
     return codedColumn(scope, dictionary, codes, validity);
   });

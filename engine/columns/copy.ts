@@ -1,17 +1,15 @@
 import { forRange } from '../kernels/control.ts';
 import { arrayAt } from '../kernels/memory.ts';
 import { routine } from '../kernels/routine.ts';
+import { splat } from '../kernels/vector.ts';
 import type { Arena, ArrayType } from './arena.ts';
 import type { Scope } from './scope.ts';
 
 export type IntegerArray = Int8Array | Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array;
 export type NumberArray = IntegerArray | Float32Array | Float64Array | BigInt64Array | BigUint64Array;
 
-/** V8 copies shared memory by words where both sides agree modulo this, and otherwise five times slower, by bytes. */
-const WORD_BYTES = 8;
+/** Below this, a plain `set` costs less than a call of anything faster. */
 const SHORT_BYTES = 512;
-/** What is moved twice is still in the cache the second time. */
-const STEP_BYTES = 65_536;
 
 /** Forwards, so the target may overlap the source from below. */
 export const moveBytes = routine({
@@ -25,19 +23,31 @@ export const moveBytes = routine({
   },
 });
 
-/** Like `target.set(source)`, for a target in the arena, but fast at any alignment. */
+/** Like `target.set(source)`, for a target in the arena. V8 copies shared memory by bytes unless both agree modulo 8. */
 export function copyInto(arena: Arena, target: Uint8Array, source: Uint8Array): void {
-  const shift = (source.byteOffset - target.byteOffset) & (WORD_BYTES - 1);
-  const shifted = shift === 0 || source.length < SHORT_BYTES ? 0 : source.length - WORD_BYTES;
-  for (let at = 0; at < shifted; at += STEP_BYTES) {
-    const step = source.subarray(at, Math.min(shifted, at + STEP_BYTES));
-    const to = target.byteOffset + at;
-    const isInside = arena.holds(source);
-    if (!isInside) target.set(step, at + shift);
-    moveBytes(arena)({ to, from: isInside ? step.byteOffset : to + shift, count: step.length });
-  }
-  target.set(source.subarray(shifted), shifted);
+  if (source.length < SHORT_BYTES || source.length > target.length) target.set(source);
+  else if (arena.holds(source))
+    moveBytes(arena)({ to: target.byteOffset, from: source.byteOffset, count: source.length });
+  else arena.copyIn(target, source);
 }
+
+/** Like `fill(0)`, which V8 does one element at a time in shared memory. */
+export function zero<View extends NumberArray>(arena: Arena, array: View): View {
+  zeroBytes(arena)({ to: array.byteOffset, count: array.byteLength });
+  return array;
+}
+
+const zeroBytes = routine({
+  name: 'zeroBytes',
+  params: { to: 'i32', count: 'i32' },
+  write({ to, count }) {
+    const [target, whole, zeros] = [arrayAt('u8', to), count.and(-64), splat('i8', 0)];
+    forRange(0, whole, 64, (at) => {
+      for (const ahead of [0, 16, 32, 48]) target.setVector(at, zeros, ahead);
+    });
+    forRange(whole, count, 1, (at) => target.set(at, 0));
+  },
+});
 
 export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
   return new Uint8Array(buffer, byteOffset, byteLength);

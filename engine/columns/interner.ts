@@ -2,10 +2,9 @@ import { block, forEach, forRange, loop, returnWith, when } from '../kernels/con
 import { arrayAt } from '../kernels/memory.ts';
 import { routine } from '../kernels/routine.ts';
 import { type Scalar, variable } from '../kernels/scalar.ts';
-import { computedVector, type Vector, vectorOf } from '../kernels/vector.ts';
 import type { Address } from './arena.ts';
 import { BLOCK_ROWS } from './column.ts';
-import { inArena, typeOf } from './copy.ts';
+import { inArena, typeOf, zero } from './copy.ts';
 import { checkedSize, type Entries, type Ranges } from './entries.ts';
 import type { Scope } from './scope.ts';
 
@@ -15,9 +14,14 @@ const SLOT_BYTES = 8;
 const SPARSE_ENTRIES = 16_384;
 const UNKNOWN = -1;
 
-// The words of an interner's state: four random keys, so that no file can be made to collide, and its count.
+/** Strings are hashed and compared this many bytes at a time. */
+const PART_BYTES = 16;
+
+// The words of an interner's state: four random keys, so that no file can be made to collide; a part of ones and a part
+// of zeros, from which masks are cut; and its count.
 const KEY_WORDS = 4;
-const COUNT = 4;
+const ZEROS = 8;
+const COUNT = 12;
 
 /** Numbers byte strings in order of first sight, so that equal ones get one code. It keeps a copy of each. */
 export class Interner {
@@ -31,7 +35,10 @@ export class Interner {
 
   constructor(scratch: Scope) {
     this.#scratch = scratch;
-    this.#state = scratch.array(Int32Array, COUNT + 1).fill(0);
+    this.#state = scratch
+      .array(Int32Array, COUNT + 1)
+      .fill(0)
+      .fill(-1, KEY_WORDS, ZEROS);
     for (let word = 0; word < KEY_WORDS; word++) this.#state[word] = Math.random() * 2 ** 32;
     this.#offsets = scratch.array(Int32Array, 17).fill(0);
     this.#bytes = scratch.array(Uint8Array, 256);
@@ -127,8 +134,8 @@ export class Interner {
 
   #emptySlots(): Int32Array {
     const entries = this.#offsets.length - 1;
-    const slots = this.#scratch.array(Uint8Array, entries * (entries <= SPARSE_ENTRIES ? 4 : 2) * SLOT_BYTES).fill(0);
-    return this.#scratch.arena.view(Int32Array, slots.byteOffset, slots.length / Int32Array.BYTES_PER_ELEMENT);
+    const slots = entries * (entries <= SPARSE_ENTRIES ? 4 : 2);
+    return zero(this.#scratch.arena, this.#scratch.array(Int32Array, 2 * slots));
   }
 }
 
@@ -201,17 +208,66 @@ const intern = routine({
       ['starts', 'ends', 'picks', 'known', 'codes', 'state', 'offsets'] as const
     ).map((name) => arrayAt('i32', params[name]));
     const slots = arrayAt('i64', params.slots);
-    const keys = state.getVector();
-    const places = vectorOf('i8', (index) => index);
+    const keys = [0, 1].map((index) => arrayAt('i64', params.state).get(index));
+    const zeros = state.addressOf(ZEROS);
 
-    /** Takes a string sixteen bytes at a time, with a mask of those that belong to it. */
-    const eachPart = (length: Scalar, take: (at: Scalar, mask: Vector) => void): void => {
-      const at = variable(0);
-      loop(({ leave }) => {
-        take(at, places.apply('lt_s', length.minus(at).min(16)));
-        at.advance(16);
-        leave(at.atLeast(length, 'unsigned'));
+    const wordsAt = (address: Scalar): Scalar[] => [0, 1].map((word) => arrayAt('i64', address).get(word));
+
+    const codeOf = (row: Scalar, entry: Scalar): Scalar => {
+      const start = starts.get(entry);
+      const [text, length] = [base.plus(start), ends.get(entry).minus(start)];
+      // Most strings have only a last part, which is cut to their length.
+      const [mixed, lastPart] = [variable(length.to('i64', 'unsigned')), variable(0)];
+      // The halves of each keyed word are multiplied, as in UMAC.
+      const mix = (words: Scalar[]): void => {
+        const keyed = words.map((word, index) => word.plus(keys[index]));
+        const [a, b] = keyed.map((word) => word.and(0xffff_ffffn).times(word.shiftRight(32)));
+        mixed.set(mixed.plus(a).plus(b).times(MULTIPLIER));
+      };
+      when(length.above(PART_BYTES), () => {
+        lastPart.set(length.minus(1).and(-PART_BYTES));
+        forRange(0, lastPart, PART_BYTES, (at) => {
+          mix(wordsAt(text.plus(at)));
+          mixed.set(mixed.xor(mixed.shiftRight(29)));
+        });
       });
+      const masks = wordsAt(zeros.minus(length.minus(lastPart)));
+      const last = wordsAt(text.plus(lastPart));
+      mix(last.map((word, index) => word.and(masks[index])));
+      const hash = mixed.shiftRight(32).to('i32');
+
+      const [code, place] = [variable(0), variable(hash.shiftRight(slotShift))];
+      loop(({ leave: found }) => {
+        const slot = slots.get(place);
+        block((differs) => {
+          differs(slot.to('i32').differs(hash));
+          differs(slot.isZero());
+          code.set(slot.shiftRight(32).to('i32').minus(1));
+          const bounds = arrayAt('i64', offsets.addressOf(code)).get();
+          differs(bounds.shiftRight(32).minus(bounds).to('i32').differs(length));
+          const copy = bytes.plus(bounds.to('i32'));
+          const [a, b] = wordsAt(copy.plus(lastPart)).map((word, index) => word.xor(last[index]).and(masks[index]));
+          differs(a.or(b).differs(0));
+          forRange(0, lastPart, PART_BYTES, (at) =>
+            differs(arrayAt('u8', text).getVector(at).bitwise('xor', arrayAt('u8', copy).getVector(at)).anyTrue()),
+          );
+          found();
+        });
+        when(slot.isZero(), () => {
+          code.set(state.get(COUNT));
+          const used = offsets.get(code);
+          const isFull = code.equals(params.mostEntries).or(length.above(params.mostBytes.minus(used), 'unsigned'));
+          when(isFull, () => returnWith(row));
+          const copy = arrayAt('u8', bytes.plus(used));
+          forRange(0, length, PART_BYTES, (at) => copy.setVector(at, arrayAt('u8', text).getVector(at)));
+          offsets.set(code, used.plus(length), 1);
+          state.set(COUNT, code.plus(1));
+          slots.set(place, code.plus(1).to('i64').shiftLeft(32).or(hash.to('i64', 'unsigned')));
+          found();
+        });
+        place.set(nextSlot(place, slotShift));
+      });
+      return code;
     };
 
     forRange(from, to, 1, (row, { next }) => {
@@ -221,56 +277,13 @@ const intern = routine({
           next();
         }),
       );
-      const entry = isPicked ? picks.get(row) : row;
-      const code = variable(isPicked ? known.get(entry) : UNKNOWN);
-      if (isPicked) {
-        when(code.differs(UNKNOWN), () => {
-          codes.set(row, code);
-          next();
-        });
-      }
-      const start = starts.get(entry);
-      const [text, length] = [arrayAt('u8', base.plus(start)), ends.get(entry).minus(start)];
-
-      // Each word is keyed and multiplied by another, as in UMAC.
-      const mixed = variable(length.to('i64'));
-      eachPart(length, (at, mask) => {
-        const words = text.getVector(at).bitwise('and', mask).as('i32').apply('add', keys);
-        const turned = words.as('i64').shuffle([1, 1]);
-        const products = computedVector('i64', ['i64x2.extmul_low_i32x4_u', words.wat, turned.wat]);
-        mixed.set(mixed.xor(mixed.shiftRight(29)).plus(products.at(0)).plus(products.at(1)).times(MULTIPLIER));
+      if (!isPicked) return codes.set(row, codeOf(row, row));
+      const entry = picks.get(row);
+      const code = variable(known.get(entry));
+      when(code.equals(UNKNOWN), () => {
+        code.set(codeOf(row, entry));
+        known.set(entry, code);
       });
-      const hash = mixed.shiftRight(32).to('i32');
-
-      const place = variable(hash.shiftRight(slotShift));
-      loop(({ leave: found }) => {
-        const slot = slots.get(place);
-        when(slot.isZero(), () => {
-          code.set(state.get(COUNT));
-          const used = offsets.get(code);
-          const isFull = code.equals(params.mostEntries).or(length.above(params.mostBytes.minus(used), 'unsigned'));
-          when(isFull, () => returnWith(row));
-          const copy = arrayAt('u8', bytes.plus(used));
-          forRange(0, length, 16, (at) => copy.setVector(at, text.getVector(at)));
-          offsets.set(code, used.plus(length), 1);
-          state.set(COUNT, code.plus(1));
-          slots.set(place, code.plus(1).to('i64').shiftLeft(32).or(hash.to('i64', 'unsigned')));
-          found();
-        });
-        block((differs) => {
-          differs(slot.to('i32').differs(hash));
-          code.set(slot.shiftRight(32).to('i32').minus(1));
-          const kept = offsets.get(code);
-          differs(offsets.get(code, 1).minus(kept).differs(length));
-          const copy = arrayAt('u8', bytes.plus(kept));
-          eachPart(length, (at, mask) =>
-            differs(text.getVector(at).bitwise('xor', copy.getVector(at)).bitwise('and', mask).anyTrue()),
-          );
-          found();
-        });
-        place.set(nextSlot(place, slotShift));
-      });
-      if (isPicked) known.set(entry, code);
       codes.set(row, code);
     });
     return to;

@@ -41,7 +41,7 @@ export const KEEP_USED_ENTRIES = itemTask<{ column: Column; rows: number }, Colu
       }
       const interner = new Interner(brief);
       interner.add({ bytes, starts, ends }, validity, codes);
-      return columnFromInterned(scope, interner, codes, validity);
+      return columnFromInterned(scope, interner.finish(), codes, validity);
     }),
 );
 

@@ -8,12 +8,12 @@ import type { Work } from '../scheduling/task.ts';
 import type { Field } from '../types/data-type.ts';
 import { openArrowFile } from './arrow/read-file.ts';
 import { ArrowStream, findInnerStream } from './arrow/read-stream.ts';
-import { gunzipStream } from './compression/gzip.ts';
+import { gunzipBody } from './compression/gzip.ts';
 import { ByteQueue } from './input/byte-queue.ts';
 import type { FileSegment } from './input/file-table.ts';
 import { RangedFile } from './input/ranged-file.ts';
 import { openParquetFile } from './parquet/read-file.ts';
-import type { ByteSource, ReadOptions, TableReader } from './reader.ts';
+import { type ByteSource, chunksOf, type ReadOptions, type TableReader } from './reader.ts';
 import { HEAD_BYTES, type InputFormat, recognize } from './recognize.ts';
 import { runAhead } from './run-ahead.ts';
 import { readText } from './text/index.ts';
@@ -23,7 +23,6 @@ export { type ByteSource, MAX_SEGMENT_ROWS, type ReadOptions, sourceOfBytes, typ
 /** The formats that have an index, and so are read by range. */
 const OPENERS = { arrowFile: openArrowFile, parquet: openParquetFile };
 
-const STREAM_CHUNK_BYTES = 2 ** 20;
 const LIBRARY_SEGMENT_BYTES = 64 * 2 ** 20;
 
 /**
@@ -31,7 +30,7 @@ const LIBRARY_SEGMENT_BYTES = 64 * 2 ** 20;
  * ahead, so a caller that stops early awaits the iterator's `return` before it closes `execution`.
  */
 export async function readTable(
-  body: ReadableStream<Uint8Array>,
+  body: AsyncIterable<Uint8Array>,
   options: ReadOptions,
   execution: Execution,
 ): Promise<TableReader> {
@@ -40,7 +39,7 @@ export async function readTable(
     recognize(await execution.run(queue.peek(HEAD_BYTES)), options.contentType);
   let format = await formatAtFront();
   if (format === 'gzip') {
-    queue = new ByteQueue(gunzipStream(queue.stream()));
+    queue = new ByteQueue(gunzipBody(queue.stream(), options.gunzip));
     format = await formatAtFront();
   }
   if (format === 'gzip') throw new BodkinError('invalid_file', 'The file is compressed with gzip twice. Undo one.');
@@ -93,7 +92,7 @@ export async function openTable(source: ByteSource, options: ReadOptions, execut
     };
   }
   const reader = await (format === 'gzip' || format === 'arrowStream'
-    ? readTable(streamOf(source), options, execution)
+    ? readTable(chunksOf(source), options, execution)
     : readText(format, source, options, execution));
   const segments: Segment[] = [];
   for await (const segment of reader.segments) {
@@ -118,18 +117,6 @@ function rangedSegment(segment: FileSegment, runtime: Runtime): SegmentSource {
       }
     },
   };
-}
-
-function streamOf(source: ByteSource): ReadableStream<Uint8Array> {
-  let offset = 0;
-  return new ReadableStream({
-    async pull(controller) {
-      const length = Math.min(STREAM_CHUNK_BYTES, source.size - offset);
-      if (length === 0) return controller.close();
-      controller.enqueue(await source.read(offset, length));
-      offset += length;
-    },
-  });
 }
 
 /** Reads an Arrow file or stream into `scope`, on the calling thread. */

@@ -15,9 +15,10 @@ import { S3Store } from '../s3/s3-store.ts';
 import type { TrinoOptions } from '../trino/settings.ts';
 import { Trino } from '../trino/trino.ts';
 import { readAsset } from './assets.ts';
+import { copyShared } from './copy-shared.ts';
 import { filesIn } from './data-folder.ts';
 import { FolderStore } from './folder-store.ts';
-import { gzip } from './gzip.ts';
+import { gunzip, gzip } from './gzip.ts';
 import { TemporaryFile } from './temporary-file.ts';
 import { startThreads } from './thread-pool.ts';
 
@@ -76,12 +77,14 @@ export function openCatalog(options: ServiceOptions): Catalog {
     registry: createRegistry(options.functions),
     startThreads: threads > 0 ? startThreads(threads, { eager: true }) : undefined,
   });
+  runtime.arena.copyIn = copyShared;
   return new Catalog({
     ...options,
     ...opened,
     runtime,
     onError,
     afterArrivals: setImmediate,
+    gunzip,
     openSpoolFile: () => new TemporaryFile(),
   });
 }

@@ -11,7 +11,7 @@ import {
   SourceChangedError,
   splitFileName,
 } from '../../engine/index.ts';
-import { readRange } from './read-range.ts';
+import { readParts } from './file-parts.ts';
 
 /**
  * A folder's data files, by their names without the extension. Where several share one, the format that is quickest
@@ -44,19 +44,28 @@ class LocalFile implements ExternalFile {
     const stats = statSync(this.#path, { bigint: true, throwIfNoEntry: false });
     if (!stats) throw new BodkinError('not_found', `The file ${this.location} is no longer in the --data folder.`);
     const stamp = stampOf(stats);
-    const read = async (offset: number, length: number): Promise<Uint8Array> => {
+    const readInto = async (offset: number, target: Uint8Array): Promise<void> => {
       const file = await open(this.#path).catch(({ code }) => {
         throw new BodkinError('source_unavailable', `The file ${this.location} cannot be opened (${code}).`);
       });
       try {
-        const bytes = await readRange(file, offset, length);
-        if (stampOf(await file.stat({ bigint: true })) !== stamp) throw new SourceChangedError(this.location);
-        return bytes;
+        const isWhole = (await readParts(file, offset, [target])) === target.length;
+        if (!isWhole || stampOf(await file.stat({ bigint: true })) !== stamp)
+          throw new SourceChangedError(this.location);
       } finally {
         await file.close();
       }
     };
-    return { stamp, contentType: contentTypeOf(this.location), open: async () => ({ size: Number(stats.size), read }) };
+    const read = async (offset: number, length: number): Promise<Uint8Array> => {
+      const bytes = new Uint8Array(length);
+      await readInto(offset, bytes);
+      return bytes;
+    };
+    return {
+      stamp,
+      contentType: contentTypeOf(this.location),
+      open: async () => ({ size: Number(stats.size), read, readInto }),
+    };
   }
 }
 

@@ -1,14 +1,28 @@
-import { closeSync, type Dirent, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, type Dirent, openSync, readvSync, statSync } from 'node:fs';
 import { link, mkdir, open, readdir, rmdir, stat, unlink } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { type ByteRange, type ListOptions, SCRATCH, type Store, type StoredObject } from '../../engine/index.ts';
-import { readRange } from './read-range.ts';
+import {
+  type ByteRange,
+  byteLengthOf,
+  type DirectAccess,
+  type ListOptions,
+  SCRATCH,
+  type Section,
+  type Store,
+  type StoredObject,
+} from '../../engine/index.ts';
+import { readParts } from './file-parts.ts';
+import { writeSections } from './write-sections.ts';
 
 /** A read this short takes less time than handing it to another thread. Every query makes two. */
 const BLOCKING_BYTES = 65_536;
 
 /** A store in a folder, which any number of processes may share. Its file system must have hard links. */
 export class FolderStore implements Store {
+  readonly direct: DirectAccess = {
+    getInto: (key, offset, parts) => this.#getInto(key, offset, parts),
+    createFrom: (key, sections) => this.#createFrom(key, sections),
+  };
   readonly #root: string;
 
   constructor(folder: string) {
@@ -16,31 +30,42 @@ export class FolderStore implements Store {
   }
 
   async get(key: string, range?: ByteRange): Promise<Uint8Array | undefined> {
-    const path = `${this.#root}/${key}`;
     // Asking first spares an exception, which costs more than the read.
-    const size = statSync(path, { throwIfNoEntry: false })?.size;
+    const size = statSync(`${this.#root}/${key}`, { throwIfNoEntry: false })?.size;
     if (size === undefined) return undefined;
     const [offset, wanted] = range ?? [0, size];
-    const length = Math.max(0, Math.min(wanted, size - offset));
+    const bytes = new Uint8Array(Math.max(0, Math.min(wanted, size - offset)));
+    const filled = await this.#getInto(key, offset, [bytes]);
+    return filled === undefined ? undefined : bytes.subarray(0, filled);
+  }
+
+  create(key: string, bytes: Uint8Array): Promise<boolean> {
+    return this.#createFrom(key, [[bytes]]);
+  }
+
+  async #getInto(key: string, offset: number, parts: readonly Uint8Array[]): Promise<number | undefined> {
+    const path = `${this.#root}/${key}`;
     try {
-      if (length <= BLOCKING_BYTES) return readAtOnce(path, offset, length);
+      if (byteLengthOf(parts) <= BLOCKING_BYTES) return readAtOnce(path, offset, parts);
       const file = await open(path);
-      return await readRange(file, offset, length).finally(() => file.close());
+      return await readParts(file, offset, parts).finally(() => file.close());
     } catch (error) {
       return unless(error, 'ENOENT');
     }
   }
 
   /** A link appears whole or not at all, and fails if its name is taken. */
-  async create(key: string, bytes: Uint8Array): Promise<boolean> {
+  async #createFrom(key: string, sections: readonly Section[]): Promise<boolean> {
     const path = `${this.#root}/${key}`;
     const temporary = `${this.#root}/${SCRATCH}${crypto.randomUUID()}`;
     try {
       const file = await inFolder(temporary, () => open(temporary, 'wx'));
-      await file
-        .writeFile(bytes)
-        .then(() => file.datasync())
-        .finally(() => file.close());
+      try {
+        if (!(await writeSections(file, temporary, sections))) return false;
+        await file.datasync();
+      } finally {
+        await file.close();
+      }
       const isNew = await inFolder(path, () => link(temporary, path)).then(
         () => true,
         (error) => unless(error, 'EEXIST') ?? false,
@@ -83,11 +108,10 @@ export class FolderStore implements Store {
   }
 }
 
-function readAtOnce(path: string, offset: number, length: number): Uint8Array {
-  const bytes = new Uint8Array(length);
+function readAtOnce(path: string, offset: number, parts: readonly Uint8Array[]): number {
   const file = openSync(path, 'r');
   try {
-    return bytes.subarray(0, readSync(file, bytes, 0, length, offset));
+    return readvSync(file, parts, offset);
   } finally {
     closeSync(file);
   }

@@ -54,7 +54,8 @@ export function drain(server: Server, millis: number): Promise<unknown> {
 async function answerUpload(app: Hono, request: Request, incoming: IncomingMessage): Promise<Response> {
   const { url, method, headers, signal } = request;
   const chunks = incoming.iterator({ destroyOnReturn: false });
-  const body = ReadableStream.from(chunks);
+  // Whoever iterates it is spared the stream's own promises for each chunk.
+  const body = Object.assign(ReadableStream.from(chunks), { [Symbol.asyncIterator]: () => chunks });
   try {
     return await app.fetch(new Request(url, { method, headers, signal, body, duplex: 'half' } as RequestInit));
   } finally {

@@ -66,7 +66,7 @@ describe('bombs', () => {
   test('gzip is stopped long before its end', async () => {
     const bytes = Buffer.concat(Array(2000).fill(gzipSync(Buffer.alloc(4 << 20, 'a\n'))));
     let expanded = 0;
-    const spool = async (stream: ReadableStream<Uint8Array>): Promise<never> => {
+    const spool = async (stream: AsyncIterable<Uint8Array>): Promise<never> => {
       for await (const chunk of stream) expanded += chunk.length;
       throw new Error('All of it was expanded.');
     };
@@ -103,6 +103,6 @@ describe('bombs', () => {
 
   test('ZSTD with a huge window and tiny blocks', () => {
     const frame = Buffer.from(`28b52ffd0088${'0a000041'.repeat(100_000)}0b000041`, 'hex');
-    expect(() => decompress('ZSTD', frame, new Uint8Array(100_001))).toThrow(/implausibly small/);
+    expect(() => decompress('ZSTD', frame, new Uint8Array(100_001), small.arena)).toThrow(/implausibly small/);
   });
 });

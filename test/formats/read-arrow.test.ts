@@ -134,7 +134,7 @@ describe('segments', () => {
 
   test('a file is read as it arrives, and its memory is given back early', async () => {
     let spooled = false;
-    const spool = async (stream: ReadableStream<Uint8Array>) => {
+    const spool = async (stream: AsyncIterable<Uint8Array>) => {
       spooled = true;
       return sourceOfBytes(await collect(stream));
     };

@@ -212,3 +212,48 @@ test('a code page of another script is refused, and reads once it is named', asy
   await expect(read('csv', cyrillic)).rejects.toThrow(/encoding=/);
   expect((await read('csv', cyrillic, { query: 'encoding=windows-1251' })).rows[0][0]).toBe('Москва');
 });
+
+describe('a code page much like windows-1252', () => {
+  const encoded = (words: string, encoding: string, filler = '') => {
+    const letters = new TextDecoder(encoding).decode(
+      Uint8Array.from({ length: 256 }, (_, byte) => byte),
+      { stream: true },
+    );
+    const text = `name,n\n${filler}${words.replaceAll(' ', ',1\n')},1\n`;
+    return Uint8Array.from(text, (letter) => letters.indexOf(letter));
+  };
+
+  test.each([
+    ['windows-1250', 'Kraków Wrocław Poznań'],
+    ['windows-1250', 'Novák Dvořák'],
+    ['windows-1250', 'Kovács Pécs Petőfi Nyíregyháza'],
+    ['windows-1250', 'Petrović Babić'],
+    ['windows-1250', 'Bucureşti Iaşi'],
+    ['windows-1254', 'İstanbul Yılmaz Doğan'],
+    ['windows-1257', 'Klaipėda Panevėžys Šiauliai'],
+    ['windows-1257', 'Rīga Liepāja'],
+  ])('is refused, and reads once it is named: %s, %s', async (encoding, words) => {
+    const file = encoded(words, encoding);
+    expect((await refusal('csv', file)).message).toMatch(/\?encoding=windows-125[047] if/);
+    expect((await read('csv', file, { query: `encoding=${encoding}` })).values[0]).toEqual(words.split(' '));
+  });
+
+  test('is refused when only its last rows show it', async () => {
+    const file = encoded('Wrocław', 'windows-1250', 'Kraków,1\n'.repeat(150_000));
+    expect((await refusal('csv', file)).message).toContain("windows-1250 if 'Wrocław' is meant");
+  });
+
+  test.each([
+    'Tromsø Bodø Ærø Søren',
+    'Muñoz Cádiz Ibáñez Logroño ¿Qué 1º',
+    'Hélène Noël Nîmes cœur Besançon',
+    'São Simões Conceição',
+    'Forlì città più',
+    'Colòmbia història',
+    'Þór Guðrún Sigurður',
+    'Müller Straße Åsa',
+    'costs£3 3m³ 20°C ½ it’s',
+  ])('is not seen in %s', async (words) => {
+    expect((await read('csv', encoded(words, 'windows-1252'))).values[0]).toEqual(words.split(' '));
+  });
+});

@@ -4,7 +4,7 @@ import { type FileSegment, withScratch } from '../input/file-table.ts';
 import { NESTED_VALUE_BYTES } from '../input/limits.ts';
 import { type Extent, type RangedFile, totalLength } from '../input/ranged-file.ts';
 import { type Batch, type Piece, rowsIn } from '../input/segment-cutter.ts';
-import { type ArraySlice, bytesIn, readOffsets } from './decode-array.ts';
+import { type ArraySlice, bytesIn } from './decode-array.ts';
 import {
   type ArrowArray,
   type ArrowSchema,
@@ -15,7 +15,8 @@ import {
   withBuffers,
 } from './layout.ts';
 import type { BatchHeader } from './message.ts';
-import { decodeColumns, expandArrays } from './read-tasks.ts';
+import { spanOfOffsets } from './offsets.ts';
+import { columnSlices, decodeColumns, expandArrays } from './read-tasks.ts';
 import { rangesOfViews } from './views.ts';
 
 /** A record batch, in the arena and uncompressed, or still in its file. */
@@ -32,8 +33,11 @@ export function residentBatch(rows: number, arrays: readonly ArrowArray<Window>[
 }
 
 export function storedBatch(file: RangedFile, header: BatchHeader): ArrowBatch {
-  const factor = header.codec ? ASSUMED_COMPRESSION : 1;
-  return { ...sized(header.rows, header.arrays, (extent) => extent.length * factor), file, header };
+  return { ...sizeOfStored(header), file, header };
+}
+
+export function sizeOfStored({ rows, arrays, codec }: BatchHeader): Batch & Pick<ArrowBatch, 'columnBytes'> {
+  return sized(rows, arrays, (extent) => extent.length * (codec ? ASSUMED_COMPRESSION : 1));
 }
 
 function sized<Buffer>(rows: number, arrays: readonly ArrowArray<Buffer>[], bytesOf: (buffer: Buffer) => number) {
@@ -81,7 +85,8 @@ export function arrowSegment(schema: ArrowSchema, pieces: readonly Piece<ArrowBa
         const arrays = yield* loader.load(pieces);
         const slicesOf = (position: number): ArraySlice[] =>
           pieces.map(({ from, to }, n) => ({ array: arrays[n][position], from, to }));
-        const built = yield* decodeColumns(schema, columns, slicesOf, byteLength(columns), scope);
+        const items = columns.map((column, position) => columnSlices(schema, column, slicesOf(position)));
+        const built = yield* decodeColumns(items, byteLength(columns), scope);
         return { columns: built, bytesLoaded: loader.bytesLoaded };
       }),
   };
@@ -141,10 +146,7 @@ class PieceLoader {
     const buffers = yield* this.#loadRanges(file, array.buffers.slice(0, 2), [bits, items]);
 
     let inner: Range = layout.form === 'fixedList' ? [from * layout.size, to * layout.size] : [from, to];
-    if (hasOffsets && from < to) {
-      const { start, end } = readOffsets(bytesIn(arena, buffers[1], ...items), width);
-      inner = [start, end];
-    }
+    if (hasOffsets && from < to) inner = spanOfOffsets(bytesIn(arena, buffers[1], ...items), width);
     const data = array.buffers.slice(2);
     const ranges =
       layout.form === 'views'

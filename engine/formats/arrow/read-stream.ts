@@ -9,7 +9,8 @@ import { COLUMNAR_EXPANSION, checkExpansion, checkMetadataSize } from '../input/
 import { RangedFile } from '../input/ranged-file.ts';
 import { type Piece, SegmentCutter } from '../input/segment-cutter.ts';
 import type { ReadOptions } from '../reader.ts';
-import { type ArrowBatch, arrowSegment, residentBatch, storedBatch } from './batch.ts';
+import { ArrivingBatch, columnEnds, endsInsideBatch } from './arriving-batch.ts';
+import { type ArrowBatch, arrowSegment, residentBatch, sizeOfStored, storedBatch } from './batch.ts';
 import { Dictionaries } from './dictionaries.ts';
 import { type ArrowArray, type ArrowSchema, buffersOf, type Window, withBuffers } from './layout.ts';
 import {
@@ -24,7 +25,9 @@ import { footerLength, TRAILER_BYTES } from './read-file.ts';
 import { readSchema } from './read-schema.ts';
 import { expandArrays } from './read-tasks.ts';
 
-export interface StreamOptions extends Pick<ReadOptions, 'segmentBytes'>, Partial<Pick<ReadOptions, 'spool'>> {
+export interface StreamOptions
+  extends Pick<ReadOptions, 'segmentBytes' | 'onSegment'>,
+    Partial<Pick<ReadOptions, 'spool'>> {
   /** The stream is the inside of a file, so a footer follows it. */
   readonly inFile?: boolean;
 }
@@ -34,6 +37,9 @@ type StreamedBatch = ArrowBatch & { readonly spent: readonly Scope[] };
 
 /** A record batch that would take more of the arena than this is spooled, and read by range. */
 const RESIDENT_SHARE = 1 / 4;
+
+/** A batch is long from this share of a segment. */
+const LONG_SHARE = 1 / 2;
 
 const MAX_FOOTER_BYTES = 64 * 2 ** 20;
 
@@ -46,7 +52,7 @@ export class ArrowStream {
   readonly #dictionaries: Dictionaries;
   readonly #cutter: SegmentCutter<StreamedBatch>;
   readonly #batchOffsets: number[] = [];
-  #ready: Piece<StreamedBatch>[][] = [];
+  #ready: FileSegment[] = [];
   #replaced: Scope[] = [];
   #dictionaryBytes = 0;
   #decodedBytes = 0;
@@ -74,8 +80,10 @@ export class ArrowStream {
 
   *nextSegment(): Work<FileSegment | undefined> {
     while (this.#ready.length === 0 && !this.#ended) this.#ready = yield* this.#readMessage();
-    const pieces = this.#ready.shift();
-    if (!pieces) return undefined;
+    return this.#ready.shift();
+  }
+
+  readonly #segmentOf = (pieces: readonly Piece<StreamedBatch>[]): FileSegment => {
     const segment = arrowSegment(this.#schema, pieces);
     return {
       ...segment,
@@ -85,10 +93,10 @@ export class ArrowStream {
         return loaded;
       },
     };
-  }
+  };
 
   /** Gives the segments that the message completes. */
-  *#readMessage(): Work<Piece<StreamedBatch>[][]> {
+  *#readMessage(): Work<FileSegment[]> {
     const offset = this.#queue.position;
     // Some writers put a file's footer straight after its last batch.
     const atFooter = this.#options.inFile && metadataExtent(yield* this.#queue.peek(8))?.offset !== 8;
@@ -96,17 +104,17 @@ export class ArrowStream {
     if (!message) {
       yield* this.#checkEnd();
       this.#ended = true;
-      return this.#cutter.finish();
+      return this.#cutter.finish().map(this.#segmentOf);
     }
     if (message.kind === 'schema') throw damaged('the Arrow stream has a second schema');
 
-    const scope = this.#scope.child();
     const layouts = message.kind === 'records' ? this.#schema.layouts : [this.#dictionaries.layoutOf(message.id)];
     const header = readBatchHeader(message, 0, layouts, this.#dictionaries.stateOf);
     if (message.kind === 'dictionary') {
       if (this.#options.inFile && !message.isDelta && this.#dictionaries.has(message.id)) {
         throw damaged('it replaces a dictionary, as only a stream may');
       }
+      const scope = this.#scope.child();
       const [entries] = yield* this.#takeArrays(header, message.bodyLength, scope);
       this.#dictionaryBytes += residentBatch(entries.length, [entries]).bytes;
       for (const old of this.#dictionaries.add(message.id, message.isDelta, entries, scope)) this.#replaced.push(old);
@@ -114,9 +122,11 @@ export class ArrowStream {
     }
 
     if (this.#options.inFile) this.#batchOffsets.push(offset);
+    const decoded = yield* this.#decodeOnArrival(header, message.bodyLength);
+    if (decoded) return decoded;
+    const scope = this.#scope.child();
     const batch = yield* this.#takeBatch(header, message.bodyLength, scope);
-    this.#decodedBytes += batch.bytes;
-    checkExpansion(this.#queue.position, this.#decodedBytes, COLUMNAR_EXPANSION);
+    this.#countDecoded(batch.bytes);
     if (batch.rows === 0) {
       scope.release();
       return [];
@@ -125,22 +135,47 @@ export class ArrowStream {
     const bytes = batch.bytes + Math.min(this.#dictionaryBytes, this.#options.segmentBytes / 2);
     const spent = [scope, ...this.#replaced];
     [this.#replaced, this.#dictionaryBytes] = [[], 0];
-    return this.#cutter.add({ ...batch, bytes, spent });
+    return this.#cutter.add({ ...batch, bytes, spent }).map(this.#segmentOf);
+  }
+
+  /** A long batch that fits in memory makes segments of its own, unless a dictionary's memory waits for its turn. */
+  *#decodeOnArrival(header: BatchHeader, bodyLength: number): Work<FileSegment[] | undefined> {
+    const { spool, segmentBytes } = this.#options;
+    const { bytes } = sizeOfStored(header);
+    const suits = bytes >= segmentBytes * LONG_SHARE && this.#fits(Math.max(bodyLength, bytes));
+    const ends = spool && suits && this.#replaced.length === 0 && header.rows > 0 && columnEnds(header, bodyLength);
+    if (!ends) return undefined;
+    this.#countDecoded(bytes, bodyLength);
+    const segments = yield* new ArrivingBatch(this.#queue, header, ends).decode(
+      this.#schema,
+      this.#options,
+      this.#scope,
+    );
+    return [...this.#cutter.finish().map(this.#segmentOf), ...segments];
+  }
+
+  #countDecoded(bytes: number, unreadBytes = 0): void {
+    this.#decodedBytes += bytes;
+    checkExpansion(this.#queue.position + unreadBytes, this.#decodedBytes, COLUMNAR_EXPANSION);
+  }
+
+  #fits(bytes: number): boolean {
+    return bytes <= this.#scope.arena.capacityBytes * RESIDENT_SHARE;
   }
 
   *#takeBatch(header: BatchHeader, bodyLength: number, scope: Scope): Work<ArrowBatch> {
     const { spool } = this.#options;
-    if (!spool || bodyLength <= scope.arena.capacityBytes * RESIDENT_SHARE) {
+    if (!spool || this.#fits(bodyLength)) {
       return residentBatch(header.rows, yield* this.#takeArrays(header, bodyLength, scope));
     }
     const body = yield* waitFor(spool(this.#queue.stream(bodyLength)));
-    if (body.size < bodyLength) throw cutShort('Arrow data', 'it ends inside a batch');
+    if (body.size < bodyLength) throw endsInsideBatch();
     return storedBatch(new RangedFile(body), header);
   }
 
   *#takeArrays({ arrays, codec }: BatchHeader, bodyLength: number, scope: Scope): Work<ArrowArray<Window>[]> {
     const body = scope.array(Uint8Array, bodyLength);
-    if (!(yield* this.#queue.takeInto(body))) throw cutShort('Arrow data', 'it ends inside a batch');
+    if ((yield* this.#queue.takeInto(body, scope.arena)) < bodyLength) throw endsInsideBatch();
     const windows = arrays
       .flatMap(buffersOf)
       .map(({ offset, length }) => ({ address: body.byteOffset + offset, from: 0, to: length }));

@@ -24,7 +24,9 @@ interface ColumnSlices {
 
 export const decodeArrowColumn = itemTask('decodeArrowColumn', ({ name, layout, slices }: ColumnSlices, context) =>
   decodingColumn(name, () =>
-    columnFromVector(context.scope, layout.type, new ArrayDecoder(context.arena).decodeAll(layout, slices)),
+    context.scratch.briefly((scratch) =>
+      columnFromVector(context.scope, layout.type, new ArrayDecoder(scratch).decodeAll(layout, slices)),
+    ),
   ),
 );
 
@@ -35,23 +37,16 @@ interface Expansion {
 }
 
 export const expandArrowBuffer = itemTask('expandArrowBuffer', ({ codec, input, output }: Expansion, { arena }) =>
-  decompress(codec, bytesIn(arena, input, LENGTH_BYTES, input.to), bytesIn(arena, output, 0, output.to)),
+  decompress(codec, bytesIn(arena, input, LENGTH_BYTES, input.to), bytesIn(arena, output, 0, output.to), arena),
 );
 
-/** Builds a segment's columns. `slicesOf` is asked by position in `columns`. */
-export function decodeColumns(
-  schema: ArrowSchema,
-  columns: readonly number[],
-  slicesOf: (position: number) => ArraySlice[],
-  bytes: number,
-  scope: Scope,
-): Work<Column[]> {
-  const items = columns.map((column, position) => ({
-    name: schema.fields[column].name,
-    layout: schema.layouts[column],
-    slices: slicesOf(position),
-  }));
+/** Builds columns of about so many raw bytes, in `scope`. */
+export function decodeColumns(items: readonly ColumnSlices[], bytes: number, scope: Scope): Work<Column[]> {
   return performEach(decodeArrowColumn, items, { cost: (bytes / 4) * DECODE_COST, scope });
+}
+
+export function columnSlices(schema: ArrowSchema, column: number, slices: readonly ArraySlice[]): ColumnSlices {
+  return { name: schema.fields[column].name, layout: schema.layouts[column], slices };
 }
 
 export interface LoadedArray {
@@ -68,10 +63,13 @@ function expandedLength(stored: Uint8Array): number | undefined {
 }
 
 /** Undoes the compression of whole arrays, into `scope`. A buffer that needs no work stays where it is. */
-export function* expandArrays(loaded: readonly LoadedArray[], scope: Scope): Work<ArrowArray<Window>[]> {
+export function* expandArrays(
+  loaded: readonly LoadedArray[],
+  scope: Scope,
+  budget = new Budget(scope.arena),
+): Work<ArrowArray<Window>[]> {
   const arrays = loaded.map(({ array }) => array);
   if (loaded.every(({ codec }) => !codec)) return arrays;
-  const budget = new Budget(scope.arena);
   const expansions: Expansion[] = [];
   const windows = loaded.flatMap(({ array, codec }) =>
     buffersOf(array).map((input) => {

@@ -1,7 +1,12 @@
-import type { Arena } from '../../columns/arena.ts';
-import type { Entries } from '../../columns/entries.ts';
+import type { Ranges } from '../../columns/entries.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { forRange, returnWith, when } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { routine } from '../../kernels/routine.ts';
+import { blend, scalar, variable } from '../../kernels/scalar.ts';
 import { damaged } from '../input/faults.ts';
 import type { Budget } from '../input/limits.ts';
+import { inBlocks } from '../input/row-loops.ts';
 import { numbersIn } from '../input/vector.ts';
 import { INLINE_VIEW_BYTES, VIEW_BYTES, type Window } from './layout.ts';
 
@@ -11,50 +16,67 @@ const PREFIX = 1;
 const BUFFER = 2;
 const OFFSET = 3;
 
-/** Copies what string views show into one run of bytes. */
-export function entriesFromViews(
-  arena: Arena,
+/** A window is described by its address, its first offset and its length. */
+const WINDOW_WORDS = 3;
+const [OUTSIDE, DISAGREES] = [-1n, -2n];
+
+/** Where in the arena each view's text lies. */
+export function rangesFromViews(
+  scratch: Scope,
   views: Uint8Array,
   windows: readonly Window[],
   validity: Uint8Array | undefined,
   budget: Budget,
-): Entries {
-  const words = numbersIn(Int32Array, views);
-  const offsets = new Int32Array(words.length / VIEW_WORDS + 1);
-  let total = 0;
-  for (let row = 0; row < offsets.length - 1; row++) {
-    const view = row * VIEW_WORDS;
-    const length = validity !== undefined && validity[row] === 0 ? 0 : words[view] >>> 0;
-    if (length > INLINE_VIEW_BYTES) {
-      const [window, start] = [windows[words[view + BUFFER]], words[view + OFFSET]];
-      if (!window || start < window.from || start + length > window.to)
-        throw damaged('a string view points outside its buffer');
-    }
-    total += length;
-    offsets[row + 1] = total;
+): Ranges {
+  const rows = views.length / VIEW_BYTES;
+  const [starts, ends] = [scratch.array(Uint32Array, rows), scratch.array(Uint32Array, rows)];
+  // An empty window comes last, for a view that names none of the others.
+  const described = scratch.array(Uint32Array, (windows.length + 1) * WINDOW_WORDS).fill(0);
+  for (const [n, { address, from, to }] of windows.entries()) {
+    if (from < 2 ** 31) described.set([address, from, to - from], n * WINDOW_WORDS);
   }
-  budget.spend(total);
-
-  // Words are copied whole, so there is room for three bytes too many. The arena leaves as much after each allocation.
-  const bytes = new Uint8Array(total + 3);
-  const target = new DataView(bytes.buffer);
-  const sources = windows.map(
-    ({ address, from, to }) => new DataView(arena.view(Uint8Array, address, to - from + 3).buffer),
-  );
-  for (let row = 0; row < offsets.length - 1; row++) {
-    const [view, at] = [row * VIEW_WORDS, offsets[row]];
-    const length = offsets[row + 1] - at;
-    if (length <= INLINE_VIEW_BYTES) {
-      for (let n = 0; n < length; n += 4) target.setInt32(at + n, words[view + PREFIX + (n >> 2)], true);
-      continue;
-    }
-    const [source, window] = [sources[words[view + BUFFER]], windows[words[view + BUFFER]]];
-    const start = window.address + words[view + OFFSET] - window.from;
-    if (source.getInt32(start, true) !== words[view + PREFIX]) throw damaged('a string view disagrees with its buffer');
-    for (let n = 0; n < length; n += 4) target.setInt32(at + n, source.getInt32(start + n, true), true);
-  }
-  return { offsets, bytes: bytes.subarray(0, total) };
+  const arrays = { views: views.byteOffset, starts: starts.byteOffset, ends: ends.byteOffset };
+  const checks = { validity: validity?.byteOffset ?? 0, windows: described.byteOffset, windowCount: windows.length };
+  inBlocks(rows, (from, to) => {
+    const total = locateViews(scratch.arena)({ ...arrays, ...checks, from, to });
+    if (total === OUTSIDE) throw damaged('a string view points outside its buffer');
+    if (total === DISAGREES) throw damaged('a string view disagrees with its buffer');
+    budget.spend(Number(total));
+  });
+  return { bytes: new Uint8Array(ends.buffer), starts, ends };
 }
+
+/** Gives the total length. Short and long texts mix at random, so it does not branch on them. */
+const locateViews = routine({
+  name: 'locateViews',
+  params: {
+    ...{ views: 'i32', validity: 'i32', windows: 'i32', windowCount: 'i32' },
+    ...{ starts: 'i32', ends: 'i32', from: 'i32', to: 'i32' },
+  },
+  result: 'i64',
+  write({ views, validity, windows, windowCount, starts, ends, from, to }) {
+    const total = variable(0n);
+    forRange(from, to, 1, (row) => {
+      const view = arrayAt('i32', views.plus(row.times(VIEW_BYTES)));
+      const length = variable(view.get());
+      when(validity, () => length.set(length.times(arrayAt('u8', validity).get(row))));
+      const isLong = length.above(INLINE_VIEW_BYTES, 'unsigned');
+      const buffer = view.get(BUFFER).times(isLong).min(windowCount, 'unsigned');
+      const window = arrayAt('i32', arrayAt('i32', windows).addressOf(buffer.times(WINDOW_WORDS)));
+      const within = view.get(OFFSET).to('i64').minus(window.get(1).to('i64'));
+      const reach = within.plus(length.to('i64', 'unsigned'));
+      const isOutside = within.below(0).or(reach.above(window.get(2).to('i64', 'unsigned')));
+      when(isLong.and(isOutside), () => returnWith(scalar('i64', OUTSIDE)));
+      const inline = view.addressOf(PREFIX);
+      const start = blend(isLong, window.get().plus(within.to('i32')), inline);
+      when(arrayAt('i32', start).get().differs(view.get(PREFIX)), () => returnWith(scalar('i64', DISAGREES)));
+      arrayAt('i32', starts).set(row, start);
+      arrayAt('i32', ends).set(row, start.plus(length));
+      total.advance(length.to('i64', 'unsigned'));
+    });
+    return total;
+  },
+});
 
 /** The range of each buffer that the views show, within its length. Those of null rows may only widen it. */
 export function rangesOfViews(views: Uint8Array, lengths: readonly number[]): [number, number][] {

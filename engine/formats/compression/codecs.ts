@@ -1,8 +1,9 @@
-import { snappyUncompress } from 'hyparquet';
 import { decompressBrotli } from 'hyparquet-compressors';
+import type { Arena } from '../../columns/arena.ts';
 import { damaged, decoding } from '../input/faults.ts';
 import { decodeGzip } from './gzip.ts';
 import { decodeHadoopLz4, decodeLz4Block, decodeLz4Frames } from './lz4.ts';
+import { decodeSnappy } from './snappy.ts';
 import { decodeZstd } from './zstd.ts';
 
 /** Each gives the length that it wrote. The names are Parquet's, and Arrow's for LZ4_FRAME. */
@@ -12,15 +13,12 @@ const DECODERS = {
   LZ4: decodeHadoopLz4,
   ZSTD: decodeZstd,
   GZIP: decodeGzip,
-  SNAPPY: (input, output) => {
-    snappyUncompress(input, output);
-    return output.length;
-  },
+  SNAPPY: decodeSnappy,
   BROTLI: (input, output) => {
     output.set(decompressBrotli(input, output.length));
     return output.length;
   },
-} satisfies Record<string, (input: Uint8Array, output: Uint8Array) => number>;
+} satisfies Record<string, (input: Uint8Array, output: Uint8Array, arena: Arena) => number>;
 
 export type Codec = keyof typeof DECODERS;
 
@@ -28,9 +26,9 @@ export function isCodec(name: string): name is Codec {
   return Object.hasOwn(DECODERS, name);
 }
 
-/** Fills `output` exactly, or fails. */
-export function decompress(codec: Codec, input: Uint8Array, output: Uint8Array): void {
+/** Fills `output` exactly, or fails. Both are in the arena, and `output` ends an allocation. */
+export function decompress(codec: Codec, input: Uint8Array, output: Uint8Array, arena: Arena): void {
   if (output.length === 0) return;
-  const written = decoding(`${codec} data`, () => DECODERS[codec](input, output));
+  const written = decoding(`${codec} data`, () => DECODERS[codec](input, output, arena));
   if (written !== output.length) throw damaged(`${codec} data holds ${written} bytes, but declares ${output.length}`);
 }

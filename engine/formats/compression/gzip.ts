@@ -10,7 +10,7 @@ const STEP_BYTES = 8192;
 const GZIP_WINDOW_BITS = 16 + 15;
 
 /** Undoes gzip a piece at a time, through any number of members. */
-class Gunzip {
+class Inflater {
   readonly #give: (bytes: Uint8Array) => void;
   #member: Inflate | undefined;
 
@@ -24,19 +24,18 @@ class Gunzip {
       this.#member = new Inflate({ windowBits: GZIP_WINDOW_BITS });
       this.#member.onData = this.#give;
     }
-    if (!this.#member.push(bytes))
-      throw new BodkinError('invalid_file', `The gzip data is damaged (${this.#member.msg}).`);
+    if (!this.#member.push(bytes)) throw gzipFault(this.#member.msg);
   }
 
   finish(): void {
-    if (!this.#member?.ended) throw cutShort('gzip data', 'it does not end with a checksum');
+    if (!this.#member?.ended) throw gzipFault(undefined);
   }
 }
 
 /** Gives the length written. */
 export function decodeGzip(input: Uint8Array, output: Uint8Array): number {
   let written = 0;
-  const gunzip = new Gunzip((bytes) => {
+  const gunzip = new Inflater((bytes) => {
     output.set(bytes, written);
     written += bytes.length;
   });
@@ -45,35 +44,43 @@ export function decodeGzip(input: Uint8Array, output: Uint8Array): number {
   return written;
 }
 
-/**
- * Undoes gzip as the result is read. `DecompressionStream` would not do: on both runtimes it takes in all that it is
- * given, and keeps what that expands to.
- */
-export function gunzipStream(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
-  const source = body.getReader();
-  let gunzip: Gunzip;
-  let unread: Uint8Array = new Uint8Array();
+/** Without a cause, the data ended early. */
+export function gzipFault(cause: string | undefined): BodkinError {
+  if (cause === undefined) return cutShort('gzip data', 'it does not end with a checksum');
+  return new BodkinError('invalid_file', `The gzip data is damaged (${cause}).`);
+}
+
+/** Undoes gzip no faster than the result is read. It passes on the body's failures, and raises its own as `gzipFault`. */
+export type Gunzip = (body: AsyncIterable<Uint8Array>) => AsyncIterable<Uint8Array>;
+
+/** `DecompressionStream` would not do: on both runtimes it takes in all that it is given, and keeps what that expands to. */
+async function* gunzipAnywhere(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const ready: Uint8Array[] = [];
+  const inflater = new Inflater((bytes) => ready.push(bytes));
+  for await (const chunk of body) {
+    for (let at = 0; at < chunk.length; at += STEP_BYTES) {
+      inflater.push(chunk.subarray(at, at + STEP_BYTES));
+      yield* ready.splice(0);
+    }
+  }
+  inflater.finish();
+}
+
+/** Stops a body that expands without bound. */
+export async function* gunzipBody(
+  body: AsyncIterable<Uint8Array>,
+  gunzip: Gunzip = gunzipAnywhere,
+): AsyncGenerator<Uint8Array> {
   let [stored, expanded] = [0, 0];
-  return new ReadableStream({
-    start(controller) {
-      gunzip = new Gunzip((bytes) => {
-        expanded += bytes.length;
-        checkExpansion(stored, expanded, GZIP_EXPANSION);
-        controller.enqueue(bytes);
-      });
-    },
-    async pull(controller) {
-      for (const before = expanded; expanded === before; ) {
-        const { done, value } = unread.length > 0 ? { done: false as const, value: unread } : await source.read();
-        if (done) {
-          gunzip.finish();
-          return controller.close();
-        }
-        const piece = value.subarray(0, STEP_BYTES);
-        unread = value.subarray(STEP_BYTES);
-        stored += piece.length;
-        if (piece.length > 0) gunzip.push(piece);
-      }
-    },
-  });
+  async function* counted(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of body) {
+      stored += chunk.length;
+      yield chunk;
+    }
+  }
+  for await (const chunk of gunzip(counted())) {
+    expanded += chunk.length;
+    checkExpansion(stored, expanded, GZIP_EXPANSION);
+    yield chunk;
+  }
 }

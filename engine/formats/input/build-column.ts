@@ -1,4 +1,4 @@
-import { columnFromBytes, columnFromCodes, columnFromNumbers, columnFromValues } from '../../columns/build.ts';
+import { columnFromInterned, columnFromNumbers, columnFromValues } from '../../columns/build.ts';
 import type { Column } from '../../columns/column.ts';
 import { entriesOf } from '../../columns/dictionary.ts';
 import type { Entries } from '../../columns/entries.ts';
@@ -9,19 +9,16 @@ import { damaged } from './faults.ts';
 import { Budget, NESTED_VALUE_BYTES } from './limits.ts';
 import { decodeUtf8, type Vector, valuesOf } from './vector.ts';
 
-/** Builds a column, and checks that every value in it is one that its type can hold. */
+/** Builds a column, and checks that every value in it is one that its type can hold. Text comes from a `Collector`. */
 export function columnFromVector(scope: Scope, type: DataType, vector: Vector): Column {
-  if (vector.form === 'text') {
-    const { entries, codes, validity } = vector;
-    const column = codes
-      ? columnFromCodes(scope, entries, codes, validity)
-      : columnFromBytes(scope, entries.offsets, entries.bytes, validity);
+  if (vector.form === 'text' && vector.distinct && vector.codes) {
+    const column = columnFromInterned(scope, vector.distinct, vector.codes, vector.validity);
     // The dictionary holds each text once, so this is far less work than checking the rows.
     if (type.kind === 'string' && column.dictionary) checkUtf8(entriesOf(scope.arena, column.dictionary));
     return column;
   }
   const check = valueChecker(type, new Budget(scope.arena));
-  if (vector.form === 'values') {
+  if (vector.form !== 'numbers') {
     const values = valuesOf(type, vector);
     values.forEach(check);
     return columnFromValues(scope, type, values);

@@ -1,3 +1,5 @@
+import type { Arena } from '../../columns/arena.ts';
+import { copyInto } from '../../columns/copy.ts';
 import { type Work, waitFor } from '../../scheduling/task.ts';
 
 /** A body that is read from the front, in pieces of any size. Without a stream, it never waits. */
@@ -6,11 +8,11 @@ export class ByteQueue {
   position = 0;
   readonly #chunks: Uint8Array[] = [];
   #buffered = 0;
-  #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  #reader: AsyncIterator<Uint8Array> | undefined;
 
-  constructor(body: ReadableStream<Uint8Array> | Uint8Array) {
+  constructor(body: AsyncIterable<Uint8Array> | Uint8Array) {
     if (body instanceof Uint8Array) this.#append(body);
-    else this.#reader = body.getReader();
+    else this.#reader = body[Symbol.asyncIterator]();
   }
 
   /** A copy of the next bytes, which stay in the queue. It is shorter only at the end of the body. */
@@ -34,32 +36,45 @@ export class ByteQueue {
     return bytes;
   }
 
-  /** Fills `target` as the bytes arrive, and tells whether there were enough. */
-  *takeInto(target: Uint8Array): Work<boolean> {
-    for (let at = 0; at < target.length; ) {
-      if (this.#reader && this.#buffered === 0) yield* waitFor(this.#fill(1));
-      if (this.#buffered === 0) return false;
-      const piece = this.#shift(target.length - at);
-      target.set(piece, at);
-      at += piece.length;
-    }
-    return true;
+  /** Fills `target`, in the arena, as the bytes arrive. Gives the count, which falls short only at the end. */
+  *takeInto(target: Uint8Array, arena: Arena): Work<number> {
+    const filled = this.#drainInto(target, arena);
+    const isDone = filled === target.length || !this.#reader;
+    return isDone ? filled : filled + (yield* waitFor(this.receiveInto(target.subarray(filled), arena)));
   }
 
-  /** The next `length` bytes, or all that are left. Nothing else may be taken until it ends. */
-  stream(length = Infinity): ReadableStream<Uint8Array> {
-    const end = this.position + length;
-    const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
-      if (this.position < end) await this.#fill(1);
-      if (this.position < end && this.#buffered > 0) controller.enqueue(this.#shift(end - this.position));
-      else controller.close();
-    };
-    return new ReadableStream({ pull }, { highWaterMark: 0 });
+  /** The same, for a caller that goes on meanwhile. */
+  async receiveInto(target: Uint8Array, arena: Arena): Promise<number> {
+    let filled = this.#drainInto(target, arena);
+    while (filled < target.length && this.#reader) {
+      await this.#fill(1);
+      filled += this.#drainInto(target.subarray(filled), arena);
+    }
+    return filled;
+  }
+
+  /** The next `length` bytes, or all that are left. Nothing else may be taken until they end. */
+  async *stream(length = Infinity): AsyncGenerator<Uint8Array> {
+    for (const end = this.position + length; this.position < end; ) {
+      await this.#fill(1);
+      if (this.#buffered === 0) return;
+      yield this.#shift(end - this.position);
+    }
+  }
+
+  #drainInto(target: Uint8Array, arena: Arena): number {
+    let filled = 0;
+    while (filled < target.length && this.#buffered > 0) {
+      const piece = this.#shift(target.length - filled);
+      copyInto(arena, target.subarray(filled), piece);
+      filled += piece.length;
+    }
+    return filled;
   }
 
   async #fill(length: number): Promise<void> {
     while (this.#reader && this.#buffered < length) {
-      const { done, value } = await this.#reader.read();
+      const { done, value } = await this.#reader.next();
       if (done) this.#reader = undefined;
       else this.#append(value);
     }

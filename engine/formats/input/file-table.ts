@@ -9,7 +9,7 @@ export interface FileSegment {
   /** Roughly the arena memory that decoding these columns takes. */
   byteLength(columns: readonly number[]): number;
   /** Builds the columns in `scope`. */
-  load(columns: readonly number[], scope: Scope): Work<{ columns: Column[]; bytesLoaded: number }>;
+  load(columns: readonly number[], scope: Scope): Work<{ columns: readonly Column[]; bytesLoaded: number }>;
 }
 
 /** A file with an index, whose segments can be loaded in any order and again. */

@@ -1,12 +1,5 @@
-import type { Entries } from '../../columns/entries.ts';
+import { type Ranges, rangesOf } from '../../columns/entries.ts';
 import { numbersIn, type Vector } from './vector.ts';
-
-/** One byte for each bit from `from` up to `to`, lowest bit first. */
-export function unpackBits(bits: Uint8Array, from: number, to: number): Uint8Array {
-  const bytes = new Uint8Array(to - from);
-  for (let bit = from; bit < to; bit++) bytes[bit - from] = (bits[bit >>> 3] >>> (bit & 7)) & 1;
-  return bytes;
-}
 
 export function halvesToFloats(bytes: Uint8Array): Float32Array {
   return Float32Array.from(numbersIn(Uint16Array, bytes), (half) => {
@@ -39,7 +32,7 @@ export function wideIntegers(bytes: Uint8Array, width: number, validity?: Uint8A
   return { form: 'values', values, validity };
 }
 
-/** `count` entries of `width` bytes each. */
-export function evenEntries(bytes: Uint8Array, count: number, width: number): Entries {
-  return { offsets: new Int32Array(count + 1).map((_, entry) => entry * width), bytes };
+/** `count` strings of `width` bytes each. */
+export function evenRanges(bytes: Uint8Array, count: number, width: number): Ranges {
+  return rangesOf({ offsets: new Int32Array(count + 1).map((_, entry) => entry * width), bytes });
 }

@@ -1,7 +1,8 @@
-import type { Address } from '../../columns/arena.ts';
+import type { Address, Arena } from '../../columns/arena.ts';
+import { copyInto } from '../../columns/copy.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { type Work, waitFor } from '../../scheduling/task.ts';
-import type { ByteSource } from '../reader.ts';
+import { type ByteSource, readInto } from '../reader.ts';
 import { damaged } from './faults.ts';
 
 /** A range of a file's bytes. */
@@ -54,7 +55,7 @@ export class RangedFile {
       for (const index of members) addresses[index] = bytes.byteOffset + extents[index].offset - offset;
       return { offset, bytes };
     });
-    yield* this.#fill(targets);
+    yield* this.#fill(targets, scope.arena);
     return addresses;
   }
 
@@ -62,10 +63,14 @@ export class RangedFile {
     if (!(offset >= 0 && length >= 0 && offset + length <= this.size)) throw damaged('it points past its own end');
   }
 
-  *#fill(targets: readonly Target[]): Work<void> {
+  *#fill(targets: readonly Target[], arena?: Arena): Work<void> {
     const source = this.#source;
-    if (!(source instanceof Uint8Array)) return yield* waitFor(readAll(source, targets));
-    for (const { offset, bytes } of targets) bytes.set(source.subarray(offset, offset + bytes.length));
+    if (!(source instanceof Uint8Array)) return yield* waitFor(readAll(source, targets, arena));
+    for (const { offset, bytes } of targets) {
+      const part = source.subarray(offset, offset + bytes.length);
+      if (arena) copyInto(arena, bytes, part);
+      else bytes.set(part);
+    }
   }
 }
 
@@ -75,7 +80,7 @@ interface Target {
 }
 
 /** It settles only once every read has, since they write into memory that the caller then frees. */
-async function readAll(source: ByteSource, targets: readonly Target[]): Promise<void> {
+async function readAll(source: ByteSource, targets: readonly Target[], arena: Arena | undefined): Promise<void> {
   function* split(): Generator<Target> {
     for (const { offset, bytes } of targets) {
       for (let at = 0; at < bytes.length; at += MAX_READ_BYTES) {
@@ -85,11 +90,7 @@ async function readAll(source: ByteSource, targets: readonly Target[]): Promise<
   }
   const reads = split();
   const readers = Array.from({ length: CONCURRENT_READS }, async () => {
-    for (const { offset, bytes } of reads) {
-      const read = await source.read(offset, bytes.length);
-      if (read.length !== bytes.length) throw damaged('it changed size while it was read');
-      bytes.set(read);
-    }
+    for (const { offset, bytes } of reads) await readInto(source, offset, bytes, arena);
   });
   for (const reader of await Promise.allSettled(readers)) if (reader.status === 'rejected') throw reader.reason;
 }

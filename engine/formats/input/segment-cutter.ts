@@ -61,15 +61,25 @@ export class SegmentCutter<Of extends Batch> {
   }
 }
 
+/** A little over a quarter, so that four segments do. */
+const PIPELINED_SHARE = 0.28;
+const LEAST_PIPELINED_BYTES = 16 * 2 ** 20;
+
+/** A file of few segments is cut finer, so that its parts are decoded side by side, and stored meanwhile. */
+function pipelinedBytes(totalBytes: number, segmentBytes: number): number {
+  return Math.min(segmentBytes, Math.max(LEAST_PIPELINED_BYTES, totalBytes * PIPELINED_SHARE));
+}
+
 export function cutSegments<Of extends Batch>(
   batches: readonly Of[],
   segmentBytes: number,
   columns: number,
 ): Piece<Of>[][] {
-  const cutter = new SegmentCutter<Of>(segmentBytes, columns);
+  const total = batches.reduce((sum, batch) => sum + batch.bytes, 0);
+  const cutter = new SegmentCutter<Of>(pipelinedBytes(total, segmentBytes), columns);
   return [...batches.flatMap((batch) => cutter.add(batch)), ...cutter.finish()];
 }
 
-export function rowsIn(pieces: readonly Piece<unknown>[]): number {
+export function rowsIn(pieces: readonly Pick<Piece<unknown>, 'from' | 'to'>[]): number {
   return pieces.reduce((rows, { from, to }) => rows + to - from, 0);
 }

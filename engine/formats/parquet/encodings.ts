@@ -1,17 +1,23 @@
 import type { Encoding } from 'hyparquet';
 import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
-import type { Entries } from '../../columns/entries.ts';
+import { copyOf } from '../../columns/copy.ts';
+import { type Entries, type Ranges, rangesOf } from '../../columns/entries.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
-import { copyBytes, viewOf } from '../bytes.ts';
+import { forEach, returnWith, when } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { routine } from '../../kernels/routine.ts';
+import { scalar, variable } from '../../kernels/scalar.ts';
 import { damaged } from '../input/faults.ts';
 import type { Budget } from '../input/limits.ts';
-import { unpackBits } from '../input/numbers.ts';
-import { checkCodes, lengthOf, takeRows, type Vector } from '../input/vector.ts';
+import { checkCodes, unpackBits } from '../input/row-loops.ts';
+import { lengthOf, takeRows, type Vector } from '../input/vector.ts';
 import { fromByteArrays, fromFixedWidth } from './leaf-values.ts';
+import { decodeCodes, decodeLevels } from './runs.ts';
 import type { Leaf } from './schema.ts';
-import { type Cursor, cursorOver, readVarint, takeBytes } from './thrift.ts';
+import { type Cursor, readVarint, takeBytes } from './thrift.ts';
 
-/** Decodes `count` values, none of them null. */
+/** Decodes `count` values, none of them null, from the arena. */
 export function decodeValues(
   leaf: Leaf,
   encoding: Encoding,
@@ -19,24 +25,28 @@ export function decodeValues(
   count: number,
   dictionary: Vector | undefined,
   budget: Budget,
+  scratch: Scope,
 ): Vector {
   const { physical, width } = leaf;
   const isBytes = physical === 'BYTE_ARRAY';
   const rest = (): Uint8Array => takeBytes(cursor, cursor.view.byteLength - cursor.offset);
   if (count === 0 || encoding === 'PLAIN') {
-    if (isBytes) return fromByteArrays(leaf, plainByteArrays(rest(), count));
-    if (physical !== 'BOOLEAN') return fromFixedWidth(leaf, takeBytes(cursor, count * width), count);
-    return { form: 'numbers', numbers: unpackBits(takeBytes(cursor, Math.ceil(count / 8)), 0, count) };
+    if (isBytes) return fromByteArrays(leaf, plainByteArrays(scratch, rest(), count));
+    if (physical === 'BOOLEAN') {
+      return { form: 'numbers', numbers: unpackBits(scratch, takeBytes(cursor, Math.ceil(count / 8)), 0, count) };
+    }
+    const bytes = takeBytes(cursor, count * width);
+    return fromFixedWidth(leaf, bytes.byteOffset % 8 === 0 ? bytes : copyOf(scratch, bytes), count);
   }
   if (encoding === 'RLE_DICTIONARY' || encoding === 'PLAIN_DICTIONARY') {
     if (!dictionary) throw damaged('a page needs a dictionary that is not there');
     const [bits] = takeBytes(cursor, 1);
-    const codes = decodeRuns(rest(), bits, count);
-    checkCodes(codes, lengthOf(dictionary));
-    return takeRows(dictionary, codes);
+    const codes = decodeCodes(scratch, rest(), bits, count);
+    checkCodes(scratch.arena, codes, lengthOf(dictionary));
+    return takeRows(scratch, dictionary, codes);
   }
   if (encoding === 'RLE' && physical === 'BOOLEAN') {
-    return { form: 'numbers', numbers: new Uint8Array(decodeRuns(takePrefixed(cursor), 1, count)) };
+    return { form: 'numbers', numbers: decodeLevels(scratch, takePrefixed(cursor), 1, count) };
   }
   if (encoding === 'BYTE_STREAM_SPLIT' && width > 0) {
     return fromFixedWidth(leaf, interleave(takeBytes(cursor, count * width), count, width), count);
@@ -49,7 +59,7 @@ export function decodeValues(
     const prefixes = new Int32Array(count);
     if (encoding === 'DELTA_BYTE_ARRAY') decodeDeltas(cursor, prefixes);
     const entries = joinSuffixes(prefixes, decodeDeltas(cursor, new Int32Array(count)), rest(), budget);
-    if (isBytes) return fromByteArrays(leaf, entries);
+    if (isBytes) return fromByteArrays(leaf, rangesOf(entries));
     if (entries.offsets.some((offset, row) => offset !== row * width)) throw damaged('a value lacks its fixed length');
     return fromFixedWidth(leaf, entries.bytes, count);
   }
@@ -63,62 +73,31 @@ export function takePrefixed(cursor: Cursor): Uint8Array {
   return takeBytes(cursor, length);
 }
 
-/** The mix of repeated and bit-packed runs that holds levels and dictionary codes. */
-export function decodeRuns(bytes: Uint8Array, bits: number, count: number): Int32Array {
-  if (bits > 32) throw damaged(`a page declares codes of ${bits} bits`);
-  const numbers = new Int32Array(count);
-  const cursor = cursorOver(bytes);
-  for (let done = 0; done < count && bits > 0; ) {
-    const header = readVarint(cursor);
-    const isPacked = (header & 1) === 1;
-    const length = Math.min(count - done, isPacked ? (header - 1) * 4 : header / 2) | 0;
-    if (isPacked) {
-      const start = cursor.offset;
-      cursor.offset += Math.ceil((length * bits) / 8);
-      if (cursor.offset > bytes.length) throw damaged('a Parquet page is shorter than it declares');
-      unpackRun(cursor.view, start, bits, numbers, done, done + length);
-    } else {
-      let value = 0;
-      for (let shift = 0; shift < bits; shift += 8) value |= cursor.view.getUint8(cursor.offset++) << shift;
-      numbers.fill(value, done, done + length);
-    }
-    done += length;
-  }
-  return numbers;
+function plainByteArrays(scratch: Scope, bytes: Uint8Array, count: number): Ranges {
+  const [starts, ends] = [scratch.array(Int32Array, count), scratch.array(Int32Array, count)];
+  const page = { page: bytes.byteOffset, pageLength: bytes.length, count };
+  const isSound = locateByteArrays(scratch.arena)({ ...page, starts: starts.byteOffset, ends: ends.byteOffset });
+  if (!isSound) throw damaged('a Parquet page is shorter than it declares');
+  return { bytes, starts, ends };
 }
 
-function unpackRun(view: DataView, start: number, bits: number, numbers: Int32Array, from: number, to: number): void {
-  const mask = -1 >>> (32 - bits);
-  // One word holds a number of up to 25 bits, wherever in a byte it starts.
-  const lastWord = bits <= 25 ? view.byteLength - 4 : -1;
-  let at = start;
-  let shift = 0;
-  for (let n = from; n < to; n++) {
-    let number = 0;
-    if (at <= lastWord) number = view.getInt32(at, true) >> shift;
-    else {
-      number = view.getUint8(at) >> shift;
-      for (let byte = 1; byte * 8 < shift + bits; byte++) number |= view.getUint8(at + byte) << (byte * 8 - shift);
-    }
-    numbers[n] = number & mask;
-    at += (shift + bits) >> 3;
-    shift = (shift + bits) & 7;
-  }
-}
-
-function plainByteArrays(page: Uint8Array, count: number): Entries {
-  const offsets = new Int32Array(count + 1);
-  const bytes = new Uint8Array(page.length);
-  const [source, target] = [viewOf(page), viewOf(bytes)];
-  for (let row = 0, at = 0; row < count; row++) {
-    const length = source.getUint32(at, true);
-    at += 4 + length;
-    if (at > page.length) throw damaged('a Parquet page is shorter than it declares');
-    copyBytes(source, at - length, at, target, offsets[row]);
-    offsets[row + 1] = offsets[row] + length;
-  }
-  return { offsets, bytes };
-}
+const locateByteArrays = routine({
+  name: 'locateByteArrays',
+  params: { page: 'i32', pageLength: 'i32', count: 'i32', starts: 'i32', ends: 'i32' },
+  result: 'i32',
+  write({ page, pageLength, count, starts, ends }) {
+    const at = variable(0);
+    forEach(count, (row) => {
+      const [length, start] = [arrayAt('i32', page.plus(at)).get(), at.plus(4)];
+      const overruns = start.above(pageLength).or(length.above(pageLength.minus(start), 'unsigned'));
+      when(overruns, () => returnWith(scalar('i32', 0)));
+      at.set(start.plus(length));
+      arrayAt('i32', starts).set(row, start);
+      arrayAt('i32', ends).set(row, at);
+    });
+    return scalar('i32', 1);
+  },
+});
 
 /** Each value starts with `prefixes[row]` bytes of the one before it. */
 function joinSuffixes(prefixes: Int32Array, lengths: Int32Array, suffixes: Uint8Array, budget: Budget): Entries {

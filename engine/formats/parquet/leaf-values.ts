@@ -1,10 +1,10 @@
-import type { Entries } from '../../columns/entries.ts';
+import type { Ranges } from '../../columns/entries.ts';
 import { BodkinError } from '../../errors.ts';
 import { SECONDS_PER_DAY } from '../../types/calendar.ts';
 import { MAX_PRECISION, TICKS_PER_SECOND, type TimeUnit } from '../../types/data-type.ts';
 import { viewOf } from '../bytes.ts';
 import { damaged } from '../input/faults.ts';
-import { evenEntries, halvesToFloats, wideIntegers } from '../input/numbers.ts';
+import { evenRanges, halvesToFloats, wideIntegers } from '../input/numbers.ts';
 import { numbersIn, type Vector } from '../input/vector.ts';
 import { UUID_BYTES } from './leaf-type.ts';
 import type { Leaf } from './schema.ts';
@@ -33,21 +33,21 @@ export function fromFixedWidth(leaf: Leaf, bytes: Uint8Array, count: number): Ve
   }
   if (type.kind === 'timestamp') return { form: 'numbers', numbers: fromInt96(bytes, count, type.unit) };
   if (type.kind === 'float') return { form: 'numbers', numbers: halvesToFloats(bytes) };
-  if (type.kind === 'string') return { form: 'text', entries: uuidTexts(bytes, count) };
-  return fromByteArrays(leaf, evenEntries(bytes, count, width));
+  if (type.kind === 'string') return { form: 'text', ranges: uuidTexts(bytes, count) };
+  return fromByteArrays(leaf, evenRanges(bytes, count, width));
 }
 
-export function fromByteArrays({ type }: Leaf, entries: Entries): Vector {
-  if (type.kind !== 'decimal') return { form: 'text', entries };
+export function fromByteArrays({ type }: Leaf, ranges: Ranges): Vector {
+  if (type.kind !== 'decimal') return { form: 'text', ranges };
   const width = type.precision > MAX_PRECISION ? 32 : 16;
-  return wideIntegers(toLittleEndian(entries, width), width);
+  return wideIntegers(toLittleEndian(ranges, width), width);
 }
 
 /** Big-endian integers of any length, in two's complement. */
-function toLittleEndian({ offsets, bytes }: Entries, width: number): Uint8Array {
-  const turned = new Uint8Array((offsets.length - 1) * width);
-  for (let row = 0; row < offsets.length - 1; row++) {
-    const [start, end] = [offsets[row], offsets[row + 1]];
+function toLittleEndian({ bytes, starts, ends }: Ranges, width: number): Uint8Array {
+  const turned = new Uint8Array(starts.length * width);
+  for (let row = 0; row < starts.length; row++) {
+    const [start, end] = [starts[row], ends[row]];
     const top = Math.max(start, end - width);
     const sign = top < end && bytes[top] >= 0x80 ? 0xff : 0;
     for (let n = 0; n < width; n++) turned[row * width + n] = end - n > top ? bytes[end - n - 1] : sign;
@@ -74,7 +74,7 @@ function fromInt96(bytes: Uint8Array, count: number, unit: TimeUnit): BigInt64Ar
   return ticks;
 }
 
-function uuidTexts(bytes: Uint8Array, count: number): Entries {
+function uuidTexts(bytes: Uint8Array, count: number): Ranges {
   const texts = new Uint8Array(count * UUID_TEXT_BYTES);
   for (let from = 0, to = 0; from < bytes.length; from++) {
     const place = from % UUID_BYTES;
@@ -82,5 +82,5 @@ function uuidTexts(bytes: Uint8Array, count: number): Entries {
     texts[to++] = HEX_DIGITS[bytes[from] >> 4];
     texts[to++] = HEX_DIGITS[bytes[from] & 0xf];
   }
-  return evenEntries(texts, count, UUID_TEXT_BYTES);
+  return evenRanges(texts, count, UUID_TEXT_BYTES);
 }

@@ -51,7 +51,7 @@ interface Window extends Extent {
 /** Lists the pages that lie wholly in a window. Those of a list are opened, since only their levels show the rows. */
 export const listParquetPages = itemTask(
   'listParquetPages',
-  ({ address, offset, length, chunk, levelsLeft }: Window, { arena }) =>
+  ({ address, offset, length, chunk, levelsLeft }: Window, { arena, scratch }) =>
     decodingColumn(chunk.leaf.path[0], () => {
       const cursor = cursorOver(arena.view(Uint8Array, address, length));
       const isLast = offset + length === chunk.offset + chunk.length;
@@ -63,11 +63,11 @@ export const listParquetPages = itemTask(
         const stored = takeBytes(cursor, header.compressed_page_size);
         const isDictionary = header.type === 'DICTIONARY_PAGE';
         const levels = isDictionary ? 0 : countOf(header);
-        const page =
-          chunk.leaf.repeated > 0 && levels > 0
-            ? openPage(chunk.leaf, chunk.codec, header, stored, new Budget(arena))
-            : undefined;
-        const rows = countLevel(page?.repetition, 0, 0, levels);
+        const rows = scratch.briefly((brief) => {
+          const isList = chunk.leaf.repeated > 0 && levels > 0;
+          const page = isList ? openPage(chunk.leaf, chunk.codec, header, stored, new Budget(arena), brief) : undefined;
+          return countLevel(arena, page?.repetition, 0, 0, levels);
+        });
         pages.push({ offset: offset + start, length: cursor.offset - start, isDictionary, levels, rows });
         left -= levels;
       }

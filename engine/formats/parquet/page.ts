@@ -1,12 +1,16 @@
 import type { Encoding, PageHeader } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
+import type { Arena } from '../../columns/arena.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
 import { type Codec, decompress } from '../compression/codecs.ts';
 import { damaged } from '../input/faults.ts';
 import type { Budget } from '../input/limits.ts';
-import { decodeRuns, takePrefixed } from './encodings.ts';
+import { countEqual } from '../input/row-loops.ts';
+import { takePrefixed } from './encodings.ts';
+import { decodeLevels } from './runs.ts';
 import type { Leaf } from './schema.ts';
-import { type Cursor, checkThrift, cursorOver, readVarint, takeBytes } from './thrift.ts';
+import { type Cursor, checkThrift, cursorOver, takeBytes } from './thrift.ts';
 
 /** A page, opened as far as its values. A leaf that cannot be null or repeat has no such levels. */
 export interface OpenPage {
@@ -39,12 +43,14 @@ export function levelBits(greatest: number): number {
   return 32 - Math.clz32(greatest);
 }
 
+/** `stored` is in the arena, and so is what it gives. */
 export function openPage(
   leaf: Leaf,
   codec: Codec | undefined,
   header: PageHeader,
   stored: Uint8Array,
   budget: Budget,
+  scratch: Scope,
 ): OpenPage {
   const count = countOf(header);
   budget.spend(
@@ -52,16 +58,17 @@ export function openPage(
   );
   const expand = (bytes: Uint8Array, length: number): Cursor => {
     if (!codec) return cursorOver(bytes);
-    const expanded = new Uint8Array(length);
-    decompress(codec, bytes, expanded);
+    if (length < 0) throw damaged('a page declares an impossible size');
+    const expanded = scratch.array(Uint8Array, length);
+    decompress(codec, bytes, expanded, scratch.arena);
     return cursorOver(expanded);
   };
 
   const second = header.type === 'DATA_PAGE_V2' && header.data_page_header_v2;
   if (second) {
     const cursor = cursorOver(stored);
-    const repetition = levelsIn(takeBytes(cursor, second.repetition_levels_byte_length), leaf.repeated, count);
-    const definition = levelsIn(takeBytes(cursor, second.definition_levels_byte_length), leaf.defined, count);
+    const repetition = levelsIn(scratch, takeBytes(cursor, second.repetition_levels_byte_length), leaf.repeated, count);
+    const definition = levelsIn(scratch, takeBytes(cursor, second.definition_levels_byte_length), leaf.defined, count);
     const rest = stored.subarray(cursor.offset);
     const values = second.is_compressed
       ? expand(rest, header.uncompressed_page_size - cursor.offset)
@@ -74,7 +81,7 @@ export function openPage(
   if (!first) return { repetition: undefined, definition: undefined, encoding: 'PLAIN', values };
   const takeLevels = (greatest: number, encoding: Encoding): Uint8Array | undefined => {
     if (greatest === 0) return undefined;
-    if (encoding === 'RLE') return levelsIn(takePrefixed(values), greatest, count);
+    if (encoding === 'RLE') return levelsIn(scratch, takePrefixed(values), greatest, count);
     throw new BodkinError('unsupported', `Parquet levels in the ${encoding} encoding cannot be read.`);
   };
   const repetition = takeLevels(leaf.repeated, first.repetition_level_encoding);
@@ -86,22 +93,23 @@ export function openPage(
   };
 }
 
-function levelsIn(bytes: Uint8Array, greatest: number, count: number): Uint8Array | undefined {
+function levelsIn(scratch: Scope, bytes: Uint8Array, greatest: number, count: number): Uint8Array | undefined {
   if (greatest === 0) return undefined;
-  // Most pages have no nulls, and say so in one run.
-  const first = cursorOver(bytes);
-  if (count > 0 && readVarint(first) === count * 2 && bytes[first.offset] === greatest)
-    return new Uint8Array(count).fill(greatest);
-  const levels = decodeRuns(bytes, levelBits(greatest), count);
-  for (let n = 0; n < count; n++)
-    if (levels[n] > greatest) throw damaged('a page has a level that its type does not allow');
-  return new Uint8Array(levels);
+  const bits = levelBits(greatest);
+  const levels = decodeLevels(scratch, bytes, bits, count);
+  if (greatest < 2 ** bits - 1 && levels.some((level) => level > greatest)) {
+    throw damaged('a page has a level that its type does not allow');
+  }
+  return levels;
 }
 
 /** How many of the levels from `from` up to `to` equal `level`. With no levels, all do. */
-export function countLevel(levels: Uint8Array | undefined, level: number, from: number, to: number): number {
-  if (!levels) return to - from;
-  let count = 0;
-  for (let n = from; n < to; n++) count += levels[n] === level ? 1 : 0;
-  return count;
+export function countLevel(
+  arena: Arena,
+  levels: Uint8Array | undefined,
+  level: number,
+  from: number,
+  to: number,
+): number {
+  return levels ? countEqual(arena, levels.subarray(from, to), level) : to - from;
 }

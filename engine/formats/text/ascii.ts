@@ -45,26 +45,3 @@ export function hasWord(bytes: Uint8Array, at: number, word: string): boolean {
 export function endsLine(bytes: Uint8Array, at: number): boolean {
   return bytes[at] === LINE_FEED || (bytes[at] === RETURN && (at + 1 === bytes.length || bytes[at + 1] !== LINE_FEED));
 }
-
-/** For loops that take four bytes at a time. */
-export function wordsOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
-/** The place of the first byte that is not ASCII, or -1. */
-export function firstBeyondAscii(bytes: Uint8Array): number {
-  let at = passAsciiWords(wordsOf(bytes), bytes.length - 16);
-  while (at < bytes.length && bytes[at] < 0x80) at++;
-  return at < bytes.length ? at : -1;
-}
-
-// A long loop stands alone in its function, here and elsewhere. V8 compiles it before the code after it has ever run,
-// and would then leave the compiled code again at the end of every call.
-function passAsciiWords(words: DataView, last: number): number {
-  let at = 0;
-  for (; at <= last; at += 16) {
-    const first = words.getInt32(at, true) | words.getInt32(at + 4, true);
-    if (((first | words.getInt32(at + 8, true) | words.getInt32(at + 12, true)) & 0x8080_8080) !== 0) break;
-  }
-  return at;
-}

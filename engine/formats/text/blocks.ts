@@ -24,7 +24,7 @@ export async function* cutBlocks(
   execution: Execution,
 ): AsyncGenerator<Block> {
   const { syntax } = layout;
-  const feed = new ByteFeed(layout.read());
+  const feed = new ByteFeed(layout.read(), scope.arena);
   let rest = new Uint8Array(0);
   let line = 1;
   let isFirst = true;

@@ -1,13 +1,19 @@
+import type { Arena } from '../../columns/arena.ts';
+import { copyInto } from '../../columns/copy.ts';
+import { joinBytes } from '../bytes.ts';
+
 /** Hands out a stream of bytes in portions of any size. */
 export class ByteFeed {
   readonly #chunks: AsyncIterator<Uint8Array>;
+  readonly #arena: Arena;
   #rest: Uint8Array = new Uint8Array(0);
 
-  constructor(chunks: AsyncIterable<Uint8Array>) {
+  constructor(chunks: AsyncIterable<Uint8Array>, arena: Arena) {
+    this.#arena = arena;
     this.#chunks = chunks[Symbol.asyncIterator]();
   }
 
-  /** Gives the count of bytes written, which falls short only at the end. */
+  /** `target` is in the arena. Gives the count of bytes written, which falls short only at the end. */
   fill(target: Uint8Array): Promise<number> {
     return this.#take(target.length, target);
   }
@@ -25,7 +31,7 @@ export class ByteFeed {
         this.#rest = next.value;
       }
       const portion = this.#rest.subarray(0, length - filled);
-      target?.set(portion, filled);
+      if (target) copyInto(this.#arena, target.subarray(filled), portion);
       filled += portion.length;
       this.#rest = this.#rest.subarray(portion.length);
     }
@@ -49,15 +55,9 @@ export async function readHead(chunks: AsyncIterable<Uint8Array>): Promise<Head>
   const parts: Uint8Array[] = [];
   let length = 0;
   for await (const chunk of chunks) {
-    parts.push(chunk);
+    parts.push(chunk.slice());
     length += chunk.length;
     if (length >= HEAD_BYTES) break;
   }
-  const bytes = new Uint8Array(length);
-  length = 0;
-  for (const part of parts) {
-    bytes.set(part, length);
-    length += part.length;
-  }
-  return { bytes, isWhole: length < HEAD_BYTES };
+  return { bytes: joinBytes(parts), isWhole: length < HEAD_BYTES };
 }

@@ -1,3 +1,7 @@
+import type { ArrayType } from '../../columns/arena.ts';
+import { zero } from '../../columns/copy.ts';
+import type { Scope } from '../../columns/scope.ts';
+
 // What a format says of a cell. Inference decides the rest.
 export const EMPTY = 0;
 /** Text that may spell anything, as every cell of a CSV file does. */
@@ -22,10 +26,14 @@ export class Cells {
   starts: Int32Array;
   ends: Int32Array;
 
-  constructor(capacity: number) {
-    this.kinds = new Uint8Array(capacity);
-    this.starts = new Int32Array(capacity);
-    this.ends = new Int32Array(capacity);
+  /** With `scratch`, they are in the arena until they outgrow their capacity, so routines can fill them. */
+  constructor(capacity: number, scratch?: Scope) {
+    const make = <View extends Uint8Array | Int32Array>(
+      type: ArrayType<View> & (new (length: number) => View),
+    ): View => (scratch ? zero(scratch.arena, scratch.array(type, capacity)) : new type(capacity));
+    this.kinds = make<Uint8Array>(Uint8Array);
+    this.starts = make<Int32Array>(Int32Array);
+    this.ends = make<Int32Array>(Int32Array);
   }
 
   /** A part that shares these cells. */
@@ -58,20 +66,28 @@ export class Cells {
 
 /** Some rows, split into cells. Every format is brought to this form, and all that follows is shared. */
 export interface Grid {
-  /** UTF-8, with quotes and escapes undone. */
+  /** Ends with the grid. */
+  readonly scratch: Scope;
+  /** UTF-8 in the arena, with quotes and escapes undone. */
   readonly bytes: Uint8Array;
   /** The line on which each row starts. */
   readonly lines: readonly number[];
   readonly columns: ReadonlyMap<string, Cells>;
 }
 
-export function gridOf(bytes: Uint8Array, lines: readonly number[], columns: ReadonlyMap<string, Cells>): Grid {
+export function gridOf(
+  { bytes, scratch }: Pick<Grid, 'bytes' | 'scratch'>,
+  lines: readonly number[],
+  columns: ReadonlyMap<string, Cells>,
+): Grid {
   for (const cells of columns.values()) cells.reserve(lines.length);
-  return { bytes, lines, columns };
+  return { scratch, bytes, lines, columns };
 }
 
 /** Whole rows of a file. Splitting them may overwrite `bytes`. */
 export interface Piece {
+  /** For the grid that is made of it. */
+  readonly scratch: Scope;
   readonly bytes: Uint8Array;
   /** The number of its first line. */
   readonly line: number;

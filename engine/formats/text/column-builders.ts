@@ -1,12 +1,13 @@
-import { columnFromBytes, columnFromNumbers, columnFromValues } from '../../columns/build.ts';
+import { columnFromInterned, columnFromNumbers, columnFromValues } from '../../columns/build.ts';
 import { isAlwaysCoded } from '../../columns/codec.ts';
 import type { Column } from '../../columns/column.ts';
+import { bytesOf, copyInto, zero } from '../../columns/copy.ts';
+import { Interner } from '../../columns/interner.ts';
 import { fitsInt64 } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
 import { type DataType, isCounted, limitsOf, typeName, type Value } from '../../types/data-type.ts';
 import { quoted } from '../../types/quoted.ts';
-import { wordsOf } from './ascii.ts';
 import { type CellReader, cellReader } from './cell-readers.ts';
 import { ARRAY, Cells, EMPTY, type Grid, gridOf, OBJECT, textOf } from './cells.ts';
 import type { Reading } from './inference.ts';
@@ -76,15 +77,15 @@ class NumberBuilder implements ColumnBuilder {
     this.#type = reading.type;
     this.#plain = plainUseOf(reading);
     this.#read = cellReader(reading);
-    this.#numbers = scratch.array(Float64Array, rows).fill(0);
-    this.#validity = scratch.array(Uint8Array, rows).fill(0);
+    this.#numbers = zero(scratch.arena, scratch.array(Float64Array, rows));
+    this.#validity = zero(scratch.arena, scratch.array(Uint8Array, rows));
   }
 
   fill(grid: Grid, cells: Cells, first: number): void {
     const { bytes, lines } = grid;
     const { kinds, starts, ends } = cells;
     const [read, numbers, validity] = [this.#read, this.#numbers, this.#validity];
-    if (this.#fillPlain(grid, cells, first) === lines.length) return;
+    if (this.#fillPlain(grid, cells, first)) return;
     for (let row = 0; row < lines.length; row++) {
       if (validity[first + row] === 1 || kinds[row] === EMPTY) continue;
       const value = read(bytes, starts[row], ends[row], kinds[row]);
@@ -97,21 +98,28 @@ class NumberBuilder implements ColumnBuilder {
     }
   }
 
-  /** Gives the count of rows that it filled. */
-  #fillPlain(grid: Grid, cells: Cells, first: number): number {
-    if (!this.#plain) return 0;
+  /** Tells whether no cell is left. */
+  #fillPlain(grid: Grid, cells: Cells, first: number): boolean {
+    if (!this.#plain) return false;
     const { kind, longestFraction, divisor, low, high } = this.#plain;
-    const { numbers: plain, fractions } = readPlain(kind, grid, cells);
-    const [rows, numbers, validity] = [grid.lines.length, this.#numbers, this.#validity];
-    let filled = 0;
-    for (let row = 0; row < rows; row++) {
-      const fraction = fractions[row];
-      if (fraction < 0 || fraction > longestFraction || plain[row] < low || plain[row] > high) continue;
-      numbers[first + row] = divisor === 1 ? plain[row] : plain[row] / divisor;
-      validity[first + row] = 1;
-      filled++;
+    const { numbers: plain, flags, fractions, others, scale, wholeDigits } = readPlain(kind, grid, cells);
+    const [numbers, validity] = [this.#numbers.subarray(first), this.#validity.subarray(first)];
+    const greatest = 10 ** wholeDigits;
+    if (others === 0 && scale <= longestFraction && divisor === 1 && low <= -greatest && high >= greatest) {
+      copyInto(grid.scratch.arena, bytesOf(numbers), bytesOf(plain));
+      copyInto(grid.scratch.arena, validity, flags);
+      return true;
     }
-    return filled;
+    let left = others;
+    for (let row = 0; row < flags.length; row++) {
+      if (flags[row] === 0) continue;
+      if (fractions[row] > longestFraction || plain[row] < low || plain[row] > high) left++;
+      else {
+        numbers[row] = plain[row] / divisor;
+        validity[row] = 1;
+      }
+    }
+    return left === 0;
   }
 
   #setLarge(row: number, value: bigint): void {
@@ -132,73 +140,27 @@ class NumberBuilder implements ColumnBuilder {
   }
 }
 
-/** Below this, a loop copies faster than a call that needs a view. */
-const LONG_TEXT_BYTES = 96;
-const WORD_BYTES = 4;
-
-function accumulate(numbers: Int32Array): Int32Array {
-  for (let at = 1; at < numbers.length; at++) numbers[at] += numbers[at - 1];
-  return numbers;
-}
-
-function totalLength({ starts, ends }: Cells, rows: number): number {
-  let length = 0;
-  for (let row = 0; row < rows; row++) length += ends[row] - starts[row];
-  return length;
-}
-
 class TextBuilder implements ColumnBuilder {
-  readonly #scratch: Scope;
-  /** Each row's length, after that row's place, until `finish` adds them up. */
-  readonly #offsets: Int32Array;
+  readonly #interner: Interner;
+  readonly #codes: Int32Array;
   readonly #validity: Uint8Array;
-  #text: Uint8Array;
-  #length = 0;
 
   constructor(rows: number, scratch: Scope) {
-    this.#scratch = scratch;
-    this.#offsets = scratch.array(Int32Array, rows + 1).fill(0);
-    this.#validity = scratch.array(Uint8Array, rows).fill(0);
-    this.#text = scratch.array(Uint8Array, 0);
+    this.#interner = new Interner(scratch);
+    this.#codes = zero(scratch.arena, scratch.array(Int32Array, rows));
+    this.#validity = zero(scratch.arena, scratch.array(Uint8Array, rows));
   }
 
   fill({ bytes, lines }: Grid, cells: Cells, first: number): void {
-    this.#reserve(this.#length + totalLength(cells, lines.length) + WORD_BYTES);
-    this.#length = this.#copy(bytes, cells, lines.length, first);
-  }
-
-  /** Gives the new length of the text. */
-  #copy(bytes: Uint8Array, { kinds, starts, ends }: Cells, rows: number, first: number): number {
-    const [text, offsets, validity, empty] = [this.#text, this.#offsets, this.#validity, EMPTY];
-    const [source, target] = [wordsOf(bytes), wordsOf(text)];
-    let to = this.#length;
-    for (let row = 0; row < rows; row++) {
-      if (kinds[row] === empty) continue;
-      const start = starts[row];
-      const size = ends[row] - start;
-      if (size > LONG_TEXT_BYTES || start + size + WORD_BYTES > bytes.length) {
-        text.set(bytes.subarray(start, start + size), to);
-      } else {
-        for (let at = 0; at < size; at += WORD_BYTES) target.setInt32(to + at, source.getInt32(start + at, true), true);
-      }
-      to += size;
-      offsets[first + row + 1] = size;
-      validity[first + row] = 1;
-    }
-    return to;
-  }
-
-  #reserve(length: number): void {
-    if (length <= this.#text.length) return;
-    const grown = this.#scratch.array(Uint8Array, Math.ceil(length * 1.5));
-    grown.set(this.#text.subarray(0, this.#length));
-    this.#scratch.free(this.#text.byteOffset);
-    this.#text = grown;
+    const { kinds, starts, ends } = cells.range(0, lines.length);
+    const validity = this.#validity.subarray(first, first + kinds.length);
+    for (let row = 0; row < kinds.length; row++) validity[row] = Number(kinds[row] !== EMPTY);
+    this.#interner.add({ bytes, starts, ends }, validity, this.#codes.subarray(first, first + kinds.length));
   }
 
   finish(scope: Scope, rows: number): Column {
-    const offsets = accumulate(this.#offsets.subarray(0, rows + 1));
-    return columnFromBytes(scope, offsets, this.#text.subarray(0, this.#length), this.#validity.subarray(0, rows));
+    const [codes, validity] = [this.#codes.subarray(0, rows), this.#validity.subarray(0, rows)];
+    return columnFromInterned(scope, this.#interner.finish(), codes, validity);
   }
 }
 
@@ -239,7 +201,7 @@ function valuesOf(reading: Reading, grid: Grid, cells: Cells): Value[] {
 
 function listsOf({ type, children }: Reading, grid: Grid, cells: Cells): (row: number) => Value | undefined {
   const { items, itemLines, offsets } = splitItems(grid, cells);
-  const values = valuesOf(children[0], gridOf(grid.bytes, itemLines, new Map()), items);
+  const values = valuesOf(children[0], gridOf(grid, itemLines, new Map()), items);
   const size = type.kind === 'list' ? type.size : undefined;
   return (row) => {
     const list = values.slice(offsets[row], offsets[row + 1]);

@@ -1,3 +1,4 @@
+import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
 import { Cells, EMPTY, type Grid, gridOf, type LineRange, LOOSE, type Piece } from './cells.ts';
@@ -12,24 +13,27 @@ export interface CsvSyntax extends LineRange {
   readonly leastCells: number;
 }
 
-/** Fresh memory for each piece would cost as much as splitting it. */
-let sharedCells = new Cells(0);
-
-/** The grid lasts until the next call. */
-export function splitCsv({ bytes, line, rowEnds }: Piece, syntax: CsvSyntax): Grid {
+export function splitCsv(piece: Piece, syntax: CsvSyntax): Grid {
+  const { bytes, line, rowEnds, scratch } = piece;
   const { names, leastCells } = syntax;
   const capacity = Math.min(rowEnds, Math.floor(bytes.length / Math.max(1, leastCells)) + 1);
   if (leastCells < names.length) checkDensity(capacity, names.length, line);
   const size = capacity * names.length;
-  const cells = size <= sharedCells.kinds.length ? sharedCells : new Cells(size + (size >> 3));
-  if (size <= PIECE_BYTES) sharedCells = cells;
+  // Only rows that leave out most of their cells come to more.
+  const cells = new Cells(size, size <= 2 * PIECE_BYTES ? scratch : undefined);
   const table: CellTable = { cells, capacity, width: names.length, lines: [] };
-  takeRows(new CsvScanner(bytes, syntax.separator, line), table, syntax);
+  takeRows(new CsvScanner(bytes, syntax.separator, line), table, syntax, scratch);
   const columns = names.map((name, index) => [name, cells.range(index * capacity, (index + 1) * capacity)] as const);
-  return gridOf(bytes, table.lines, new Map(columns));
+  return gridOf(piece, table.lines, new Map(columns));
 }
 
-function takeRows(scanner: CsvScanner, table: CellTable, { names, firstRow, lastRow, leastCells }: CsvSyntax): void {
+function takeRows(
+  scanner: CsvScanner,
+  table: CellTable,
+  { names, firstRow, lastRow, leastCells }: CsvSyntax,
+  scratch: Scope,
+): void {
+  const cursor = scratch.arena.holds(table.cells.kinds) && scratch.array(Int32Array, 1);
   while (!scanner.isAtEnd) {
     scanner.nextRow();
     if (scanner.line > lastRow) return;
@@ -44,7 +48,7 @@ function takeRows(scanner: CsvScanner, table: CellTable, { names, firstRow, last
       if (cell < extent && ends[cell] > starts[cell]) table.cells.set(to, LOOSE, starts[cell], ends[cell]);
       else table.cells.set(to, EMPTY, 0, 0);
     }
-    scanner.takePlainRows(table, lastRow);
+    if (cursor) scanner.takePlainRows(table, lastRow, cursor, scratch.arena);
   }
 }
 

@@ -1,11 +1,10 @@
+import type { Arena } from '../../columns/arena.ts';
 import { ASCII, endsLine } from './ascii.ts';
-import { type Cells, EMPTY, LOOSE } from './cells.ts';
-import { findMarks, isPadding } from './csv-marks.ts';
+import type { Cells } from './cells.ts';
+import { splitPlainRows } from './csv-routines.ts';
 import { MAX_COLUMNS, PIECE_BYTES } from './limits.ts';
 
-const { LINE_FEED, QUOTE, RETURN, SPACE } = ASCII;
-
-const [FILLED, UNFILLED] = [LOOSE, EMPTY];
+const { LINE_FEED, QUOTE, RETURN, SPACE, TAB } = ASCII;
 
 /** The cells of `width` columns, one column after another, each with room for `capacity` rows. */
 export interface CellTable {
@@ -17,7 +16,7 @@ export interface CellTable {
 
 /**
  * Splits CSV a row at a time, into ranges of its bytes. A quote counts only at the start of a cell, and spaces around a
- * cell are dropped. Doubled quotes are undone in place. A thread uses one scanner at a time.
+ * cell are dropped. Doubled quotes are undone in place.
  */
 export class CsvScanner {
   /** The row's cells. There is room for one more than `MAX_COLUMNS`, and any further ones share that place. */
@@ -35,15 +34,14 @@ export class CsvScanner {
 
   readonly #bytes: Uint8Array;
   readonly #separator: number;
-  readonly #marks: Int32Array;
-  #marksTaken = 0;
+  /** The place of the last separator, quote or line end that was taken. */
+  #mark = -1;
   #at = 0;
   #nextLine = 0;
 
   constructor(bytes: Uint8Array, separator: number, line: number) {
     this.#bytes = bytes;
     this.#separator = separator;
-    this.#marks = findMarks(bytes, separator);
     this.#nextLine = line;
   }
 
@@ -54,11 +52,10 @@ export class CsvScanner {
   nextRow(): void {
     const bytes = this.#bytes;
     const separator = this.#separator;
-    const marks = this.#marks;
     const { length } = bytes;
     let { starts, ends } = this;
     let at = this.#at - 1;
-    let taken = this.#marksTaken;
+    this.#mark = at;
     let count = 0;
     let extent = 0;
     let mark = 0;
@@ -71,13 +68,11 @@ export class CsvScanner {
         ({ starts, ends } = this);
       }
       let start = at + 1;
-      at = marks[taken++];
+      at = this.#nextMark();
       while (start < at && isPadding(bytes[start], separator)) start++;
       mark = at < length ? bytes[at] : LINE_FEED;
       if (mark === QUOTE) {
-        this.#marksTaken = taken;
         at = start === at ? this.#takeQuoted(start + 1, count) : this.#takeWithQuotes(start, count);
-        taken = this.#marksTaken;
         mark = at < length ? bytes[at] : LINE_FEED;
         if (ends[count] > starts[count]) extent = count + 1;
       } else {
@@ -93,58 +88,41 @@ export class CsvScanner {
     this.extent = extent;
     this.byteLength = at - this.#at;
     this.#nextLine++;
-    this.#at = (mark === RETURN && !endsLine(bytes, at) ? marks[taken++] : at) + 1;
-    this.#marksTaken = taken;
+    this.#at = (mark === RETURN && !endsLine(bytes, at) ? at + 1 : at) + 1;
   }
 
-  /**
-   * Adds rows to the table for as long as they are plain: as wide as the table, not empty, and with no space around a
-   * cell and nothing special within quotes. That takes half the time of `nextRow`, which is left the first that is not.
-   */
-  takePlainRows({ cells, capacity, width, lines }: CellTable, lastRow: number): void {
-    const { kinds, starts, ends } = cells;
-    const bytes = this.#bytes;
-    const marks = this.#marks;
-    const separator = this.#separator;
-    // Reading a little past a mark is safe short of the end, and so long a row need not be measured.
-    const limit = Math.min(bytes.length - 2, this.#at + 2 * PIECE_BYTES);
-    for (let row = lines.length; row < capacity && this.#nextLine <= lastRow; row++) {
-      let taken = this.#marksTaken;
-      let at = this.#at - 1;
-      let mark = separator;
-      let sizes = 0;
-      let cell = 0;
-      for (let to = row; cell < width && mark === separator; cell++, to = (to + capacity) | 0) {
-        let start = (at + 1) | 0;
-        let end = marks[taken];
-        if (end >= limit) return;
-        at = end;
-        mark = bytes[at];
-        if (mark === QUOTE && end === start) {
-          start++;
-          end = marks[++taken];
-          if (end >= limit || bytes[end] !== QUOTE) return;
-          at = marks[++taken];
-          if (at !== end + 1) return;
-          mark = bytes[at];
-        } else if (end > start && (bytes[start] <= SPACE || bytes[end - 1] <= SPACE)) return;
-        taken = (taken + 1) | 0;
-        starts[to] = start;
-        ends[to] = end;
-        kinds[to] = end > start ? FILLED : UNFILLED;
-        sizes |= end - start;
-      }
-      if (mark === RETURN && bytes[at + 1] === LINE_FEED) at = marks[taken++];
-      else if (mark !== LINE_FEED) return;
-      if (cell < width || sizes === 0) return;
-      lines.push(this.#nextLine++);
-      this.#marksTaken = taken;
-      this.#at = at + 1;
-    }
+  /** Adds rows to a table in the arena for as long as they are plain. `nextRow` is left the first that is not. */
+  takePlainRows({ cells, capacity, width, lines }: CellTable, lastRow: number, cursor: Int32Array, arena: Arena): void {
+    cursor[0] = this.#at;
+    const stop = splitPlainRows(arena)({
+      text: this.#bytes.byteOffset,
+      // What a return means depends on the byte after it, and so long a row need not be measured.
+      limit: Math.min(this.#bytes.length - 1, this.#at + 2 * PIECE_BYTES),
+      cursor: cursor.byteOffset,
+      separator: this.#separator,
+      from: lines.length,
+      to: Math.min(capacity, lines.length + lastRow + 1 - this.#nextLine),
+      kinds: cells.kinds.byteOffset,
+      starts: cells.starts.byteOffset,
+      ends: cells.ends.byteOffset,
+      capacity,
+      size: capacity * width,
+    });
+    while (lines.length < stop) lines.push(this.#nextLine++);
+    this.#at = cursor[0];
   }
 
+  /** Or the length of the bytes, if there is none. */
   #nextMark(): number {
-    return this.#marks[this.#marksTaken++];
+    const bytes = this.#bytes;
+    const separator = this.#separator;
+    let at = this.#mark + 1;
+    for (; at < bytes.length; at++) {
+      const byte = bytes[at];
+      if (byte === separator || (byte <= QUOTE && (byte === QUOTE || byte === LINE_FEED || byte === RETURN))) break;
+    }
+    this.#mark = Math.min(at, bytes.length);
+    return this.#mark;
   }
 
   /** From just after an opening quote. Gives the place of the mark that ends the cell. */
@@ -204,6 +182,10 @@ export class CsvScanner {
     this.ends = grown(this.ends);
     return count;
   }
+}
+
+function isPadding(byte: number, separator: number): boolean {
+  return byte <= SPACE && (byte === SPACE || byte === TAB) && byte !== separator;
 }
 
 /** Gives the new end. */

@@ -145,10 +145,10 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
   evidence.fits = openFits(evidence, stated);
   const { bytes, lines } = grid;
   const { kinds, starts, ends } = cells;
-  let plain: Int8Array | undefined;
+  let plain: Uint8Array | undefined;
   let plainFrom = SETTLING_ROWS;
   for (let row = 0; row < lines.length; row++) {
-    if ((plain !== undefined && plain[row] >= 0) || kinds[row] === EMPTY) continue;
+    if ((plain !== undefined && plain[row] === 1) || kinds[row] === EMPTY) continue;
     evidence.shows |= Shows.content;
     if (evidence.fits === 0) return;
     const fits = observeCell(evidence, bytes, starts[row], ends[row], kinds[row], lines[row]) & evidence.fits;
@@ -156,8 +156,8 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
     if (fits !== 0 || !stated) evidence.fits = fits;
     if (plain || row < plainFrom || !(evidence.shows & Shows.proof)) continue;
     const taken = observePlainCells(evidence, grid, cells);
-    if (taken?.count === lines.length) break;
-    plain = taken?.fractions;
+    if (taken?.others === 0) break;
+    plain = taken?.flags;
     plainFrom = row * 8;
   }
 
@@ -166,7 +166,7 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
     observeGrid(evidence.children, splitObjects(grid, cells), childTypes(stated));
   } else if (evidence.fits === Fits.list) {
     const { items, itemLines } = splitItems(grid, cells);
-    observeGrid(evidence.children, gridOf(bytes, itemLines, new Map([[ITEM, items]])), childTypes(stated));
+    observeGrid(evidence.children, gridOf(grid, itemLines, new Map([[ITEM, items]])), childTypes(stated));
   }
 }
 
@@ -174,7 +174,7 @@ function observeColumn(evidence: Evidence, grid: Grid, cells: Cells, stated: Dat
 function observePlainCells(evidence: Evidence, grid: Grid, cells: Cells): PlainCells | undefined {
   if (evidence.fits & ANY_ORDER) {
     const dates = readPlain('dates', grid, cells);
-    evidence.shows |= (dates.hasTime ? Shows.timeOfDay : 0) | (dates.hasOffset ? Shows.offset : 0);
+    evidence.shows |= (dates.scale > 0 ? Shows.timeOfDay : 0) | (dates.hasOffset ? Shows.offset : 0);
     return dates;
   }
   if (!(evidence.fits & Fits.point)) return undefined;

@@ -1,8 +1,8 @@
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
 import { ASCII, endsLine, hasWord, isDigit } from './ascii.ts';
-import { ARRAY, type Cut, EMPTY, LOOSE, NUMBER, OBJECT, TEXT, textOf } from './cells.ts';
-import { MAX_NESTING, MAX_ROW_BYTES, PIECE_BYTES, rowTooLong } from './limits.ts';
+import { ARRAY, EMPTY, LOOSE, NUMBER, OBJECT, TEXT, textOf } from './cells.ts';
+import { MAX_NESTING, MAX_ROW_BYTES, rowTooLong } from './limits.ts';
 
 const {
   BACKSLASH,
@@ -21,25 +21,6 @@ const {
   TAB,
   ZERO,
 } = ASCII;
-
-/** Finds the first end of an outermost object that makes a full piece. */
-export function cutJson(bytes: Uint8Array): Cut | undefined {
-  let lines = 0;
-  let rowEnds = 0;
-  let depth = 0;
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at];
-    if (byte === QUOTE) {
-      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-    } else if (byte === OPEN_BRACE) {
-      depth++;
-    } else if (byte === CLOSE_BRACE && --depth <= 0) {
-      rowEnds++;
-      if (at >= PIECE_BYTES) return { end: at + 1, lines, rowEnds };
-    } else if (byte <= RETURN && endsLine(bytes, at)) lines++;
-  }
-  return undefined;
-}
 
 /** JSON's words, and those that Python adds. */
 const WORDS: readonly (readonly [string, number])[] = [

@@ -18,7 +18,7 @@ export interface Layout {
   readonly syntax: Syntax;
   /** About how many bytes `read` gives. */
   readonly size: number;
-  /** The rows as UTF-8, from their start each time. */
+  /** The rows as UTF-8, from their start each time. A chunk lasts until the next is asked for. */
   read(): AsyncIterable<Uint8Array>;
   /** The columns that the header names, by position, with an empty name for each that it does not. */
   readonly header: readonly string[];
@@ -34,10 +34,10 @@ export async function layoutOf(
     // The zip library is slow to load, and the threads never need it.
     const { Archive } = await import('./xlsx-archive.ts');
     const archive = await Archive.open(source);
-    const { syntax, path } = await sheetSyntaxOf(archive, await readWorkbook(archive, scope), options, scope.arena);
+    const { syntax, path } = await sheetSyntaxOf(archive, await readWorkbook(archive, scope), options, scope);
     return { syntax, size: archive.sizeOf(path), read: () => archive.read(path), header: syntax.names };
   }
-  const file = new TextFile(source, options.encoding);
+  const file = new TextFile(source, options.encoding, scope);
   const read = (): AsyncIterable<Uint8Array> => file.read();
   const head = await readHead(read());
   if (kind === 'csv') return { ...csvSyntaxOf(head, options), size: source.size, read };

@@ -49,7 +49,7 @@ async function* secondPass(
   const { readings, isAppend } = plan;
   const { groups, bytesEach } = groupPieces(plan, execution);
   const scope = execution.scope.child();
-  const feed = new ByteFeed(layout.read());
+  const feed = new ByteFeed(layout.read(), scope.arena);
 
   type Loaded = { pieces: SurveyedPiece[]; bytes: Uint8Array; own: Scope };
   async function* load(): AsyncGenerator<Loaded> {

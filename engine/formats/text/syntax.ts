@@ -1,24 +1,25 @@
-import type { Arena } from '../../columns/arena.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { ASCII } from './ascii.ts';
 import type { Cut, Grid, Piece } from './cells.ts';
 import { type CsvSyntax, splitCsv } from './csv-cells.ts';
-import { cutCsv } from './csv-marks.ts';
+import { cutCsv } from './csv-routines.ts';
 import { type JsonSyntax, splitJson } from './json-cells.ts';
-import { cutJson } from './json-scanner.ts';
-import { cutSheet, type SheetSyntax, splitSheet } from './xlsx-cells.ts';
+import { cutJson } from './json-routines.ts';
+import { type SheetSyntax, splitSheet } from './xlsx-cells.ts';
+import { cutSheet } from './xlsx-cut.ts';
 
 /** All that a thread needs to split any part of a file into cells. It is plain data. */
 export type Syntax = CsvSyntax | JsonSyntax | SheetSyntax;
 
-/** The first piece of bytes that start with a row, if they hold a full one. */
-export function cutPiece(bytes: Uint8Array, syntax: Syntax): Cut | undefined {
+/** The first piece of bytes in the arena that start with a row, if they hold a full one. */
+export function cutPiece(bytes: Uint8Array, syntax: Syntax, scratch: Scope): Cut | undefined {
   switch (syntax.kind) {
     case 'csv':
-      return cutCsv(bytes, syntax.separator);
+      return cutCsv(bytes, syntax.separator, scratch);
     case 'json':
-      return cutJson(bytes);
+      return cutJson(bytes, scratch);
     case 'sheet':
-      return cutSheet(bytes);
+      return cutSheet(bytes, scratch);
   }
 }
 
@@ -30,13 +31,13 @@ export function mostRowsIn(bytes: Uint8Array, { kind }: Syntax): number {
   return rows;
 }
 
-export function splitPiece(piece: Piece, syntax: Syntax, arena: Arena): Grid {
+export function splitPiece(piece: Piece, syntax: Syntax): Grid {
   switch (syntax.kind) {
     case 'csv':
       return splitCsv(piece, syntax);
     case 'json':
       return splitJson(piece, syntax);
     case 'sheet':
-      return splitSheet(piece, syntax, arena);
+      return splitSheet(piece, syntax);
   }
 }

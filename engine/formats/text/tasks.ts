@@ -1,5 +1,6 @@
-import type { Address, Arena } from '../../columns/arena.ts';
+import type { Address } from '../../columns/arena.ts';
 import type { Segment } from '../../columns/column.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
 import { itemTask, type Task } from '../../scheduling/task.ts';
 import { quoted } from '../../types/quoted.ts';
@@ -13,7 +14,7 @@ import { cutPiece, type Syntax, splitPiece } from './syntax.ts';
 import { totalsRefusal } from './totals.ts';
 
 /** A piece without its bytes. */
-export interface PiecePlace extends Omit<Piece, 'bytes'> {
+export interface PiecePlace extends Omit<Piece, 'bytes' | 'scratch'> {
   readonly length: number;
 }
 
@@ -30,10 +31,13 @@ interface Block<Place> {
   readonly pieces: readonly Place[];
 }
 
-function* piecesOf<Place extends PiecePlace>(block: Block<Place>, arena: Arena): Iterable<Place & Piece> {
+/** Each lasts until the next is asked for. */
+function* piecesOf<Place extends PiecePlace>(block: Block<Place>, scope: Scope): Iterable<Place & Piece> {
   let { address } = block;
   for (const place of block.pieces) {
-    yield { ...place, bytes: arena.view(Uint8Array, address, place.length) };
+    const scratch = scope.child();
+    yield { ...place, scratch, bytes: scope.arena.view(Uint8Array, address, place.length) };
+    scratch.release();
     address += place.length;
   }
 }
@@ -41,10 +45,10 @@ function* piecesOf<Place extends PiecePlace>(block: Block<Place>, arena: Arena):
 /** Cuts as many full pieces as the bytes hold. */
 export const CUT_TASK = itemTask(
   'cutText',
-  ({ syntax, address, length }: { syntax: Syntax; address: Address; length: number }, { arena }): Cut[] => {
+  ({ syntax, address, length }: { syntax: Syntax; address: Address; length: number }, { arena, scratch }): Cut[] => {
     const cuts: Cut[] = [];
     let bytes = arena.view(Uint8Array, address, length);
-    for (let cut = cutPiece(bytes, syntax); cut; cut = cutPiece(bytes, syntax)) {
+    for (let cut = cutPiece(bytes, syntax, scratch); cut; cut = cutPiece(bytes, syntax, scratch)) {
       cuts.push(cut);
       bytes = bytes.subarray(cut.end);
     }
@@ -73,9 +77,9 @@ export const SURVEY_TASK = itemTask('surveyText', (request: SurveyRequest, { are
   const pieces: SurveyedPiece[] = [];
   const drafter = room && new Drafter(columns, options, room, scratch);
   let totals: BlockSurvey['totals'];
-  for (const piece of piecesOf(request, arena)) {
-    checkUtf8(piece.bytes, piece.line);
-    const grid = splitPiece(piece, syntax, arena);
+  for (const piece of piecesOf(request, scratch)) {
+    checkUtf8(piece.bytes, piece.line, arena);
+    const grid = splitPiece(piece, syntax);
     if (syntax.kind !== 'json' && grid.lines.length > 0) totals = totalsRefusal(grid, piece.isFirst);
     observeGrid(columns, grid, options.stated, (name, cells) => drafter?.continueColumn(grid, name, cells));
     drafter?.endGrid(grid);
@@ -91,7 +95,7 @@ export interface BuildRequest extends Block<SurveyedPiece> {
 }
 
 /** Makes one segment of the pieces. */
-export const BUILD_TASK = itemTask('buildText', (request: BuildRequest, { arena, scope, scratch }): Segment => {
+export const BUILD_TASK = itemTask('buildText', (request: BuildRequest, { scope, scratch }): Segment => {
   const { readings } = request;
   const rows = request.pieces.reduce((sum, piece) => sum + piece.rows, 0);
   const builders = readings.map((reading) => columnBuilder(reading, rows, scratch));
@@ -105,8 +109,8 @@ export const BUILD_TASK = itemTask('buildText', (request: BuildRequest, { arena,
     }
   };
   let first = 0;
-  for (const piece of piecesOf(request, arena)) {
-    const grid = splitPiece(piece, request.syntax, arena);
+  for (const piece of piecesOf(request, scratch)) {
+    const grid = splitPiece(piece, request.syntax);
     if (grid.lines.length !== piece.rows) throw changedWhileRead();
     for (const index of readings.keys()) fill(grid, first, index);
     first += piece.rows;

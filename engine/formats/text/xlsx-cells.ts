@@ -1,28 +1,15 @@
 import type { Arena } from '../../columns/arena.ts';
 import type { Dictionary } from '../../columns/column.ts';
+import { inArena } from '../../columns/copy.ts';
 import { entriesOf } from '../../columns/dictionary.ts';
 import { EntriesBuilder, entryAt } from '../../columns/entries.ts';
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
-import { ASCII, hasWord } from './ascii.ts';
-import {
-  Cells,
-  type Cut,
-  type Grid,
-  gridOf,
-  type LineRange,
-  LOOSE,
-  NUMBER,
-  type Piece,
-  TEXT,
-  textOf,
-} from './cells.ts';
+import { Cells, type Grid, gridOf, type LineRange, LOOSE, NUMBER, type Piece, TEXT, textOf } from './cells.ts';
 import { nameByPosition } from './header.ts';
 import { checkDensity, MAX_COLUMNS, MAX_ROW_BYTES, PIECE_BYTES, rowTooLong, tooManyColumns } from './limits.ts';
 import { type NumberStyle, serialText } from './xlsx-formats.ts';
 import { type Attributes, CellText, type XmlHandler, xmlParser } from './xml.ts';
-
-const { CLOSE_TAG, COLON, OPEN_TAG, SLASH } = ASCII;
 
 /** What the cells of a workbook refer to. */
 export interface CellLookups {
@@ -38,49 +25,21 @@ export interface SheetSyntax extends LineRange, CellLookups {
   readonly names: readonly string[];
 }
 
-/** Finds the first end of a row that makes a full piece. Rows that state no number count as lines. */
-export function cutSheet(bytes: Uint8Array): Cut | undefined {
-  let lines = 0;
-  let isRowTag = false;
-  let isEndTag = false;
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at];
-    if (byte === OPEN_TAG) {
-      isEndTag = bytes[at + 1] === SLASH;
-      isRowTag = namesRow(bytes, at + (isEndTag ? 2 : 1));
-    } else if (byte === CLOSE_TAG && isRowTag) {
-      isRowTag = false;
-      if (!isEndTag && bytes[at - 1] !== SLASH) continue;
-      lines++;
-      if (at >= PIECE_BYTES) return { end: at + 1, lines, rowEnds: lines };
-    }
-  }
-  return undefined;
-}
-
-function namesRow(bytes: Uint8Array, start: number): boolean {
-  let name = start;
-  let at = start;
-  for (; bytes[at] > SLASH && bytes[at] !== CLOSE_TAG && bytes[at] !== OPEN_TAG; at++) {
-    if (bytes[at] === COLON) name = at + 1;
-  }
-  return at - name === 3 && hasWord(bytes, name, 'row');
-}
-
-export function splitSheet(piece: Piece, syntax: SheetSyntax, arena: Arena): Grid {
+export function splitSheet(piece: Piece, syntax: SheetSyntax): Grid {
+  const { scratch } = piece;
   const { names } = syntax;
-  const { bytes, lines, columns } = readSheetRows(piece, syntax, arena);
+  const { bytes, lines, columns } = readSheetRows(piece, syntax, scratch.arena);
   const named = new Map<string, Cells>();
   for (let index = 0; index < Math.max(names.length, columns.length); index++) {
     const cells = columns[index];
     if (cells || names[index]) named.set(names[index] || nameByPosition(index, names), cells ?? new Cells(0));
   }
-  return gridOf(bytes, lines, named);
+  return gridOf({ bytes: inArena(scratch, bytes), scratch }, lines, named);
 }
 
 /** The rows in range that hold anything, with a place in `columns` for each column that does. */
 export function readSheetRows(
-  { bytes, line, isLast }: Piece,
+  { bytes, line, isLast }: Pick<Piece, 'bytes' | 'line' | 'isLast'>,
   syntax: LineRange & CellLookups,
   arena: Arena,
 ): { bytes: Uint8Array; lines: number[]; columns: (Cells | undefined)[] } {
@@ -90,12 +49,20 @@ export function readSheetRows(
   if (isLast && !/<\/(\w+:)?worksheet\s*>/.test(xml.slice(-1024))) {
     throw new BodkinError('invalid_file', 'The sheet ends too early. The workbook is damaged.');
   }
-  xmlParser(rows).end(xml);
+  xmlParser(rows).end(xml.slice(rows.takePlainRows(xml)));
   return { bytes: rows.texts.finish().bytes, lines: rows.lines, columns: rows.columns };
 }
 
 /** Shared strings can be far longer than the XML that refers to them. */
 const MAX_PIECE_TEXT_BYTES = 2 * MAX_ROW_BYTES;
+
+/** A row's start, and a whole cell, as spreadsheets and libraries write them. */
+const PLAIN_ROW = /(?:<\/row>)?<row r="(\d+)"[^<>&]*>/y;
+const PLAIN_CELL =
+  /<c r="([A-Z]+\d+)"(?: s="(\d+)")?(?: t="(\w+)")?(?: ?\/>|>(?:(?:<f[^<>]*(?:\/>|>[^<]*<\/f>))?<v>([^<&_\r]+)<\/v>|<is><t>([^<&_\r]+)<\/t><\/is>)<\/c>)/y;
+
+/** Whole numbers, and fractions that surely print as they are written. */
+const SHORTEST = /^-?(?:\d+|(?:0|[1-9]\d{0,8})\.\d{0,5}[1-9])$/;
 
 class SheetRows implements XmlHandler {
   readonly texts = new EntriesBuilder();
@@ -117,16 +84,25 @@ class SheetRows implements XmlHandler {
     this.#strings = entriesOf(arena, syntax.strings);
   }
 
+  /** Takes rows and cells for as long as they are plain, several times as fast as the parser. Gives the place reached. */
+  takePlainRows(xml: string): number {
+    for (let at = 0; ; ) {
+      PLAIN_CELL.lastIndex = PLAIN_ROW.lastIndex = at;
+      const cell = PLAIN_CELL.exec(xml);
+      const row = cell ? undefined : PLAIN_ROW.exec(xml);
+      if (cell) {
+        this.#startCell({ r: cell[1], s: cell[2], t: cell[3] });
+        this.#endCell(cell[4] ?? cell[5] ?? '');
+      } else if (row) this.#startRow(row[1]);
+      else return at;
+      at = (cell ? PLAIN_CELL : PLAIN_ROW).lastIndex;
+    }
+  }
+
   open(name: string, attributes: Attributes): void {
-    if (name === 'row') {
-      this.#line = Number(attributes.r) || this.#line + 1;
-      this.#column = -1;
-      this.#hasValues = false;
-    } else if (name === 'c') {
-      this.#cell = attributes;
-      this.#hasFormula = false;
-      this.#column = attributes.r ? columnOfReference(attributes.r) : this.#column + 1;
-      if (this.#column >= MAX_COLUMNS) throw tooManyColumns(this.#line);
+    if (name === 'row') this.#startRow(attributes.r);
+    else if (name === 'c') {
+      this.#startCell(attributes);
       this.#content.take();
     } else if (name === 'f') this.#hasFormula = true;
     this.#content.open(name);
@@ -138,12 +114,24 @@ class SheetRows implements XmlHandler {
 
   close(name: string): void {
     this.#content.close(name);
-    if (name === 'c' && this.#line >= this.#syntax.firstRow && this.#line <= this.#syntax.lastRow) {
-      this.#endCell(this.#content.take());
-    }
+    if (name === 'c') this.#endCell(this.#content.take());
+  }
+
+  #startRow(number: string | undefined): void {
+    this.#line = Number(number) || this.#line + 1;
+    this.#column = -1;
+    this.#hasValues = false;
+  }
+
+  #startCell(attributes: Attributes): void {
+    this.#cell = attributes;
+    this.#hasFormula = false;
+    this.#column = attributes.r ? columnOfReference(attributes.r) : this.#column + 1;
+    if (this.#column >= MAX_COLUMNS) throw tooManyColumns(this.#line);
   }
 
   #endCell(text: string): void {
+    if (this.#line < this.#syntax.firstRow || this.#line > this.#syntax.lastRow) return;
     const type = this.#cell.t ?? 'n';
     const style = this.#syntax.styles[Number(this.#cell.s ?? 0)] ?? 'plain';
     // Numbers are often stored as text by accident. Only the cell's format shows that text was meant.
@@ -167,6 +155,10 @@ class SheetRows implements XmlHandler {
   }
 
   #addNumber(text: string, style: NumberStyle): void {
+    if (style === 'plain' && SHORTEST.test(text)) {
+      this.#add(NUMBER, text);
+      return;
+    }
     const number = Number(text);
     const isWhole = /^-?\d+$/.test(text);
     const time = serialText(number, style, this.#syntax.countsFrom1904);
@@ -189,7 +181,7 @@ class SheetRows implements XmlHandler {
     const cells = this.columns[this.#column] ?? new Cells(0);
     this.columns[this.#column] = cells;
     checkDensity(this.lines.length, this.columns.length, this.#line);
-    this.#length = this.texts.finish().bytes.length;
+    this.#length = this.texts.byteLength;
     cells.set(this.lines.length - 1, kind, start, this.#length);
   }
 

@@ -1,4 +1,5 @@
-import type { Arena } from '../../columns/arena.ts';
+import { inArena } from '../../columns/copy.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
 import { readHead } from './byte-feed.ts';
@@ -6,7 +7,8 @@ import { textOf } from './cells.ts';
 import { HEAD_ROWS, type HeadRow } from './head-rows.ts';
 import { findHeader, type HeaderOptions } from './header.ts';
 import type { Archive } from './xlsx-archive.ts';
-import { type CellLookups, cutSheet, readSheetRows, type SheetSyntax } from './xlsx-cells.ts';
+import { type CellLookups, readSheetRows, type SheetSyntax } from './xlsx-cells.ts';
+import { cutSheet } from './xlsx-cut.ts';
 import type { Sheet, Workbook } from './xlsx-workbook.ts';
 
 /** No workbook that needs its sheet named is searched further than this. */
@@ -17,7 +19,7 @@ export async function sheetSyntaxOf(
   archive: Archive,
   { sheets, lookups }: Workbook,
   options: HeaderOptions,
-  arena: Arena,
+  scope: Scope,
 ): Promise<{ syntax: SheetSyntax; path: string }> {
   const { sheet: wanted } = options;
   const candidates = wanted === undefined ? sheets.filter((sheet) => !sheet.isHidden) : [sheetNamed(sheets, wanted)];
@@ -25,7 +27,7 @@ export async function sheetSyntaxOf(
   const tables: { path: string; rows: HeadRow[] }[] = [];
   const notes: typeof tables = [];
   for (const { path } of candidates) {
-    const rows = await headRows(archive, path, lookups, options, arena);
+    const rows = await headRows(archive, path, lookups, options, scope);
     if (rows.length > 0) (areNotes(rows) ? notes : tables).push({ path, rows });
     if (tables.length > 1) break;
   }
@@ -68,13 +70,13 @@ async function headRows(
   path: string,
   lookups: CellLookups,
   { headerRow = 0, lastRow = Number.POSITIVE_INFINITY }: HeaderOptions,
-  arena: Arena,
+  scope: Scope,
 ): Promise<HeadRow[]> {
   const head = await readHead(archive.read(path));
-  const cut = cutSheet(head.bytes);
+  const cut = scope.briefly((scratch) => cutSheet(inArena(scratch, head.bytes), scratch));
   const isLast = head.isWhole && !cut;
-  const piece = { bytes: head.bytes.subarray(0, cut?.end), line: 1, rowEnds: 0, isFirst: true, isLast };
-  const { bytes, lines, columns } = readSheetRows(piece, { ...lookups, firstRow: headerRow, lastRow }, arena);
+  const piece = { bytes: head.bytes.subarray(0, cut?.end), line: 1, isLast };
+  const { bytes, lines, columns } = readSheetRows(piece, { ...lookups, firstRow: headerRow, lastRow }, scope.arena);
   return lines.slice(0, HEAD_ROWS).map((line, row) => ({
     line,
     cells: Array.from(columns, (cells) => (cells?.kinds[row] ? textOf(bytes, cells.starts[row], cells.ends[row]) : '')),
