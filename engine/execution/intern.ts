@@ -110,7 +110,7 @@ function columnFromBlocks(
     );
     scope.free(values.address);
   }
-  return columnFromInterned(scope, interner, codes, validity);
+  return columnFromInterned(scope, interner.finish(), codes, validity);
 }
 
 /** The code of a null row becomes 0. */
