@@ -1,8 +1,10 @@
 import type { Task } from '../scheduling/task.ts';
-import { FINISH_FLOATS } from './aggregate/floats.ts';
+import { DEAL_CHUNKS } from './aggregate/deal.ts';
+import { FOLD_BUCKETS } from './aggregate/fold-buckets.ts';
 import { FOLD_ROWS } from './aggregate/fold-rows.ts';
-import { FOLD_SORTED } from './aggregate/fold-sorted.ts';
-import { SELECT_QUANTILES } from './aggregate/quantiles.ts';
+import { WRITE_HASHED } from './aggregate/hashed-slots.ts';
+import { FINISH_MOMENTS } from './aggregate/moments.ts';
+import { KEEP_RANGES, SELECT_KEPT } from './aggregate/one-group-quantiles.ts';
 import { MERGE_SLOTS, WRITE_SLOTS } from './aggregate/read-slots.ts';
 import { ADD_DIGITS } from './aggregate/results.ts';
 import { CODE_NUMBERS } from './concat.ts';
@@ -49,12 +51,15 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   FIND_BREAKS,
   MERGE_RUNS,
   MARK_TIES,
-  FOLD_SORTED,
+  DEAL_CHUNKS,
+  FOLD_BUCKETS,
   MERGE_SLOTS,
   WRITE_SLOTS,
+  KEEP_RANGES,
+  SELECT_KEPT,
+  WRITE_HASHED,
   ADD_DIGITS,
-  SELECT_QUANTILES,
-  FINISH_FLOATS,
+  FINISH_MOMENTS,
   COUNT_BINS,
   DEAL_ROWS,
   MOVE_BY_SLOTS,

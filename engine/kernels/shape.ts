@@ -49,7 +49,7 @@ export function shapeOf(sinks: readonly Sink[]): Shape {
     if (node.operand) operands.push(node.operand);
   }
   for (const sink of sinks) {
-    key += `${sink.op}.${sink.operands.length}${sink.folds ?? ''}${sink.hasHeadroom ? '+' : ''}(${numbered(sink.inputs)})`;
+    key += `${sink.op}.${sink.operands.length}${sink.folds ?? ''}${sink.hasHeadroom ? '+' : ''}${sink.front ?? ''}(${numbered(sink.inputs)})`;
     operands.push(...sink.operands);
   }
   return { sinks, nodes, operands, key };

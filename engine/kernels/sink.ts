@@ -9,12 +9,14 @@ export const CELL_BYTES = 8;
 
 /** What a kernel does with its nodes. `SINKS` says what each takes. */
 export interface Sink {
-  readonly op: 'store' | 'storeExactly' | 'check' | 'reduce' | 'scatter' | 'listRows' | 'skipUnless';
+  readonly op: 'store' | 'storeExactly' | 'check' | 'reduce' | 'scatter' | 'mark' | 'listRows' | 'skipUnless';
   readonly inputs: readonly Node[];
   readonly operands: readonly Operand[];
   readonly folds?: readonly Fold[];
   /** For a sum: a whole stride adds up within the input's own lane. */
   readonly hasHeadroom?: boolean;
+  /** For a scatter: a faster array that rows may be folded into on their way to the slots. */
+  readonly front?: 'pairs' | 'packed';
 }
 
 /** The loop in which a sink writes its code. */

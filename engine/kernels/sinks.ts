@@ -1,6 +1,7 @@
 import { INT_LANES, LANE_BYTES, type Lane } from '../columns/lane.ts';
-import { reduce, scatter } from './folds.ts';
+import { reduce } from './folds.ts';
 import type { Node } from './graph.ts';
+import { mark, scatter } from './scatter.ts';
 import { CELL_BYTES, type Loop, type Sink, type SinkWriter, strideOf, tree } from './sink.ts';
 import {
   elementAddress,
@@ -155,7 +156,8 @@ export const SINKS: Readonly<Record<Sink['op'], SinkKind>> = {
   },
   /**
    * Folds each row's values into the consecutive cells of the slot that the first input names. Its operands are a
-   * slot's bytes, then the address of each copy of the slots. Rows take turns among the copies.
+   * slot's bytes, then the address of each copy of the slots. Rows take turns among the copies. With a
+   * `front`, that takes the place of further copies.
    */
   scatter: {
     operands: 2,
@@ -164,6 +166,8 @@ export const SINKS: Readonly<Record<Sink['op'], SinkKind>> = {
     skippable: true,
     write: scatter,
   },
+  /** Sets the bit that its input names, in the array at its operand. */
+  mark: { operands: 1, signatures: INT_LANES.slice(0, -1).map((slot) => [slot]), skippable: true, write: mark },
   /** Lists the rows where a mask holds, as uint16s. Its operands are the list, `SET_BITS` and the count. */
   listRows: { operands: 3, signatures: [['i8']], skippable: true, write: listRows },
   /** Spares the sinks after it, which are all `skippable`, the strides where its mask never holds. */

@@ -1,15 +1,26 @@
 import { INT_LANES, type Lane } from '../columns/lane.ts';
-import { forEach, forRange } from './control.ts';
+import { forEach, forRange, loop, when } from './control.ts';
 import { arrayAt } from './memory.ts';
 import { combinations, routine } from './routine.ts';
-import { choose, type Scalar, scalar, variable } from './scalar.ts';
-import { FOLDS } from './sink.ts';
+import { type Scalar, scalar, variable } from './scalar.ts';
+import { unpack } from './scatter.ts';
+import { CELL_BYTES, FOLDS } from './sink.ts';
+import { splat } from './vector.ts';
 import { VECTOR_BYTES } from './wat.ts';
 
 // Routines over slots: runs of 8-byte cells, `stride` bytes apart, with one slot for each group.
 
 export type CellLane = 'i64' | 'f64';
 export const CELL_LANES: readonly CellLane[] = ['i64', 'f64'];
+
+/** It may write a vector past `end`. */
+export const zeroBytes = routine({
+  name: 'zero bytes',
+  params: { start: 'i32', end: 'i32' },
+  write({ start, end }) {
+    forRange(start, end, VECTOR_BYTES, (at) => arrayAt('i8', at).setVector(0, splat('i8', 0)));
+  },
+});
 
 /** Fills memory up to `end`, and a vector past it at most, with the `period` bytes at `start`. */
 export const repeatBytes = routine({
@@ -31,8 +42,17 @@ export const mergeCells = routine({
     forRange(0, slots.times(stride), stride, (offset) => {
       const cell = arrayAt(lane, into.plus(offset));
       const [own, other] = [cell.get(), arrayAt(lane, from.plus(offset)).get()];
-      cell.set(0, fold === 'sum' ? own.plus(other) : own[fold](other));
+      cell.set(0, fold === 'sum' ? own.plus(other) : extremeOf(fold, own, other));
     });
+  },
+});
+
+/** Empties a packed front into its slots. */
+export const unpackSlots = routine({
+  name: 'unpack slots',
+  params: { slots: 'i32', front: 'i32', first: 'i32', end: 'i32' },
+  write({ slots, front, first, end }) {
+    forRange(first, end, 1, (slot) => unpack(arrayAt('i64', front).get(slot), slots.plus(slot.times(2 * CELL_BYTES))));
   },
 });
 
@@ -60,19 +80,46 @@ export const listOccupied = routine({
   },
 });
 
-/** Writes, for each of a list of groups, its number plus one as often as it has rows between `from` and `to`. */
-export const labelRuns = routine({
-  name: 'label runs',
-  params: { starts: 'i32', group: 'i32', from: 'i32', to: 'i32', labels: 'i32' },
-  result: 'i32',
-  write({ starts, group, from, to, labels }) {
-    forRange(from, to, 1, (place) => {
-      group.advance(place.atLeast(arrayAt('i32', starts).get(group, 1)));
-      arrayAt('i32', labels).set(place.minus(from), group.plus(1));
-    });
-    return group;
+/** `choose` would branch. `condition` is 0 or 1. */
+function blend(condition: Scalar, ifTrue: Scalar, ifFalse: Scalar): Scalar {
+  if (ifTrue.isFloat) return blend(condition, ifTrue.reinterpret(), ifFalse.reinterpret()).reinterpret();
+  return ifFalse.xor(ifFalse.xor(ifTrue).and(scalar('i64', 0).minus(condition.to('i64', 'unsigned'))));
+}
+
+/** Sets the bits at `into` that are set at `from`, in whole vectors. */
+export const mergeBits = routine({
+  name: 'merge bits',
+  params: { into: 'i32', from: 'i32', bytes: 'i32' },
+  write({ into, from, bytes }) {
+    const [own, other] = [arrayAt('i8', into), arrayAt('i8', from)];
+    forRange(0, bytes, VECTOR_BYTES, (at) => own.setVector(at, own.getVector(at).bitwise('or', other.getVector(at))));
   },
 });
+
+/** Lists the set bits but bit 0, in the int64s that hold those from `first` up to `end`, and counts them. */
+export const listBits = routine({
+  name: 'list bits',
+  params: { bits: 'i32', first: 'i32', end: 'i32', list: 'i32' },
+  result: 'i32',
+  write({ bits, first, end, list }) {
+    const count = variable(0);
+    forRange(first.and(-64), end, 64, (lowest) => {
+      const all = arrayAt('i64', bits).get(lowest.shiftRight(6));
+      const left = variable(all.and(lowest.isZero().to('i64').xor(-1)));
+      loop(({ leave }) => {
+        leave(left.isZero());
+        arrayAt('i32', list).set(count, lowest.plus(left.apply('ctz').to('i32')));
+        count.advance();
+        left.set(left.and(left.minus(1)));
+      });
+    });
+    return count;
+  },
+});
+
+function extremeOf(fold: 'min' | 'max', a: Scalar, b: Scalar): Scalar {
+  return a.isFloat ? a[fold](b) : blend(fold === 'min' ? a.below(b) : a.above(b), a, b);
+}
 
 function cellOf(lane: CellLane, cells: Scalar, stride: Scalar, slot: Scalar): Scalar {
   return arrayAt(lane, cells.plus(slot.times(stride))).get();
@@ -93,11 +140,20 @@ function writeColumn(
   forEach(rows, (row) => {
     const [number, present] = read(arrayAt('i32', list).get(row));
     const value = number.type === bounds.lane ? number : number.to('f64').over(divisor);
-    const or = (absent: Scalar): Scalar => (present ? choose(present, value, absent) : value);
-    const stored = or(scalar(value.type, 0));
+    const stored = present ? blend(present, value, scalar(value.type, 0)) : value;
     arrayAt(lane, data).set(row, lane === 'f32' ? stored.to(lane) : stored);
-    low.set(low.min(or(low)));
-    high.set(high.max(or(high)));
+    // Nearly every number lies between those before it. A NaN does not, and spoils both bounds.
+    when(
+      value
+        .atLeast(low)
+        .and(value.atMost(high))
+        .isZero()
+        .and(present ?? 1),
+      () => {
+        low.set(low.min(value));
+        high.set(high.max(value));
+      },
+    );
     if (!present) return;
     arrayAt('u8', validity).set(row, present);
     nulls.advance(present.isZero());
@@ -133,13 +189,14 @@ export function reciprocalOf(divisor: number): { factor: bigint; shift: bigint }
 }
 
 /**
- * A column of `low` plus one digit of each slot's number less one. The factors and shifts divide by the digit's weight
- * and by its `size`. The greatest digit is null.
+ * A column of `low` plus one digit of each slot's word, which is in `words` or else its number less one. The factors
+ * and shifts divide by the digit's weight and by its `size`. The greatest digit is null.
  */
 export const writeDigits = routine({
   name: 'write digits',
   params: {
     ...COLUMN,
+    words: 'i32',
     low: 'i64',
     size: 'i64',
     weightFactor: 'i64',
@@ -147,10 +204,11 @@ export const writeDigits = routine({
     sizeFactor: 'i64',
     sizeShift: 'i64',
   },
-  variants: combinations([...INT_LANES, ...FLOAT_LANES], NULLABLE),
-  write({ low, size, weightFactor, weightShift, sizeFactor, sizeShift, ...column }, lane, nullable) {
+  variants: combinations([...INT_LANES, ...FLOAT_LANES], NULLABLE, ['direct', 'hashed']),
+  write({ words, low, size, weightFactor, weightShift, sizeFactor, sizeShift, ...column }, lane, nullable, addressing) {
     writeColumn(column, lane, (slot) => {
-      const higher = slot.minus(1).to('i64', 'unsigned').times(weightFactor).shiftRight(weightShift);
+      const word = addressing === 'direct' ? slot.minus(1) : arrayAt('i32', words).get(slot);
+      const higher = word.to('i64', 'unsigned').times(weightFactor).shiftRight(weightShift);
       const digit = higher.minus(higher.times(sizeFactor).shiftRight(sizeShift).times(size));
       return [low.plus(digit), nullable ? digit.plus(1).differs(size) : undefined];
     });

@@ -23,12 +23,12 @@ export interface Tuning {
   readonly fuseFromRows: number;
   /** A job of at least this cost repays the trip to the pool. */
   readonly poolFromCost: number;
-  /** A sort deals more rows than this into buckets of about so many, which fit a core's cache. */
+  /** A sort or a grouping deals more rows than this into buckets of about so many, which fit a core's cache. */
   readonly bucketRows: number;
-  /** With at least this many groups, hashing may give way to sorting. */
-  readonly sortFromGroups: number;
   /** A sort of at least this many rows repays moving columns into its buckets before reading them in order. */
   readonly slotsFromRows: number;
+  /** With at least this many groups, hashing may give way to dealing the rows into buckets. */
+  readonly dealFromGroups: number;
   readonly optimize: boolean;
   /** The most that the arena takes of the memory. It ends at 4 GiB anyway. */
   readonly arenaBytes: number;
@@ -38,8 +38,8 @@ const DEFAULT_TUNING: Tuning = {
   fuseFromRows: 8192,
   poolFromCost: 400_000,
   bucketRows: 32_768,
-  sortFromGroups: 50_000,
   slotsFromRows: 1_000_000,
+  dealFromGroups: 20_000,
   optimize: true,
   arenaBytes: 2 ** 32,
 };

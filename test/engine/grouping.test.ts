@@ -28,7 +28,7 @@ const rows = series(
   (row) => Object.fromEntries(names.map((name) => [name, COLUMNS[name][1](row)])),
 );
 
-const runtime = testRuntime({ tuning: { sortFromGroups: 1000 } });
+const runtime = testRuntime({ tuning: { dealFromGroups: 1000, bucketRows: 3000 } });
 const left = [...rows];
 const t = tableOf(
   runtime,
@@ -121,12 +121,40 @@ describe.each([
   ['text with several dictionaries', ['text']],
   ['several wide keys', ['sparse', 'few', 'real']],
 ])('%s', (_, by) => {
-  test('gives every aggregate', () => expectGroups(by, Object.keys(AGGREGATES)));
+  test('gives every aggregate', () => {
+    const formulas = Object.keys(AGGREGATES);
+    expectGroups(by, formulas.slice(0, -2));
+    expectGroups(by, ['first(text)', 'sum(big)', ...formulas.slice(-2)]);
+  });
 
   test('finds its groups with no count, past a filter', () => {
     for (const formula of ['var(x)', 'argMax(unique, cents)', 'sum(cents)'])
       expectGroups(by, [formula], 'cents > 4', (row) => row.cents > 4);
   });
+});
+
+test.each([['few'], ['dense'], ['few', 'text']])('distinct keys are found in bits: %s', (...by) =>
+  expectGroups(by, []),
+);
+
+test('a sum and a count that share a word are kept exact in a crowded group', () => {
+  const steps = [
+    { op: 'agg', by: ['k = i % 2 == 0 ? 0 : i % 100'], columns: { s: 'sum(i % 3 - 2000000000)', n: 'count()' } },
+  ];
+  expect(query({ from: { empty: 300_000 }, steps }).rows.slice(0, 2)).toEqual([
+    [0, 150_000 * (1 - 2e9), 150_000],
+    [1, 3000 * (1 - 2e9), 3000],
+  ]);
+});
+
+test.each([
+  ['values in order', 'i', [0, 49_999.5, 98_999.01, 99_999]],
+  ['many ties', 'i % 2', [0, 0.5, 1, 1]],
+  ['values that a sample misses', 'i % 50000 == 7 ? i : null', [7, 25_007, 49_507, 50_007]],
+])('quantiles of one large group: %s', (_, x, expected) => {
+  const columns = [0, 0.5, 0.99, 1].map((p, n) => `q${n} = percentile(${x}, ${p})`);
+  const [row] = query({ from: { empty: 100_000 }, steps: [{ op: 'agg', columns }] }).rows;
+  expect(row).toEqual(expected.map((value) => expect.closeTo(value, 9)));
 });
 
 test('a variance loses nothing to a first value far from the rest', () => {

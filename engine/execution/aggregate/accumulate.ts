@@ -1,40 +1,38 @@
-import { type Column, ownersOf, rowsIn, type Segment } from '../../columns/column.ts';
+import { type Column, columnsOf, ownersOf, rowsIn, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
+import type { ColumnRef } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Work } from '../../scheduling/task.ts';
-import { collectPieces } from '../collect.ts';
+import { collect, collectPieces } from '../collect.ts';
 import { concatSegments } from '../concat.ts';
 import type { Piece, Relation } from '../relation.ts';
 import { groupByLayout, loosened, lowerGroup, piecesOf } from '../scan/layouts.ts';
 import { ScanBuilder } from '../scan/scan.ts';
 import { blocksToScan } from '../scan/skipping.ts';
 import { loadWave, wavesOf } from '../waves.ts';
-import { FOLD_ROWS, hasGivenUp, STATE_LENGTH, tablesOf } from './fold-rows.ts';
-import { foldSorted } from './fold-sorted.ts';
+import { foldBuckets, type Outlook } from './fold-buckets.ts';
+import { FOLD_ROWS, resultsOf, STATE_LENGTH, tooManyGroups } from './fold-rows.ts';
 import { type Grouping, overPartials, overStored, type Regrouping, typesOfGrouping } from './grouping.ts';
 import { type Folding, foldingOf, lowerGrouping } from './lower.ts';
-import { readSlots } from './read-slots.ts';
+import { oneGroupQuantiles } from './one-group-quantiles.ts';
 
 // Each layout of the input is grouped on its own stored numbers, into partial results. Partial results are tables, so
 // merging them is grouping again.
 
-interface Partials {
-  readonly segments: readonly Segment[];
-  /** There is at most one segment, and it has each group once, in key order. */
-  readonly merged: boolean;
-}
+const UNKNOWN: Outlook = { first: 0, groups: Infinity };
 
 /** A row for each group that has any, in key order with nulls last, held by `scope`. */
 export function* accumulate(input: Relation, grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
+  if (grouping.quantiles?.length) return yield* foldAtOnce(input, grouping, execution, scope);
   let kept = scope.child();
-  let partials: Partials = { segments: [], merged: true };
+  let partials: Segment[] = [];
   let [mergedRows, place] = [0, 0];
   for (const wave of wavesOf(input, execution)) {
     // Merging whenever the partial results have doubled keeps both memory and time in proportion to the groups.
-    if (!partials.merged && rowsIn(partials.segments) > 2 * mergedRows) {
+    if (partials.length > 1 && rowsIn(partials) > 2 * mergedRows) {
       const [earlier, next] = [kept, scope.child()];
-      partials = { segments: [yield* merge(partials, grouping, execution, next)], merged: true };
-      mergedRows = rowsIn(partials.segments);
+      partials = [yield* mergePartials(partials, grouping, execution, next)];
+      mergedRows = rowsIn(partials);
       kept = next;
       earlier.release();
     }
@@ -42,32 +40,55 @@ export function* accumulate(input: Relation, grouping: Grouping, execution: Exec
     const pieces = yield* loadWave(wave, execution, working);
     const more = yield* foldPieces(pieces, grouping, place, execution, working);
     place += rowsIn(pieces.map(({ segment }) => segment));
-    kept.hold(ownersOf(more.segments));
+    kept.hold(ownersOf(more));
     working.release();
-    const segments = [...partials.segments, ...more.segments];
-    partials = { segments, merged: partials.merged && more.merged && segments.length <= 1 };
+    partials.push(...more);
   }
-  const result = yield* merge(partials, grouping, execution, scope);
+  const result = yield* mergePartials(partials, grouping, execution, scope);
   kept.release();
   return result;
 }
 
-/** What `accumulate` would give for all the rows, from what it gave for some at a time. No summary may pick rows. */
-export function mergePartials(
-  results: readonly Segment[],
+function* foldAtOnce(input: Relation, grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
+  const { formulas, columns, grouping: stored } = overStored(grouping);
+  const working = scope.child();
+  const segments = yield* collect(input, formulas, execution, working);
+  const apart = stored.keys.length === 0 && segments.length > 0 ? (stored.quantiles ?? []) : [];
+  const rest = { columns, grouping: apart.length > 0 ? { ...stored, quantiles: [] } : stored };
+  const result = yield* foldStored(segments, rest, UNKNOWN, execution, scope);
+  const quantiles: Column[] = [];
+  for (const { argument, fractions } of apart) {
+    const index = columns.indexOf(argument as ColumnRef);
+    const values = segments.map((segment) => columnsOf(segment, index, index + 1));
+    quantiles.push(...(yield* oneGroupQuantiles(values, fractions, execution, scope)));
+  }
+  working.release();
+  return { rows: result.rows, columns: [...result.columns, ...quantiles] };
+}
+
+/** What `accumulate` would give for all the rows, from what it gave for some at a time. Picks must be of one call. */
+export function* mergePartials(
+  partials: readonly Segment[],
   grouping: Grouping,
   execution: Execution,
   scope: Scope,
 ): Work<Segment> {
-  const segments = results.filter(({ rows }) => rows > 0);
-  return merge({ segments, merged: segments.length <= 1 }, grouping, execution, scope);
+  const types = typesOfGrouping(grouping);
+  if (partials.filter(({ rows }) => rows > 0).length <= 1)
+    return yield* concatSegments(types, partials, execution, scope);
+  const working = scope.child();
+  const { rows, columns } = yield* concatSegments(types, partials, execution, working);
+  const joined = { rows, columns: columns.map(withNaNsKept) };
+  const merged = yield* foldStored([joined], overPartials(grouping), UNKNOWN, execution, scope);
+  working.release();
+  return merged;
 }
 
 /** Roughly the nanoseconds that hashing takes for a row, and folding a summary. */
 const HASH_COST = 5;
 const SUMMARY_COST = 2;
 const FEW_SLOTS = 4096;
-/** Clearing and merging this many slots, over all seats, takes no longer than sorting a row. */
+/** Clearing and merging this many slots, over all seats, takes no longer than dealing a row. */
 const SLOTS_PER_ROW = 6;
 
 /** The slots that keys may index directly. A minor share of the rows gets fewer, since its groups are merged again. */
@@ -76,14 +97,14 @@ function maxSlots(rows: number, allRows: number, { runtime }: Execution): number
   return Math.max(FEW_SLOTS, Math.floor(rows * perRow));
 }
 
-/** `first` is the place of the first row among all. */
+/** Partial results, each in key order. `first` is the place of the first row among all. */
 function* foldPieces(
   pieces: readonly Piece[],
   grouping: Grouping,
   first: number,
   execution: Execution,
   scope: Scope,
-): Work<Partials> {
+): Work<Segment[]> {
   const { runtime } = execution;
   const groups = groupByLayout(pieces).map((group) => (group.pieces[0].counted ? loosened(group) : group));
   const allRows = rowsIn(groups);
@@ -118,67 +139,48 @@ function* foldPieces(
     places: groups.flatMap((group) => group.pieces.map((piece) => placeOf.get(piece) as number)),
     states: slots.array(Float64Array, groups.length * runtime.seats * STATE_LENGTH + 1).fill(0),
     seats: runtime.seats,
-    fewGroups: mayGiveUp ? runtime.tuning.sortFromGroups : Infinity,
+    fewGroups: mayGiveUp ? runtime.tuning.dealFromGroups : Infinity,
   };
   yield* perform(scan.job(FOLD_ROWS, input, slots, cost));
-  if (hasGivenUp(input)) {
+  if (tooManyGroups(input)) {
+    const outlook = { first, groups: tooManyGroups(input) };
     slots.release();
-    return { segments: [yield* foldCopied(pieces, grouping, first, execution, scope)], merged: true };
+    const stored = overStored(grouping);
+    const again = pieces.map((piece) => ({ ...piece, counted: false }));
+    const segments = yield* collectPieces(again, stored.formulas, execution, scope);
+    return [yield* foldStored(segments, stored, outlook, execution, scope)];
   }
-  const tables = tablesOf(input);
-  const segments = yield* readSlots(tables, execution, scope);
+  const segments = yield* resultsOf(input, execution, scope);
   slots.release();
-  return { segments, merged: segments.length <= 1 && tables.every(({ plan }) => plan.addressing.kind === 'direct') };
+  return segments;
 }
 
-/** For groups too many to hash: copies the keys and arguments of pieces that were scanned before into one layout. */
-function* foldCopied(
-  pieces: readonly Piece[],
-  grouping: Grouping,
-  first: number,
+/** Groups all of some rows at once, which hold the formulas that `overStored` lists. */
+function* foldStored(
+  segments: readonly Segment[],
+  { columns, grouping }: Regrouping,
+  outlook: Outlook,
   execution: Execution,
   scope: Scope,
 ): Work<Segment> {
-  const stored = overStored(grouping);
-  const again = pieces.map((piece) => ({ ...piece, counted: false }));
-  const copies = scope.child();
-  const segments = yield* collectPieces(again, stored.formulas, execution, copies);
-  const types = stored.columns.map(({ type }) => type);
-  const together = yield* concatSegments(types, segments, execution, scope);
-  copies.release();
-  return yield* foldSegment(together, stored, first, execution, scope);
-}
-
-function* merge(partials: Partials, grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
-  const types = typesOfGrouping(grouping);
-  if (partials.merged || partials.segments.length === 0)
-    return yield* concatSegments(types, partials.segments, execution, scope);
+  if (rowsIn(segments) === 0) return yield* concatSegments(typesOfGrouping(grouping), [], execution, scope);
   const working = scope.child();
-  const { rows, columns } = yield* concatSegments(types, partials.segments, execution, working);
-  const joined = { rows, columns: columns.map(withNaNsKept) };
-  const merged = yield* foldSegment(joined, overPartials(grouping), 0, execution, working);
-  scope.hold(ownersOf([merged]));
+  let [group, ...others] = groupByLayout(piecesOf(columns, segments));
+  if (others.length > 0) {
+    const types = columns.map(({ type }) => type);
+    [group] = groupByLayout(piecesOf(columns, [yield* concatSegments(types, segments, execution, working)]));
+  }
+  const slots = grouping.quantiles?.length ? 0 : maxSlots(group.rows, group.rows, execution);
+  const result =
+    lowerGrouping(lowerGroup(group, execution, working), grouping, slots).addressing.kind === 'direct'
+      ? (yield* foldPieces(group.pieces, grouping, outlook.first, execution, working))[0]
+      : yield* foldBuckets(group, grouping, outlook, execution, working);
+  scope.hold(ownersOf([result]));
   working.release();
-  return merged;
+  return result;
 }
 
 /** A partial sum of opposite infinities is NaN, which must spoil the total rather than be skipped as a null. */
 function withNaNsKept(column: Column): Column {
   return column.encoding.form === 'float' ? { ...column, encoding: { ...column.encoding, hasNaN: false } } : column;
-}
-
-/** A row for each group of a segment that has rows, in key order: by direct index, or else by sorting. */
-function* foldSegment(
-  segment: Segment,
-  regrouping: Regrouping,
-  first: number,
-  execution: Execution,
-  scope: Scope,
-): Work<Segment> {
-  const { columns, grouping } = regrouping;
-  const pieces = piecesOf(columns, [segment]);
-  const trial = lowerGroup(groupByLayout(pieces)[0], execution, scope);
-  const { addressing } = lowerGrouping(trial, grouping, maxSlots(segment.rows, segment.rows, execution));
-  if (addressing.kind !== 'direct') return yield* foldSorted(segment, regrouping, first, execution, scope);
-  return (yield* foldPieces(pieces, grouping, first, execution, scope)).segments[0];
 }

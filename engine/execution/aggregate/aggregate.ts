@@ -16,9 +16,8 @@ import { reachesRegistered } from '../materialize.ts';
 import { type Relation, relationOver } from '../relation.ts';
 import { columnsTyped } from '../scan/layouts.ts';
 import { accumulate } from './accumulate.ts';
-import { columnOfFloats } from './floats.ts';
 import { EXACT_SUM, type Measure, type Summary, typesOfSummary } from './grouping.ts';
-import { quantiles } from './quantiles.ts';
+import { columnOfMoments } from './moments.ts';
 
 /**
  * The keys and then the calls, for each group in key order, held by `scope`. Each kind of aggregate is computed in its
@@ -35,7 +34,7 @@ export function* aggregate(
 ): Work<Segment> {
   const overloadOf = (call: Call): AggregateOverload =>
     execution.runtime.registry.overloadOf(call) as AggregateOverload;
-  const onePass = calls.every((call) => !('distinct' in overloadOf(call) || 'quantile' in overloadOf(call)));
+  const onePass = calls.every((call) => !('distinct' in overloadOf(call)));
   const formulas = onePass ? [] : [...keys, ...calls.flatMap((call) => varyingArguments(call, execution))];
   if (!onePass && reachesRegistered(input, formulas, execution)) {
     const columns = columnsTyped(formulas.map(({ type }) => type));
@@ -57,13 +56,19 @@ export function* aggregate(
     else summaries.set(call, { kind: 'pick' in overload ? overload.pick : 'moments', args: call.args });
   }
 
+  const ranked = fractions.size > 0 ? byArgument([...fractions.keys()]) : [];
+  const quantiles = ranked.map((alike) => ({
+    argument: alike[0].args[0],
+    fractions: alike.map((call) => fractions.get(call) as number),
+  }));
+
   // The first pass gives the keys, and counts in the query's stats.
   const gather = kept ? accumulateKept : accumulate;
-  const grouping = { keys, measures: [...measures.values()], summaries: [...summaries.values()] };
-  const leader = measures.size + summaries.size === 0 ? distinct.shift() : undefined;
+  const grouping = { keys, measures: [...measures.values()], summaries: [...summaries.values()], quantiles };
+  const leader = distinct.length === calls.length ? distinct.shift() : undefined;
   const { rows, columns } = yield* leader
     ? countDistinct(input, keys, leader.args[0], gather, execution, scope)
-    : (summaries.size > 0 ? accumulate : gather)(input, grouping, execution, scope);
+    : (summaries.size + fractions.size > 0 ? accumulate : gather)(input, grouping, execution, scope);
   const left = columns.slice(keys.length);
   const results = new Map<Call, Column>(leader && [[leader, left[0]]]);
   if (rows === 0) {
@@ -79,16 +84,12 @@ export function* aggregate(
   for (const [call, summary] of summaries) {
     const own = { rows, columns: left.splice(0, typesOfSummary(summary).length) };
     if (summary.kind !== 'moments') results.set(call, own.columns[0]);
-    else results.set(call, yield* columnOfFloats(scope.array(Float64Array, rows), scope, { call, moments: own }));
+    else results.set(call, yield* columnOfMoments(call, own, scope));
   }
+  for (const call of ranked.flat()) results.set(call, left.shift() as Column);
   const again = input.map((branch) => ({ ...branch, counted: false }));
   for (const call of distinct)
     results.set(call, (yield* countDistinct(again, keys, call.args[0], gather, execution, scope)).columns[keys.length]);
-  for (const alike of fractions.size > 0 ? byArgument([...fractions.keys()]) : []) {
-    const wanted = alike.map((call) => fractions.get(call) as number);
-    const floats = yield* quantiles(again, keys, alike[0].args[0], wanted, execution, scope);
-    for (const [n, call] of alike.entries()) results.set(call, yield* columnOfFloats(floats[n], scope));
-  }
   return { rows, columns: [...columns.slice(0, keys.length), ...calls.map((call) => results.get(call) as Column)] };
 }
 

@@ -1,11 +1,16 @@
 import type { Address } from '../../columns/arena.ts';
-import { STRIDE_ROWS, times } from '../../kernels/wat.ts';
-import type { Task, TaskContext } from '../../scheduling/task.ts';
+import type { Segment } from '../../columns/column.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { times } from '../../kernels/wat.ts';
+import type { Execution } from '../../scheduling/execution.ts';
+import { performEach, type Task, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { type Block, blocksOf, type Scan } from '../scan/scan.ts';
-import { WordTable } from '../word-table.ts';
-import { clearSlots, foldSummaries, slotBytes } from './cells.ts';
-import { type Direct, type Hashed, SLOTS, type SlotPlan } from './plan.ts';
-import type { SlotTable } from './read-slots.ts';
+import { clearSlots, copyBytesOf } from './cells.ts';
+import { summarizer } from './fold-summaries.ts';
+import { HashedSlots, WRITE_HASHED } from './hashed-slots.ts';
+import { type Direct, SLOTS, type SlotPlan } from './plan.ts';
+import { readSlots, type SlotTable } from './read-slots.ts';
+import { segmentsOf } from './results.ts';
 
 export interface FoldInput {
   readonly scan: Scan;
@@ -16,101 +21,103 @@ export interface FoldInput {
   /** By program and then seat, `STATE_LENGTH` numbers that start as 0; and then one that is set if hashing gave up. */
   readonly states: Float64Array;
   readonly seats: number;
-  /** Hashing goes on at least until it has this many groups. */
+  /** Twice this many groups fit the cache. From so many on, hashing looks ahead, and gives up if it expects more. */
   readonly fewGroups: number;
 }
 
 // A seat's state lasts from one run to the next: its slots, and if they are hashed, their table and how it has grown.
-const [ADDRESS, CAPACITY, ENTRIES, BITS, KEYS, ROWS, SELECTED, FIRST_RATE] = times(8, Number);
-export const STATE_LENGTH = 8;
-
-/** With more groups than this for each selected row, sorting the rows beats hashing them and sorting the groups. */
-const MAX_HASHED_SHARE = 1 / 12;
+const [ADDRESS, GROUPS, ROWS, FIRST_RATE] = [0, 1, 5, 6];
+export const STATE_LENGTH = 7;
 
 /** Folds blocks into the slots of the seats that take them. */
 export const FOLD_ROWS: Task<FoldInput, void> = {
   name: 'foldRows',
   run(input, context) {
-    const { scan, programs, places, states, seats } = input;
-    for (const block of blocksOf(scan, context)) {
-      if (hasGivenUp(input)) continue;
-      const { plan } = programs[block.program];
-      const state = states.subarray((block.program * seats + context.seat) * STATE_LENGTH);
-      if (plan.addressing.kind === 'hashed') {
-        if (!foldHashed(input, state, block, context)) states[states.length - 1] = 1;
-      } else {
-        state[ADDRESS] ||= newSlots(plan, plan.addressing as Direct, context);
-        block.runner.ports[SLOTS] = state[ADDRESS];
-        block.runner.run(block);
-      }
-      foldSummaries(plan, block.runner, block.rows, places[block.piece] + block.start, context.scratch);
+    let current: { program: number; fold: (block: Block) => void } | undefined;
+    for (const block of blocksOf(input.scan, context)) {
+      if (tooManyGroups(input)) continue;
+      if (current?.program !== block.program)
+        current = { program: block.program, fold: folderOf(input, block, context) };
+      current.fold(block);
     }
   },
 };
 
-export function hasGivenUp({ states }: Pick<FoldInput, 'states'>): boolean {
-  return states[states.length - 1] !== 0;
+/** Folds the blocks of one block's program. */
+function folderOf(input: FoldInput, { program, runner }: Block, context: TaskContext): (block: Block) => void {
+  const { programs, places, states, seats } = input;
+  const { plan } = programs[program];
+  const state = states.subarray((program * seats + context.seat) * STATE_LENGTH);
+  const summarize = summarizer(plan, runner, context.scratch);
+  if (plan.addressing.kind === 'direct') {
+    state[ADDRESS] ||= newSlots(plan, plan.addressing, context);
+    runner.ports[SLOTS] = state[ADDRESS];
+    return (block) => {
+      runner.run(block);
+      summarize(block.rows, places[block.piece] + block.start);
+    };
+  }
+  const slots = new HashedSlots(plan, context, context.scope);
+  slots.state = state.subarray(0, ROWS);
+  return (block) => {
+    const selected = slots.fold(runner, block);
+    summarize(block.rows, places[block.piece] + block.start);
+    const rate = selected && (slots.groups - state[GROUPS]) / selected;
+    state.set(slots.state);
+    state[ROWS] += block.rows;
+    state[FIRST_RATE] ||= rate;
+    const done = state[ROWS] / programs[program].rows;
+    if (slots.groups < input.fewGroups || done * seats > 1 / 2) return;
+    // New keys come more rarely in proportion to the share of all keys that is known.
+    const expected = slots.groups / Math.max(done, 1 - rate / state[FIRST_RATE]);
+    if (expected > 2 * input.fewGroups) states[states.length - 1] = expected;
+  };
 }
 
-/** The seats' direct slots are copies of one table, and their hashed ones a table each. */
-export function tablesOf({ programs, states, seats }: Omit<FoldInput, 'scan'>): SlotTable[] {
-  return programs.flatMap(({ plan }, program): SlotTable[] => {
+/** If hashing gave up, the count of groups that it expected; and else 0. */
+export function tooManyGroups({ states }: Pick<FoldInput, 'states'>): number {
+  return states[states.length - 1];
+}
+
+/** Roughly the nanoseconds that sorting and writing a hashed group take. */
+const GROUP_COST = 30;
+
+/** Partial results, each in key order. The seats' direct slots are merged, and their hashed ones are not. */
+export function* resultsOf(
+  { programs, states, seats }: Omit<FoldInput, 'scan'>,
+  execution: Execution,
+  scope: Scope,
+): Work<Segment[]> {
+  const tables: SlotTable[] = [];
+  const hashed: { plan: SlotPlan; state: number[] }[] = [];
+  for (const [program, { plan }] of programs.entries()) {
     const own = times(seats, (seat) => states.subarray((program * seats + seat) * STATE_LENGTH));
     const used = own.filter((state) => state[ADDRESS] !== 0);
-    if (plan.addressing.kind !== 'direct')
-      return used.map((state) => ({ plan, copies: [state[ADDRESS]], slots: state[KEYS] + 1 }));
-    const { slots, copies } = plan.addressing;
-    const bytes = slots * slotBytes(plan.cells);
-    const all = used.flatMap((state) => times(copies, (copy) => state[ADDRESS] + copy * bytes));
-    return all.length > 0 ? [{ plan, copies: all, slots }] : [];
-  });
+    if (plan.addressing.kind === 'hashed') {
+      for (const state of used) if (state[GROUPS] > 0) hashed.push({ plan, state: [...state.subarray(0, ROWS)] });
+    } else if (used.length > 0) {
+      const { slots, copies } = plan.addressing;
+      const all = used.flatMap((state) =>
+        times(copies, (copy) => state[ADDRESS] + copy * copyBytesOf(plan.cells, slots)),
+      );
+      tables.push({ plan, copies: all, slots });
+    }
+  }
+  const cost = hashed.reduce((sum, { state }) => sum + state[GROUPS] * GROUP_COST, 0);
+  const drafts = [
+    ...(yield* readSlots(tables, execution, scope)),
+    ...(yield* performEach(WRITE_HASHED, hashed, { cost, scope })),
+  ];
+  return yield* segmentsOf(
+    drafts.filter(({ rows }) => rows > 0),
+    scope,
+  );
 }
 
-function newSlots({ cells }: SlotPlan, { slots, copies }: Direct, { arena, scope }: TaskContext): Address {
-  const address = scope.allocate(slots * copies * slotBytes(cells));
-  clearSlots(arena, cells, address, slots * copies);
+function newSlots({ cells }: SlotPlan, { slots, copies, isPacked }: Direct, { arena, scope }: TaskContext): Address {
+  // A packed front takes half the room of its slots, and starts as they do.
+  const count = isPacked ? Math.ceil(1.5 * slots) : slots * copies;
+  const address = scope.allocate(copyBytesOf(cells, count));
+  clearSlots(arena, cells, address, count);
   return address;
-}
-
-/** Gives out slots as keys appear, and answers whether that is worth going on with. */
-function foldHashed(input: FoldInput, state: Float64Array, block: Block, context: TaskContext): boolean {
-  const { plan, rows: allRows } = input.programs[block.program];
-  const { words, slots } = plan.addressing as Hashed;
-  const { runner, rows } = block;
-  const known = state[KEYS];
-  let selected = 0;
-  runner.run(block, () => {
-    const table = new WordTable(context, context.scope);
-    table.entries = { address: state[ENTRIES], bits: state[BITS], keys: known };
-    // The rest of the last stride is not selected, so it keeps slot 0.
-    const numbers = runner.array(Int32Array, slots).subarray(0, Math.ceil(rows / STRIDE_ROWS) * STRIDE_ROWS);
-    selected = table.add(
-      words.map((word) => runner.array(Int32Array, word)),
-      numbers,
-    );
-    ({ address: state[ENTRIES], bits: state[BITS], keys: state[KEYS] } = table.entries);
-    reserveSlots(plan, state, context);
-    runner.ports[SLOTS] = state[ADDRESS];
-  });
-  state[ROWS] += rows;
-  state[SELECTED] += selected;
-  if (selected === 0) return true;
-  const rate = (state[KEYS] - known) / selected;
-  state[FIRST_RATE] ||= rate;
-  const done = state[ROWS] / allRows;
-  if (state[KEYS] < input.fewGroups || done * input.seats > 1 / 3) return true;
-  // New keys come more rarely in proportion to the share of all keys that is known.
-  const expected = state[KEYS] / Math.max(done, 1 - rate / state[FIRST_RATE]);
-  return expected <= (state[SELECTED] / done) * MAX_HASHED_SHARE;
-}
-
-function reserveSlots({ cells }: SlotPlan, state: Float64Array, { arena, scope }: TaskContext): void {
-  const slots = state[KEYS] + 1;
-  if (slots <= state[CAPACITY]) return;
-  const grown = scope.array(Float64Array, 2 * slots * cells.length);
-  const kept = arena.view(Float64Array, state[ADDRESS], state[CAPACITY] * cells.length);
-  grown.set(kept);
-  clearSlots(arena, cells, grown.byteOffset + kept.byteLength, 2 * slots - state[CAPACITY]);
-  if (state[ADDRESS]) scope.free(state[ADDRESS]);
-  [state[ADDRESS], state[CAPACITY]] = [grown.byteOffset, 2 * slots];
 }

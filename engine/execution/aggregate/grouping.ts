@@ -1,5 +1,5 @@
 import type { Accumulator } from '../../functions/definition.ts';
-import { momentCells } from '../../kernels/summaries.ts';
+import { momentCells } from '../../kernels/moments.ts';
 import { ExprKeys } from '../../lowering/expr-keys.ts';
 import type { ColumnRef, Expr } from '../../plan/expression.ts';
 import { type DataType, decimal, FLOAT64, INT64 } from '../../types/data-type.ts';
@@ -10,6 +10,8 @@ export interface Grouping {
   readonly keys: readonly Expr[];
   readonly measures: readonly Measure[];
   readonly summaries?: readonly Summary[];
+  /** Their columns come last. They cannot be merged, so all rows are grouped at once. */
+  readonly quantiles?: readonly Quantiles[];
 }
 
 export interface Measure {
@@ -29,6 +31,11 @@ export interface Summary {
   readonly merges?: boolean;
 }
 
+export interface Quantiles {
+  readonly argument: Expr;
+  readonly fractions: readonly number[];
+}
+
 /** Holds any sum of exact numbers, since a sum may pass its type's range on the way and come back. */
 export const EXACT_SUM = decimal(76, 0);
 
@@ -44,18 +51,24 @@ export function typesOfSummary({ kind, args, merges }: Summary): DataType[] {
   return kind === 'moments' ? Array(momentCells(args.length)).fill(FLOAT64) : [types[0], types[1] ?? INT64, INT64];
 }
 
-export function typesOfGrouping({ keys, measures, summaries = [] }: Grouping): DataType[] {
-  return [...keys.map(({ type }) => type), ...measures.map(typeOfMeasure), ...summaries.flatMap(typesOfSummary)];
+export function typesOfGrouping({ keys, measures, summaries = [], quantiles = [] }: Grouping): DataType[] {
+  return [
+    ...keys.map(({ type }) => type),
+    ...measures.map(typeOfMeasure),
+    ...summaries.flatMap(typesOfSummary),
+    ...quantiles.flatMap(({ fractions }) => fractions.map(() => FLOAT64)),
+  ];
 }
 
-export function formulasOf({ keys, measures, summaries = [] }: Grouping): Expr[] {
+export function formulasOf({ keys, measures, summaries = [], quantiles = [] }: Grouping): Expr[] {
   const formulas = [...keys];
   for (const { argument } of measures) if (argument) formulas.push(argument);
   for (const { args } of summaries) formulas.push(...args);
+  for (const { argument } of quantiles) formulas.push(argument);
   return formulas;
 }
 
-/** With `formulasOf`, all that tells one grouping from another. */
+/** With `formulasOf`, all that tells one grouping without quantiles from another. */
 export function outlineOf({ keys, measures, summaries = [] }: Grouping): string {
   const folds = measures.map(({ accumulator, argument }) => `${accumulator}(${argument ? 1 : 0})`);
   return `by ${keys.length}: ${folds} ${summaries.map(({ kind, args }) => `${kind}(${args.length})`)}`;
@@ -82,6 +95,7 @@ export function overStored(grouping: Grouping): Regrouping & { formulas: Expr[] 
       keys: keys.map(stored),
       measures: measures.map(({ accumulator, argument }) => ({ accumulator, argument: argument && stored(argument) })),
       summaries: summaries.map((summary) => ({ ...summary, args: summary.args.map(stored) })),
+      quantiles: grouping.quantiles?.map(({ argument, fractions }) => ({ argument: stored(argument), fractions })),
     },
   };
 }

@@ -19,6 +19,7 @@ import { type Cell, DIGIT_BITS, type Output } from './plan.ts';
 export interface Folded extends Cell {
   readonly node: Node;
   readonly hasHeadroom: boolean;
+  countsRows?: true;
 }
 
 /** The values that are folded into cells, each once. */
@@ -49,7 +50,7 @@ export class Folds {
 
   count(masks: Masks): number {
     const cell = this.add('sum', bitOf(this.#graph, []).node, masks);
-    if (masks.length === 0) this.witness = cell;
+    if (masks.length === 0) [this.witness, this.list[cell].countsRows] = [cell, true];
     return cell;
   }
 

@@ -7,10 +7,13 @@ import type { CellLane } from '../../kernels/slots.ts';
 
 /** A group's state is a slot of consecutive cells. Slot 0 takes the rows that are left out, so kernels need no branch. */
 export interface SlotPlan {
-  /** Those that kernels fold, and then those of the summaries. */
+  /** Those that kernels fold, then those of the summaries, and those of the quantiles. */
   readonly cells: readonly Cell[];
+  /** A cell that every row changes. Direct slots have one, unless they have no cells and are only bits. */
+  readonly witness: number | undefined;
   readonly summaries: readonly SummaryPlan[];
-  readonly addressing: Direct | Hashed | Sorted;
+  readonly quantiles: readonly QuantilePlan[];
+  readonly addressing: Direct | Hashed;
   /** For each column of the result. More than one are the digits of a sum, each of `DIGIT_BITS`, the lowest first. */
   readonly outputs: readonly (readonly Output[])[];
 }
@@ -25,10 +28,17 @@ export interface Cell {
 export interface SummaryPlan {
   readonly firstCell: number;
   readonly arrays: readonly Operand[];
-  readonly routine: { readonly merges: boolean } & (
+  readonly routine: { readonly takes: 'rows' | 'oneGroup' | 'summaries' } & (
     | { readonly kind: 'moments'; readonly variables: 1 | 2 }
     | { readonly kind: 'pick'; readonly fold: 'min' | 'max'; readonly by: CellLane | 'place' }
   );
+}
+
+/** The program stores each row's slot and its float. Each fraction has two cells: the result, and whether there is one. */
+export interface QuantilePlan {
+  readonly firstCell: number;
+  readonly arrays: readonly Operand[];
+  readonly fractions: readonly number[];
 }
 
 /** The keys' one word is a slot's number, less one. So slots are in key order. */
@@ -36,20 +46,14 @@ export interface Direct {
   readonly kind: 'direct';
   readonly slots: number;
   readonly copies: number;
-  /** A cell that every row changes. */
-  readonly witness: number;
+  /** A packed word for each slot follows them. */
+  readonly isPacked?: boolean;
 }
 
 /** The program stores the keys' words, and in `slots` a mask of the selected rows. It pauses for those to get a slot. */
 export interface Hashed {
   readonly kind: 'hashed';
   readonly words: readonly Operand[];
-  readonly slots: Operand;
-}
-
-/** The program reads the rows that the port `ORDER` lists, and finds their slots in `slots`. */
-export interface Sorted {
-  readonly kind: 'sorted';
   readonly slots: Operand;
 }
 
@@ -69,9 +73,10 @@ export interface FromCell {
   readonly present?: number;
 }
 
-/** A digit of the key word. Null is the greatest. */
+/** A digit of one of the keys' words. Null is the greatest. */
 export interface FromDigit {
   readonly kind: 'digit';
+  readonly word: number;
   readonly weight: number;
   readonly size: number;
   readonly low: bigint;
@@ -80,6 +85,5 @@ export interface FromDigit {
 
 export const DIGIT_BITS = 32;
 
-/** Ports: the slots' address, and that of the rows to read in a sorted fold. */
+/** The port of the slots' address. */
 export const SLOTS = 0;
-export const ORDER = 1;

@@ -1,16 +1,16 @@
 import type { Address } from '../../columns/arena.ts';
-import { rowsIn, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { identityOf } from '../../kernels/folds.ts';
 import { CELL_BYTES } from '../../kernels/sink.ts';
-import { listAll, listOccupied } from '../../kernels/slots.ts';
+import { listBits, listOccupied, mergeBits, mergeCells, unpackSlots } from '../../kernels/slots.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type TaskContext, type Work } from '../../scheduling/task.ts';
-import { mergeSlots, slotBytes } from './cells.ts';
-import type { SlotPlan } from './plan.ts';
-import { type Draft, draftOf, segmentOf, writeRows } from './results.ts';
+import { slotBytes } from './cells.ts';
+import { mergeSummaries } from './fold-summaries.ts';
+import type { Direct, SlotPlan } from './plan.ts';
+import { type Draft, draftOf, writeRows } from './results.ts';
 
-/** Slots that were folded. Each copy has the same group at the same place. */
+/** Direct slots that were folded. Each copy has the same group at the same place. */
 export interface SlotTable {
   readonly plan: SlotPlan;
   readonly copies: readonly Address[];
@@ -20,7 +20,7 @@ export interface SlotTable {
 /** Threads take this many slots at a time, which stay in their caches while every column is written. */
 const CHUNK_SLOTS = 8192;
 /** Roughly the nanoseconds that merging or writing takes for a cell. */
-const CELL_COST = 1;
+const CELL_COST = 1.5;
 
 interface Chunked {
   readonly tables: readonly SlotTable[];
@@ -44,21 +44,39 @@ function* chunksOf({ tables, firstChunks }: Chunked, { units, scratch }: TaskCon
   const list = scratch.array(Int32Array, Math.min(most, CHUNK_SLOTS)).byteOffset;
   for (const unit of units()) {
     const table = firstChunks.findLastIndex((chunk) => chunk <= unit);
-    const first = 1 + (unit - firstChunks[table]) * CHUNK_SLOTS;
-    yield { unit, table, first, end: Math.min(tables[table].slots, first + CHUNK_SLOTS), list };
+    const first = (unit - firstChunks[table]) * CHUNK_SLOTS;
+    yield { unit, table, first: Math.max(1, first), end: Math.min(tables[table].slots, first + CHUNK_SLOTS), list };
   }
 }
 
 /** Lists a chunk's slots that got any row, and counts them. */
 function listGroups({ plan, copies }: SlotTable, { first, end, list }: Chunk, { arena }: TaskContext): number {
-  const { cells, addressing } = plan;
-  if (addressing.kind !== 'direct') {
-    listAll(arena)({ first, end, list });
-    return end - first;
+  const { cells, witness } = plan;
+  if (witness === undefined) return listBits(arena)({ bits: copies[0], first, end, list });
+  const empty = BigInt(identityOf(cells[witness].fold, 'i64'));
+  return listOccupied(arena)({
+    cells: copies[0] + witness * CELL_BYTES,
+    stride: slotBytes(cells),
+    first,
+    end,
+    empty,
+    list,
+  });
+}
+
+function mergeCopies({ plan, copies, slots }: SlotTable, { first, end }: Chunk, { arena, scratch }: TaskContext): void {
+  const bytes = slotBytes(plan.cells);
+  if ((plan.addressing as Direct).isPacked)
+    for (const copy of copies) unpackSlots(arena)({ slots: copy, front: copy + slots * bytes, first, end });
+  const [into, ...others] = copies.map((copy) => copy + (bytes > 0 ? first * bytes : Math.floor(first / 8)));
+  for (const from of others) {
+    for (const [cell, { fold, lane }] of plan.cells.slice(0, plan.summaries[0]?.firstCell).entries()) {
+      const offset = cell * CELL_BYTES;
+      mergeCells(arena, fold, lane)({ into: into + offset, from: from + offset, stride: bytes, slots: end - first });
+    }
+    if (plan.summaries.length > 0) scratch.briefly((own) => mergeSummaries(plan, into, from, end - first, own));
+    if (bytes === 0) mergeBits(arena)({ into, from, bytes: Math.ceil(end / 8) - Math.floor(first / 8) });
   }
-  const witnesses = copies[0] + addressing.witness * CELL_BYTES;
-  const empty = BigInt(identityOf(cells[addressing.witness].fold, 'i64'));
-  return listOccupied(arena)({ cells: witnesses, stride: slotBytes(cells), first, end, empty, list });
 }
 
 /** Merges each table's copies into its first, and counts the groups. */
@@ -67,8 +85,7 @@ export const MERGE_SLOTS: Task<Chunked, void> = {
   run(input, context) {
     for (const chunk of chunksOf(input, context)) {
       const table = input.tables[chunk.table];
-      const [into, ...others] = table.copies.map((copy) => copy + chunk.first * slotBytes(table.plan.cells));
-      for (const from of others) mergeSlots(table.plan, into, from, chunk.end - chunk.first, context.scratch);
+      mergeCopies(table, chunk, context);
       input.tallies[chunk.unit] = listGroups(table, chunk, context);
     }
   },
@@ -85,17 +102,17 @@ export const WRITE_SLOTS: Task<Chunked & { drafts: readonly Draft[] }, void> = {
   },
 };
 
-/** For each table with any groups, a row for each, in the order of their slots. */
-export function* readSlots(tables: readonly SlotTable[], execution: Execution, scope: Scope): Work<Segment[]> {
+/** For each table, a row for each group, in key order. */
+export function* readSlots(tables: readonly SlotTable[], execution: Execution, scope: Scope): Work<Draft[]> {
   const { seats } = execution.runtime;
   const firstChunks = [0];
-  let [merging, writing] = [0, 0];
+  let merging = 0;
   for (const [n, { plan, copies, slots }] of tables.entries()) {
-    firstChunks.push(firstChunks[n] + Math.ceil((slots - 1) / CHUNK_SLOTS));
+    firstChunks.push(firstChunks[n] + Math.ceil(slots / CHUNK_SLOTS));
     merging += slots * plan.cells.length * (copies.length - 1) + slots;
-    writing += slots * plan.outputs.length;
   }
   const units = firstChunks[tables.length];
+  if (units === 0) return [];
   const chunked = { tables, firstChunks, tallies: scope.array(Int32Array, units) };
   yield* perform({ task: MERGE_SLOTS, input: chunked, units, cost: merging * CELL_COST, scope });
 
@@ -108,9 +125,10 @@ export function* readSlots(tables: readonly SlotTable[], execution: Execution, s
     }
     return draftOf(plan, rows, seats, scope);
   });
-  if (rowsIn(drafts) === 0) return [];
-  yield* perform({ task: WRITE_SLOTS, input: { drafts, ...chunked }, units, cost: writing * CELL_COST, scope });
-  const segments: Segment[] = [];
-  for (const draft of drafts) if (draft.rows > 0) segments.push(yield* segmentOf(draft, seats, scope));
-  return segments;
+  const cost = drafts.reduce(
+    (sum, { plan, rows }, n) => sum + tables[n].slots + rows * plan.outputs.length * CELL_COST,
+    0,
+  );
+  yield* perform({ task: WRITE_SLOTS, input: { drafts, ...chunked }, units, cost, scope });
+  return drafts;
 }

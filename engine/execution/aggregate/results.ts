@@ -1,6 +1,6 @@
 import type { Address, Arena } from '../../columns/arena.ts';
 import { columnFromValues } from '../../columns/build.ts';
-import { type Column, columnOf, type Encoding, type Segment, validityOf } from '../../columns/column.ts';
+import { type Column, columnOf, type Encoding, rowsIn, type Segment, validityOf } from '../../columns/column.ts';
 import { fitsInt64, LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { CELL_BYTES } from '../../kernels/sink.ts';
@@ -17,6 +17,7 @@ import { type Cell, DIGIT_BITS, type Output, type SlotPlan } from './plan.ts';
 export interface Draft {
   readonly plan: SlotPlan;
   readonly rows: number;
+  readonly seats: number;
   /** As the plan's outputs. */
   readonly targets: readonly (readonly Target[])[];
 }
@@ -36,19 +37,23 @@ export function draftOf(plan: SlotPlan, rows: number, seats: number, scope: Scop
     const survey = (['min', 'max', 'sum'] as const).map((fold): Cell => ({ fold, lane }));
     const surveys = scope.allocate(seats * slotBytes(survey));
     clearSlots(scope.arena, survey, surveys, seats);
+    // Keys ascend, so finding their bounds would cost a wrong prediction for each.
+    if (source.kind === 'digit' && encoding.form === 'whole')
+      for (let seat = 0; seat < seats; seat++)
+        scope.arena.view(BigInt64Array, surveys + seat * slotBytes(survey), 2).set([encoding.low, encoding.high]);
     const nullable = source.kind === 'digit' ? source.nullable : source.present !== undefined;
     const data = scope.allocate(rows * LANE_BYTES[encoding.lane]);
     return { data, validity: nullable ? scope.allocate(rows) : 0, surveys };
   };
-  return { plan, rows, targets: plan.outputs.map((outputs) => outputs.map(targetOf)) };
+  return { plan, rows, seats, targets: plan.outputs.map((outputs) => outputs.map(targetOf)) };
 }
 
-/** Writes a row for each of the listed slots, from `firstRow` on. */
+/** Writes a row for each of the listed slots, from `firstRow` on. Hashed slots have their keys in `words`. */
 export function writeRows(
   { plan, targets }: Draft,
-  { address, list, rows }: { address: Address; list: Address; rows: number },
+  { address, list, rows, words }: { address: Address; list: Address; rows: number; words?: readonly Address[] },
   firstRow: number,
-  { arena, seat }: TaskContext,
+  { arena, seat }: Pick<TaskContext, 'arena' | 'seat'>,
 ): void {
   const places = targets.flat();
   for (const [n, { encoding, scale = 0, source }] of plan.outputs.flat().entries()) {
@@ -67,8 +72,9 @@ export function writeRows(
       write({ cells, present, stride: slotBytes(plan.cells), ...column });
     } else {
       const [weight, size] = [source.weight, source.size].map(reciprocalOf);
-      const write = writeDigits(arena, encoding.lane, validity !== 0);
+      const write = writeDigits(arena, encoding.lane, validity !== 0, plan.addressing.kind);
       write({
+        words: words?.[source.word] ?? 0,
         low: source.low,
         size: BigInt(source.size),
         weightFactor: weight.factor,
@@ -81,18 +87,23 @@ export function writeRows(
   }
 }
 
-/** Roughly the nanoseconds that adding a digit to a bigint takes. */
-const DIGIT_COST = 100;
+/** Roughly the nanoseconds that adding a sum's digits takes. */
+const DIGIT_COST = 200;
 
-/** The result, once its rows are written. It does not hold the dictionaries that it shares. */
-export function* segmentOf({ plan, rows, targets }: Draft, seats: number, scope: Scope): Work<Segment> {
-  const parts = plan.outputs.map((outputs, n) =>
-    outputs.map((output, digit) => surveyed(scope.arena, output, targets[n][digit], seats)),
+/** The results, once their rows are written. They do not hold the dictionaries that they share. */
+export function* segmentsOf(drafts: readonly Draft[], scope: Scope): Work<Segment[]> {
+  const parts = drafts.map(({ plan, rows, seats, targets }) =>
+    plan.outputs.map((outputs, n) => ({
+      rows,
+      columns: outputs.map((output, digit) => surveyed(scope.arena, output, targets[n][digit], seats)),
+    })),
   );
-  const wide = parts.filter((digits) => digits.length > 1);
-  const items = wide.map((columns) => ({ rows, columns }));
-  const sums = yield* performEach(ADD_DIGITS, items, { cost: rows * wide.flat().length * DIGIT_COST, scope });
-  return { rows, columns: parts.map((digits) => sums[wide.indexOf(digits)] ?? digits[0]) };
+  const wide = parts.flat().filter(({ columns }) => columns.length > 1);
+  const sums = yield* performEach(ADD_DIGITS, wide, { cost: rowsIn(wide) * DIGIT_COST, scope });
+  return parts.map((own, n) => ({
+    rows: drafts[n].rows,
+    columns: own.map(({ columns }) => (columns.length > 1 ? (sums.shift() as Column) : columns[0])),
+  }));
 }
 
 function surveyed(arena: Arena, { encoding, dictionary }: Output, target: Target, seats: number): Column {

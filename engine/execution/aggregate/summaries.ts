@@ -1,61 +1,70 @@
 import { INT64_MAX } from '../../columns/lane.ts';
 import { both, type Masks, type Node } from '../../kernels/graph.ts';
-import { momentCells } from '../../kernels/summaries.ts';
+import { momentCells } from '../../kernels/moments.ts';
 import { times } from '../../kernels/wat.ts';
 import type { Real } from '../../lowering/lowered.ts';
 import type { PipelineLowering } from '../../lowering/pipeline.ts';
-import type { Summary } from './grouping.ts';
+import type { Quantiles, Summary } from './grouping.ts';
 import { FLOATS, keptValue, wholesUpTo } from './measures.ts';
 import type { Cell, Output, SummaryPlan } from './plan.ts';
 
-/** A summary whose cells are counted from 0, and whose inputs have 64-bit lanes. */
-export interface LoweredSummary {
-  readonly routine: SummaryPlan['routine'];
+/** Cells that a routine fills from what the program stores. They are counted from 0. */
+export interface OwnCells {
+  /** In 64-bit lanes. */
   readonly inputs: readonly Node[];
   readonly valid: Masks;
   readonly cells: readonly Cell[];
-  /** The cell that is 0 until it has a row. */
-  readonly witness: number;
-  /** One for each cell. */
-  readonly outputs: readonly (Omit<Output, 'source'> & { readonly nullable?: boolean })[];
+  /** A cell that every row changes, if there is one. */
+  readonly witness?: number;
+  readonly outputs: readonly Output[];
 }
 
-export function lowerSummary(lowering: PipelineLowering, summary: Summary): LoweredSummary {
-  return summary.kind === 'moments' ? lowerMoments(lowering, summary) : lowerPick(lowering, summary, summary.kind);
-}
+export interface LoweredSummary extends OwnCells, Pick<SummaryPlan, 'routine'> {}
 
-function lowerMoments({ formulas }: PipelineLowering, { args, merges = false }: Summary): LoweredSummary {
-  const values = args.map((arg) => formulas.real(arg));
-  const variables = args.length === (merges ? momentCells(1) : 1) ? 1 : 2;
-  return {
-    routine: { kind: 'moments', variables, merges },
-    inputs: values.map(({ node }) => node),
-    valid: values.map(({ valid }) => valid).reduce(both),
-    cells: times(momentCells(variables), () => ({ fold: 'sum', lane: 'f64' })),
-    witness: 0,
-    outputs: times(momentCells(variables), () => ({ encoding: FLOATS })),
-  };
-}
+const [FLOAT, INTEGER] = (['f64', 'i64'] as const).map((lane): Cell => ({ fold: 'sum', lane }));
 
-function lowerPick(lowering: PipelineLowering, { args, merges = false }: Summary, fold: 'min' | 'max'): LoweredSummary {
-  const { graph } = lowering.builder;
+export function lowerSummary(lowering: PipelineLowering, summary: Summary, isOneGroup: boolean): LoweredSummary {
+  const { kind, args, merges } = summary;
+  const takes = merges ? 'summaries' : isOneGroup ? 'oneGroup' : 'rows';
+  const valid = args.map((arg) => lowering.result(arg).valid).reduce(both);
+  // A partial result may be empty.
+  const isWitness = valid.length === 0 && !merges;
+  if (kind === 'moments') {
+    const variables = args.length === (merges ? momentCells(1) : 1) ? 1 : 2;
+    return {
+      routine: { kind, variables, takes },
+      inputs: args.map((arg) => lowering.formulas.real(arg).node),
+      valid,
+      cells: times(momentCells(variables), () => FLOAT),
+      witness: isWitness ? 0 : undefined,
+      outputs: times(momentCells(variables), (cell) => ({ encoding: FLOATS, source: { kind: 'cell', cell } })),
+    };
+  }
+
   const values = args.map((arg) => keptValue(lowering, arg));
   // A float is given back as it came, so it keeps the sign of a zero.
   const inputs = values.map(([, { whole }], n) =>
-    whole ? graph.resize(whole.node, 'i64') : (lowering.result(args[n]) as Real).node,
+    whole ? lowering.builder.graph.resize(whole.node, 'i64') : (lowering.result(args[n]) as Real).node,
   );
-  const [value, rank] = [0, 1].map((n): Cell['lane'] => (inputs[n]?.lane === 'f64' ? 'f64' : 'i64'));
+  const [value, { lane }] = [0, 1].map((n) => (inputs[n]?.lane === 'f64' ? FLOAT : INTEGER));
   const counted = { encoding: wholesUpTo(INT64_MAX) };
+  const stored = [values[0][0], values[1]?.[0] ?? counted, counted];
   return {
-    routine: { kind: 'pick', fold, by: args.length > 1 ? rank : 'place', merges },
+    routine: { kind: 'pick', fold: kind, by: args.length > 1 ? lane : 'place', takes },
     inputs,
-    valid: values.map(([, { valid }]) => valid).reduce(both),
-    cells: [
-      { fold: 'sum', lane: value },
-      { fold, lane: rank },
-      { fold: 'sum', lane: 'i64' },
-    ],
-    witness: 2,
-    outputs: [values[0][0], values[1]?.[0] ?? counted, counted].map((stored) => ({ nullable: true, ...stored })),
+    valid,
+    cells: [value, { fold: kind, lane }, INTEGER],
+    witness: isWitness ? 2 : undefined,
+    outputs: stored.map((own, cell) => ({ source: { kind: 'cell', cell, present: 2 }, ...own })),
+  };
+}
+
+export function lowerQuantiles({ formulas }: PipelineLowering, { argument, fractions }: Quantiles): OwnCells {
+  const { node, valid } = formulas.real(argument);
+  return {
+    inputs: [node],
+    valid,
+    cells: fractions.flatMap(() => [FLOAT, INTEGER]),
+    outputs: fractions.map((_, n) => ({ encoding: FLOATS, source: { kind: 'cell', cell: 2 * n, present: 2 * n + 1 } })),
   };
 }

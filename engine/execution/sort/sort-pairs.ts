@@ -96,7 +96,15 @@ export const SORT_BUCKETS: Task<Sorting, void> = {
   },
 };
 
-function sortBucket(sorting: Sorting, from: number, to: number, scope: Scope): void {
+/** The int32s of a few rows, in the order of their words. */
+export function orderFew(arrays: readonly Address[], rows: number, scope: Scope): Address {
+  const [pairs, order] = [scope.allocate(rows * PAIR_BYTES), scope.array(Int32Array, rows).byteOffset];
+  const sorting = { arrays, grouping: 0, depth: arrays.length, pairs, dealt: false, renumbers: false, order, ties: 0 };
+  sortBucket(sorting, 0, rows, scope);
+  return order;
+}
+
+function sortBucket(sorting: Omit<Sorting, 'bounds'>, from: number, to: number, scope: Scope): void {
   const { arrays, grouping, depth, pairs, renumbers, order, ties } = sorting;
   const { arena } = scope;
   if (!sorting.dealt) pairUp(arena)({ pairs, first: arrays[0], rows: to });
