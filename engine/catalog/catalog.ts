@@ -3,6 +3,7 @@ import type { Cluster } from '../cluster/port.ts';
 import type { TableSource } from '../columns/table-source.ts';
 import { BodkinError } from '../errors.ts';
 import type { Gunzip } from '../formats/compression/gzip.ts';
+import type { TextOptions } from '../formats/text/index.ts';
 import { Admission, type LoadLimits, limitsOf, type Origin } from '../scheduling/admission.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { type ViewDefinition, viewOf } from '../views/definition.ts';
@@ -33,6 +34,8 @@ export interface CatalogOptions {
   readonly store: Store;
   /** Read-only tables of this process alone. They hide stored tables of the same name. */
   readonly files?: ReadonlyMap<string, ExternalFile>;
+  /** How to read those that are text. */
+  readonly fileOptions?: TextOptions;
   readonly allowedSources?: readonly string[];
   /** Where tables that outgrow one machine may be registered from. */
   readonly cluster?: Cluster;
@@ -103,7 +106,8 @@ export class Catalog {
     this.#storage = { store, cache: this.cache, allowedSources, clusterTables, segmentBytes };
     const { kept } = this.cache;
     this.#settings = { runtime, kept, segmentBytes, maxUploadBytes, openSpoolFile, gunzip: options.gunzip, waitUntil };
-    for (const [name, file] of options.files ?? []) this.#files.set(name, new ExternalTable(file, {}, this.cache));
+    for (const [name, file] of options.files ?? [])
+      this.#files.set(name, new ExternalTable(file, options.fileOptions ?? {}, this.cache));
   }
 
   /** A query's session, which has a budget and may be refused under load. */

@@ -16,14 +16,14 @@ import type { TrinoOptions } from '../trino/settings.ts';
 import { Trino } from '../trino/trino.ts';
 import { readAsset } from './assets.ts';
 import { copyShared } from './copy-shared.ts';
-import { filesIn } from './data-folder.ts';
+import { filesAt, filesIn } from './data-folder.ts';
 import { FolderStore } from './folder-store.ts';
 import { gunzip, gzip } from './gzip.ts';
 import { TemporaryFile } from './temporary-file.ts';
 import { startThreads } from './thread-pool.ts';
 
 export interface ServiceOptions
-  extends Pick<CatalogOptions, 'allowedSources' | 'retainMillis' | 'maxUploadBytes' | 'limits'>,
+  extends Pick<CatalogOptions, 'allowedSources' | 'retainMillis' | 'maxUploadBytes' | 'fileOptions' | 'limits'>,
     Pick<AppOptions, 'allowedOrigins' | 'onError' | 'onRequest' | 'draining'> {
   /** A folder, `s3://bucket/prefix`, `memory:` or a store of your own. The default is the folder `.bodkin`. */
   readonly store?: string | Store;
@@ -31,6 +31,8 @@ export interface ServiceOptions
   readonly data?: string;
   /** A Trino cluster that tables may be registered from. */
   readonly trino?: TrinoOptions;
+  /** More such files, each as its path or as `NAME=PATH`. */
+  readonly files?: readonly string[];
   /** The default is every core. With 0, everything runs on the calling thread. */
   readonly threads?: number;
   /** For cached columns and running queries together. The default is half the RAM. */
@@ -66,10 +68,10 @@ export function createApp(options: ServiceOptions = {}): BodkinApp {
 }
 
 export function openCatalog(options: ServiceOptions): Catalog {
-  const { store, data, threads = availableParallelism(), onError = console.error } = options;
+  const { store, data, files = [], threads = availableParallelism(), onError = console.error } = options;
   const opened = {
     store: typeof store === 'object' ? store : openStore(store),
-    files: data ? filesIn(data) : undefined,
+    files: new Map([...(data ? filesIn(data) : []), ...filesAt(files)]),
     cluster: options.trino && new Trino(options.trino),
   };
   const runtime = new Runtime({

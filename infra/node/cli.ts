@@ -1,15 +1,21 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
 import { BodkinError } from '../../engine/index.ts';
 import { compact } from './commands/compact.ts';
+import { exitCodeOf, faultText } from './commands/faults.ts';
+import { query } from './commands/query.ts';
 import { serve } from './commands/serve.ts';
 import { token } from './commands/token.ts';
+import { upload } from './commands/upload.ts';
 import { type Command, Given, helpFor } from './flags.ts';
 
-const COMMANDS: ReadonlyMap<string, Command> = new Map(Object.entries({ serve, token, compact }));
+const COMMANDS: ReadonlyMap<string, Command> = new Map(Object.entries({ serve, query, upload, token, compact }));
 
 const USAGE = `Usage: bodkin COMMAND [flags]
 
-  serve     Serves the HTTP API.
+  serve     Serves the HTTP API and the console.
+  query     Runs SQL or a plan over files, with no server.
+  upload    Sends a file to a server, as a table.
   token     Prints a token with scopes, pinned params and row filters.
   compact   Merges small segments, and deletes what no kept version needs.
 
@@ -17,20 +23,20 @@ const USAGE = `Usage: bodkin COMMAND [flags]
 
 async function main([name = '', ...args]: string[]): Promise<void> {
   if (['--help', '-h', 'help'].includes(name)) return console.log(USAGE);
+  if (name === '--version') return console.log(createRequire(import.meta.url)('bodkin/package.json').version);
   const command = COMMANDS.get(name);
-  if (!command)
-    throw new BodkinError(
-      'invalid_request',
-      `${name ? `There is no command "${name}".` : 'Name a command.'}\n\n${USAGE}`,
-    );
+  if (!command) {
+    console.error(`${USAGE}\n`);
+    throw new BodkinError('invalid_request', name ? `There is no command "${name}".` : 'Name a command.');
+  }
   const given = new Given(command, args);
   if (given.wantsHelp) console.log(helpFor(name, command));
   else await command.run(given);
 }
 
-// Faults of the caller and of the system have a code, and their message is enough. A mistake in usage exits with 2.
 main(process.argv.slice(2)).catch((error) => {
-  const cause = error.cause instanceof Error ? `\n${error.cause.message}` : '';
-  console.error(error.code ? `bodkin: ${error.message}${cause}` : error);
-  process.exit(/^(invalid_request|ERR_PARSE_ARGS)/.test(error.code) ? 2 : 1);
+  // A reader that has seen enough, such as `head`, closes the pipe.
+  if (error.code === 'EPIPE') process.exit();
+  console.error(faultText(error));
+  process.exit(exitCodeOf(error));
 });

@@ -1,4 +1,4 @@
-import { type BigIntStats, readdirSync, statSync } from 'node:fs';
+import { type BigIntStats, existsSync, readdirSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import {
@@ -31,6 +31,23 @@ export function filesIn(folder: string): Map<string, ExternalFile> {
   return files;
 }
 
+/** Files by their names without the extension, or by the name in `NAME=PATH`. */
+export function filesAt(paths: readonly string[]): Map<string, ExternalFile> {
+  const files = new Map<string, ExternalFile>();
+  for (const given of paths) {
+    const [, name = splitFileName(basename(given)).stem, path = given] = existsSync(given)
+      ? []
+      : (/^(.+?)=(.*)$/s.exec(given) ?? []);
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile())
+      throw new BodkinError('not_found', `There is no file "${path}".`);
+    if (files.has(name) || !isTableName(name)) {
+      throw new BodkinError('invalid_request', `"${name}" cannot name the table of ${path}. Give it as NAME=${path}.`);
+    }
+    files.set(name, new LocalFile(resolve(path)));
+  }
+  return files;
+}
+
 class LocalFile implements ExternalFile {
   readonly location: string;
   readonly #path: string;
@@ -42,7 +59,7 @@ class LocalFile implements ExternalFile {
 
   async inspect(): Promise<FileState> {
     const stats = statSync(this.#path, { bigint: true, throwIfNoEntry: false });
-    if (!stats) throw new BodkinError('not_found', `The file ${this.location} is no longer in the --data folder.`);
+    if (!stats) throw new BodkinError('not_found', `The file ${this.location} is no longer there.`);
     const stamp = stampOf(stats);
     const readInto = async (offset: number, target: Uint8Array): Promise<void> => {
       const file = await open(this.#path).catch(({ code }) => {

@@ -5,7 +5,7 @@ import { parseList, variableFor } from '../settings.ts';
 const FLAGS = {
   port: { value: 'N', help: 'Default: PORT, or 8787. With 0, any free port.' },
   host: { value: 'HOST', help: 'Default: 127.0.0.1. Any host but loopback needs BODKIN_SECRET.' },
-  store: { value: 'STORE', help: 'A folder, s3://bucket/prefix, or memory:. Default: .bodkin' },
+  store: { value: 'STORE', help: 'A folder, s3://bucket/prefix, or memory:. Default: .bodkin, or none for query.' },
   data: { value: 'DIR', help: 'Serves each file in the folder as a read-only table.' },
   'allow-source': { value: 'PREFIX', help: 'A URL prefix that tables may be registered from. Repeatable.' },
   'trino-url': { value: 'URL', help: 'A Trino cluster that tables may be registered from.' },
@@ -26,9 +26,17 @@ const FLAGS = {
   drain: { value: 'TIME', help: 'How long requests get to finish after SIGTERM. Default: 25s' },
   log: { value: 'WHAT', help: 'requests, or errors for those alone. Default: requests' },
   scope: { value: 'SCOPE', help: 'read:NAME or write:NAME, with * for every name; or admin. Repeatable.' },
-  param: { value: 'NAME=VALUE', help: 'A pinned param: JSON, or else text. Repeatable.' },
+  param: { value: 'NAME=VALUE', help: 'A param: JSON, or else text. Repeatable.' },
   filter: { value: 'TABLE=FORMULA', help: 'The condition that a row must meet to be seen. Repeatable.' },
   'expires-in': { value: 'TIME', help: 'Seconds, or a duration such as 30d. Default: 1h' },
+  format: {
+    value: 'FORMAT',
+    help: 'table, csv, json, ndjson, arrow, feather or parquet. Default: table, or csv in a pipe.',
+  },
+  option: { value: 'NAME=VALUE', help: 'How to read text, such as dateOrder=dmy or sheet=2. Repeatable.' },
+  url: { value: 'URL', help: 'The server. Default: http://127.0.0.1:8787' },
+  append: { value: '', help: 'Adds the rows to the table.' },
+  'idempotency-key': { value: 'KEY', help: 'An append that is repeated with this key adds nothing.' },
 } as const;
 
 export type Flag = keyof typeof FLAGS;
@@ -37,6 +45,7 @@ export interface Command {
   readonly summary: string;
   /** How the help shows its positional arguments, if it takes any. */
   readonly operands?: string;
+  readonly example: string;
   readonly flags: readonly Flag[];
   run(given: Given): Promise<void>;
 }
@@ -49,7 +58,7 @@ export class Given {
 
   constructor(command: Command, args: string[]) {
     const options = Object.fromEntries(
-      command.flags.map((flag) => [flag, { type: 'string', multiple: true } as const]),
+      command.flags.map((flag) => [flag, { type: FLAGS[flag].value ? 'string' : 'boolean', multiple: true } as const]),
     );
     const { values, positionals } = parseArgs({
       args,
@@ -59,6 +68,11 @@ export class Given {
     this.operands = positionals;
     this.wantsHelp = values.help === true;
     this.#values = values as Partial<Record<Flag, string[]>>;
+  }
+
+  /** For a flag that takes no value. Its variable is `true` or `1`. */
+  has(flag: Flag): boolean {
+    return flag in this.#values || /^(true|1)$/i.test(variableOf(flag) ?? '');
   }
 
   text(flag: Flag): string | undefined {
@@ -88,10 +102,11 @@ export class Given {
   }
 }
 
-export function helpFor(name: string, { summary, operands, flags }: Command): string {
+export function helpFor(name: string, { summary, operands, example, flags }: Command): string {
   const lines = flags.map((flag) => `  ${`--${flag} ${FLAGS[flag].value}`.padEnd(24)}${FLAGS[flag].help}`);
   const usage = `Usage: bodkin ${name} [flags]${operands ? ` ${operands}` : ''}`;
-  return [usage, '', summary, '', ...lines, '', 'Each flag is also a variable: --store is BODKIN_STORE.'].join('\n');
+  const variables = `Each flag is also a variable: --${flags[0]} is ${variableFor(flags[0])}.`;
+  return [usage, summary, lines.join('\n'), variables, `Example: ${example}`].join('\n\n');
 }
 
 function variableOf(flag: Flag): string | undefined {

@@ -61,7 +61,7 @@ test('compact merges segments and deletes old versions, under a running server',
   await server.put('t', await server.export(generated(50_000, 'n = i'), 'arrow'));
   await server.append('t', 'n\n50000');
   const { code, output } = await run('compact', '--store', store, '--retain', '0', '--threads', '0');
-  expect([code, output]).toEqual([0, expect.stringContaining('t: version 3, segments 2 -> 1')]);
+  expect([code, JSON.parse(output).tables]).toEqual([0, [{ table: 't', version: 3, segmentsBefore: 2, segments: 1 }]]);
   expect(readdirSync(`${store}/tables/t/segments`)).toHaveLength(1);
   expect(await server.column('t', 'n')).toEqual([...Array(50_001).keys()]);
 });

@@ -33,7 +33,7 @@ export function parseJson(text: string): unknown {
  * Cuts the object or list under one key out of the text of an object, whose rest keeps the brackets. It checks nothing:
  * the whole is valid if the member is, and the rest ever was with another.
  */
-export function cutMember(text: string, key: string): { member: string; rest: string } | undefined {
+export function cutMember(text: string, key: string): { member: string; start: number; rest: string } | undefined {
   const quoted = `"${key}"`;
   let [depth, start, isNext] = [0, -1, false];
   for (let at = text.includes(quoted) ? 0 : text.length; at < text.length; at++) {
@@ -44,7 +44,7 @@ export function cutMember(text: string, key: string): { member: string; rest: st
     } else if (character === '{' || character === '[') {
       if (depth++ === 1 && isNext) start = at;
     } else if ((character === '}' || character === ']') && --depth === 1 && start >= 0) {
-      return { member: text.slice(start, at + 1), rest: text.slice(0, start + 1) + text.slice(at) };
+      return { member: text.slice(start, at + 1), start, rest: text.slice(0, start + 1) + text.slice(at) };
     }
   }
   return undefined;

@@ -1,4 +1,6 @@
-import { BodkinError } from '../../../engine/index.ts';
+import { pathToFileURL } from 'node:url';
+import { parse } from '../../../api/validation.ts';
+import { BodkinError, type TextOptions, textOptionsSchema } from '../../../engine/index.ts';
 import { parseCount, parseMillis, parseSize } from '../../settings.ts';
 import type { ServiceOptions } from '../app.ts';
 import type { Given } from '../flags.ts';
@@ -17,4 +19,28 @@ export function storeOptions(given: Given): ServiceOptions {
     memoryBytes,
     retainMillis: given.parsed('retain', parseMillis),
   };
+}
+
+/** A module's named exports, and the members of its default export. */
+export async function importFunctions(path: string): Promise<ServiceOptions['functions']> {
+  const { default: grouped, ...named } = await import(pathToFileURL(path).href);
+  return { ...grouped, ...named };
+}
+
+/** Each `--param`: what `readJson` makes of it, or else its text. */
+export function paramsOf(given: Given, readJson: (text: string) => unknown): Record<string, unknown> {
+  const read = (text: string): unknown => {
+    try {
+      return readJson(text);
+    } catch {
+      return text;
+    }
+  };
+  return Object.fromEntries(given.pairs('param').map(([name, text]) => [name, read(text)]));
+}
+
+/** How to read text files, as it was written and as the engine takes it. */
+export function textOptionsOf(given: Given): { texts: Record<string, string>; parsed: TextOptions } {
+  const texts = Object.fromEntries(given.pairs('option'));
+  return { texts, parsed: parse(textOptionsSchema.strict(), texts, '--option') };
 }

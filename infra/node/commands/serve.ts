@@ -1,6 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import type { AddressInfo } from 'node:net';
-import { pathToFileURL } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { isLoopback } from '../../../api/auth.ts';
 import { BodkinError, warmUp } from '../../../engine/index.ts';
@@ -10,7 +9,7 @@ import { createApp, type ServiceOptions } from '../app.ts';
 import type { Command, Given } from '../flags.ts';
 import { JsonLog } from '../log.ts';
 import { drain, listen } from '../server.ts';
-import { storeOptions } from './options.ts';
+import { importFunctions, storeOptions } from './options.ts';
 
 /** How long requests under way get to finish when the server is told to stop. */
 const DRAIN_MILLIS = 25_000;
@@ -20,6 +19,7 @@ const TIERING_BUDGET = 20_000;
 
 export const serve: Command = {
   summary: 'Serves the HTTP API. With BODKIN_SECRET set, every route that touches data needs a token.',
+  example: 'bodkin serve --data ./files',
   flags: [
     'port',
     'host',
@@ -85,10 +85,4 @@ export async function serviceOptions(given: Given, log: Pick<JsonLog, 'info' | '
 function logsRequests(text: string, setting: string): boolean {
   if (text === 'requests' || text === 'errors') return text === 'requests';
   throw new BodkinError('invalid_request', `${setting} takes requests or errors, not "${text}".`);
-}
-
-/** A module's named exports, and the members of its default export. */
-async function importFunctions(path: string): Promise<ServiceOptions['functions']> {
-  const { default: grouped, ...named } = await import(pathToFileURL(path).href);
-  return { ...grouped, ...named };
 }
