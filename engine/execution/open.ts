@@ -22,7 +22,8 @@ import { window } from './window.ts';
  * here, and their results stay in the execution's scope. Rows that fail `sieves` may be left out.
  */
 export function* open(node: PlanNode, execution: Execution, sieves: readonly Sieve[] = []): Work<Relation> {
-  if (sieves.length > 0 && !passesSieves(node)) return sifted(yield* open(node, execution), sieves, node.output);
+  if (sieves.length > 0 && !passesSieves(node))
+    return sifted(yield* open(node, execution), sieves, node.output, execution);
   switch (node.kind) {
     case 'scan':
       return [

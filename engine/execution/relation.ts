@@ -4,7 +4,6 @@ import { residentSegment, type SegmentSource } from '../columns/table-source.ts'
 import type { Pipeline } from '../lowering/pipeline.ts';
 import { type ColumnId, type ColumnRef, columnsRead, type Expr } from '../plan/expression.ts';
 import type { Definition } from '../plan/node.ts';
-import type { Execution } from '../scheduling/execution.ts';
 import type { Work } from '../scheduling/task.ts';
 
 /** Rows that have not been computed yet: each branch's in turn. All branches define the columns that are read. */
@@ -23,7 +22,7 @@ export interface Branch {
   /** That of the table, whose rows the parts' positions count. */
   readonly lineage?: string;
   /** Drops loaded rows that a later join has no use for, and may apply the first pipeline's filters too. */
-  readonly sift?: (pieces: Piece[], execution: Execution, scope: Scope) => Work<Piece[]>;
+  readonly sift?: (pieces: Piece[], scope: Scope) => Work<Piece[]>;
 }
 
 /** An operator that streams, such as the probe of a join: it turns a pipeline's rows into the next one's inputs. */

@@ -19,7 +19,7 @@ import { TRANSLATE_CODES } from './join/keys.ts';
 import { MATCH_ROWS, PAIR_ROWS } from './join/match.ts';
 import { BUCKET_VALUES } from './join/nearest.ts';
 import { COLLECT_KEYS } from './join/sieves.ts';
-import { SIFT_ROWS } from './join/sift.ts';
+import { SIFT_ROWS } from './join/sift-scan.ts';
 import { LIST_ROWS } from './select.ts';
 import { FIND_BEST } from './sort/best-rows.ts';
 import { FIND_STARTS, LABEL_ROWS } from './sort/groups.ts';

@@ -74,7 +74,7 @@ export function* loadWave(wave: Wave, execution: Execution, scope: Scope): Work<
   for (const [n, piece] of pieces.entries()) if (piece) byBranch.get(wave[n].branch)?.push(piece);
   const fed: Piece[][] = [];
   for (const [branch, loaded] of byBranch) {
-    fed.push(yield* throughFeeds(branch, branch.sift ? yield* branch.sift(loaded, execution, scope) : loaded, scope));
+    fed.push(yield* throughFeeds(branch, branch.sift ? yield* branch.sift(loaded, scope) : loaded, scope));
   }
   return fed.flat();
 }

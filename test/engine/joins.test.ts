@@ -28,6 +28,11 @@ const both = await openBoth(
   36_000,
 );
 
+const generated = (rows: number, columns: Record<string, string>) => ({
+  from: { empty: rows },
+  steps: [{ op: 'view', columns }],
+});
+
 async function statsOf(sql: string) {
   const execution = new Execution(both.options.runtime);
   execution.runSync(collectPlan(prepareRead(await readSql(sql), both.options).plan, execution));
@@ -69,6 +74,16 @@ describe("one side's keys", () => {
       expect(await statsOf(sql)).toMatchObject({ rowsScanned: 5000 + 16_384, blocksSkipped: 3 });
       expect(await both.difference(sql)).toBeUndefined();
     }
+  });
+
+  test('leave no part of a group, where they rule out a segment and most other rows pass', async () => {
+    const { options } = await openBoth({ split: 'SELECT if(range < 9, range, 100) AS k FROM range(20)' }, 10);
+    const steps = [
+      { op: 'agg', by: ['k'], columns: { n: 'count()' } },
+      { op: 'filter', where: "parseInt(k == 100 && n < 11 ? 'part' : '1') == 1" },
+      { op: 'join', with: generated(9, { k: 'i' }), on: ['k'] },
+    ];
+    expect(query({ from: 'split', steps }, options).rows).toHaveLength(9);
   });
 
   test('do not thin what a limit or a window counts', async () => {
@@ -113,11 +128,6 @@ test.each(['<', '<=', '>', '>='])('a decimal is %s a subquery with more digits, 
     const limit = `(SELECT sum(size::DECIMAL(9, 2)) * ${factor} FROM things WHERE dense = 540)`;
     expect(await both.difference(`SELECT count(*) FROM ${sums} WHERE total ${operator} ${limit}`)).toBeUndefined();
   }
-});
-
-const generated = (rows: number, columns: Record<string, string>) => ({
-  from: { empty: rows },
-  steps: [{ op: 'view', columns }],
 });
 
 test.each([1, 1_000_003])('a large table in no order is looked up by keys %i apart', (spacing) => {

@@ -108,7 +108,12 @@ export function* writeKeys(
   let coding = given;
   const directSizeOf = (size: number, rows: number): number | undefined =>
     size <= mostPlaces(rows, testedRows, execution) ? size : undefined;
-  for (const group of groupByLayout(pieces)) {
+  const groups = groupByLayout(pieces);
+  const dictionaries = groups.map(({ layout }) =>
+    keys.map(({ type }, n) => (isAlwaysCoded(type) ? layout.columns[n].dictionary : undefined)),
+  );
+  const tables = yield* translations(dictionaries, given?.dictionaries ?? [], scope);
+  for (const [at, group] of groups.entries()) {
     if (keyCount === 1 && isPlainInteger(types[0]) && group.layout.columns.every(isComplete)) {
       const { lane, low, high } = group.layout.columns[0].encoding as WholeEncoding;
       coding ??= {
@@ -125,14 +130,10 @@ export function* writeKeys(
         continue;
       }
     }
-    const dictionaries = keys.map(({ type }, n) =>
-      isAlwaysCoded(type) ? group.layout.columns[n].dictionary : undefined,
-    );
-    const tables = yield* translations(dictionaries, coding?.dictionaries ?? dictionaries, scope);
     const lowering = lowerGroup(group, execution, scope);
     const { builder, formulas } = lowering;
     const { graph } = builder;
-    const numbers = keys.flatMap((key, n) => numbersOf(lowering, key, tables[n]));
+    const numbers = keys.flatMap((key, n) => numbersOf(lowering, key, tables[at][n]));
     const ranges = coding?.ranges ?? numbers.map(({ whole }) => whole && { low: whole.low, high: whole.high });
 
     let matchable: Masks = columns.map((column) => formulas.lower(column).valid).reduce(both, []);
@@ -147,7 +148,7 @@ export function* writeKeys(
       bounded.map((value) => ({ value, descending: false, nullsFirst: false })),
     );
     const size = words.length > 1 ? Infinity : words.length === 0 ? 1 : (words[0].size ?? Infinity);
-    coding ??= { dictionaries, ranges, directSize: directSizeOf(size, group.rows) };
+    coding ??= { dictionaries: dictionaries[at], ranges, directSize: directSizeOf(size, group.rows) };
 
     const one = graph.constant('i32', 1);
     const hashed = coding.directSize === undefined ? words.map(({ node }) => node) : [];
@@ -164,14 +165,19 @@ function isComplete({ nullable, encoding }: ColumnLayout): boolean {
   return !nullable && !(encoding.form === 'float' && encoding.hasNaN);
 }
 
+/** For each of `from`, and each key, a table from the codes of its dictionary to those of `to`, if the two differ. */
 function* translations(
-  from: KeyCoding['dictionaries'],
+  from: readonly KeyCoding['dictionaries'][],
   to: KeyCoding['dictionaries'],
   scope: Scope,
-): Work<(Address | undefined)[]> {
-  const pairs = from.map((own, n) => own && to[n] && own.address !== to[n].address && { from: own, to: to[n] });
-  const items = pairs.filter((pair) => typeof pair === 'object');
+): Work<(Address | undefined)[][]> {
+  const items: { from: Dictionary; to: Dictionary }[] = [];
+  const places = from.map((dictionaries) =>
+    dictionaries.map((own, n) =>
+      own && to[n] && own.address !== to[n].address ? items.push({ from: own, to: to[n] }) - 1 : -1,
+    ),
+  );
   const cost = items.reduce((sum, item) => sum + item.from.size * ENTRY_COST, 0);
   const tables = yield* performEach(TRANSLATE_CODES, items, { cost, scope });
-  return pairs.map((pair) => (pair ? tables[items.indexOf(pair)] : undefined));
+  return places.map((own) => own.map((place) => (place < 0 ? undefined : tables[place])));
 }
