@@ -50,6 +50,15 @@ export const CUSTOMER_TABLE = `SELECT range::INTEGER AS customer, ${random(10, 1
 export const RATE_TABLE = `SELECT TIMESTAMPTZ '2024-01-01 00:00:00Z' + to_minutes(range) AS since,
   ${random(12, 9000, 11_000)} / 10000 AS rate FROM range(${366 * 1440})`;
 
+const WORDS =
+  'among bold deposits express final ironic packages pending quickly regular requests sleep slyly special the';
+
+/** Text and floats of which nearly every one differs. */
+export function notes(rows: number): string {
+  const words = [1, 2, 3, 4, 5, 6].map((draw) => oneOf(draw, WORDS.split(' '))).join(" || ' ' || ");
+  return `SELECT ${words} AS note, ${random(7, 1, 1e9)} / 1000003.7 AS weight FROM range(${rows})`;
+}
+
 export function baskets(rows: number): string {
   const items = [13, 14, 15].map((draw) => random(draw, 1, 20)).join(', ');
   return `SELECT [${items}][1:${random(0, 1, 3)}] AS items FROM range(${rows})`;

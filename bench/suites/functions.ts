@@ -1,5 +1,5 @@
 import type { Suite } from '../benchmark.ts';
-import { baskets, sales } from '../tables.ts';
+import { baskets, notes, sales } from '../tables.ts';
 
 const NEW_YORK = "'America/New_York'";
 
@@ -13,6 +13,12 @@ const CASES: readonly (readonly [name: string, formula: string, sql: string, tab
     'sum(sqrt(price) + round(abs(price - 500)))',
   ],
   ['Math: log, sin', 'sum(log(price) + sin(discount))', 'sum(ln(price) + sin(discount))'],
+  [
+    'Math: exp, sin, many values',
+    'sum(exp(weight / 1000) + sin(weight))',
+    'sum(exp(weight / 1000) + sin(weight))',
+    'notes',
+  ],
   ['Across arguments', 'sum(max(qty, rating, 3))', 'sum(greatest(qty, rating, 3))'],
   ['Nulls and logic', 'sum(qty in (1, 3) ? coalesce(rating, 9) : 0)', 'sum(if(qty IN (1, 3), coalesce(rating, 9), 0))'],
   ['Casts', 'sum((long) price)', 'sum(trunc(price)::BIGINT)'],
@@ -30,6 +36,19 @@ const CASES: readonly (readonly [name: string, formula: string, sql: string, tab
     "count(matches(product, '.*l item 1.*8'))",
     "count_if(regexp_full_match(product, '.*l item 1.*8'))",
   ],
+  [
+    'Text: like, many values',
+    "count(like(note, '%special%requests%'))",
+    "count_if(note LIKE '%special%requests%')",
+    'notes',
+  ],
+  [
+    'Text: regular expression, many values',
+    "count(matches(note, '.*bold (final|ironic).*'))",
+    "count_if(regexp_full_match(note, '.*bold (final|ironic).*'))",
+    'notes',
+  ],
+  ['Text: upper, many values', 'max(upper(note))', 'max(upper(note))', 'notes'],
   ['Parsing', 'sum(parseLong(postcode))', 'sum(postcode::BIGINT)'],
   ['Time: parts in UTC', 'sum(month(ts) + hour(ts))', 'sum(month(ts::TIMESTAMP) + hour(ts::TIMESTAMP))'],
   ['Time: parts in a zone', `sum(hour(ts, ${NEW_YORK}))`, `sum(hour(timezone(${NEW_YORK}, ts)))`],
@@ -48,6 +67,7 @@ export const functions: Suite = {
   async prepare(engines, rows) {
     await engines.addTable('sales', sales(rows));
     await engines.addTable('baskets', baskets(rows));
+    await engines.addTable('notes', notes(rows));
     return CASES.map(([name, formula, sql, from = 'sales']) => ({
       name,
       entrants: [

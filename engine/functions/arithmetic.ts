@@ -1,4 +1,5 @@
 import { BodkinError } from '../errors.ts';
+import { both } from '../kernels/graph.ts';
 import type { Emitter, Real } from '../lowering/lowered.ts';
 import * as reals from '../lowering/real.ts';
 import { type Expr, literal } from '../plan/expression.ts';
@@ -62,13 +63,26 @@ function onAlignedDecimals(operation: Operation): Overload {
   };
 }
 
+const JOINED_DEPTH = 5;
+
+/** `a + ' ' + b` is one call, which copies each part once. */
+function partsOfJoin(expr: Expr, depth: number): Expr[] {
+  const isJoin = expr.kind === 'call' && expr.name === 'add' && expr.type.kind === 'string';
+  return isJoin && depth > 0 ? expr.args.flatMap((arg) => partsOfJoin(arg, depth - 1)) : [expr];
+}
+
 const JOINING_TEXT: Overload = {
   kind: 'scalar',
   params: pair('any').map((param) => ({ ...param, shownAs: 'string' })),
   unify: (args) => (args.some((arg) => arg.type.kind === 'string') ? [STRING, STRING] : undefined),
   returns: STRING,
   neverFails: false,
-  emit: (emitter, { args }) => emitter.callRoutine(JOIN, args),
+  takesNulls: true,
+  emit: (emitter, call) => {
+    const parts = partsOfJoin(call, JOINED_DEPTH);
+    const valid = parts.map((part) => emitter.lower(part).valid).reduce(both);
+    return { ...emitter.within(valid, () => emitter.callRoutine(JOIN, parts)), valid };
+  },
 };
 
 export const ARITHMETIC: FunctionFamily = {

@@ -88,26 +88,47 @@ const ROUNDER = 1.5 * 2 ** 52;
 
 const factorial = (n: number): number => (n < 2 ? 1 : n * factorial(n - 1));
 
-/** With `x = m * 2 ** k` and `m` near 1, `log m` is twice the inverse hyperbolic tangent of `(m - 1) / (m + 1)`. */
-function logOf(x: Float): Sum {
+/** `m` near 1 and `k`, such that `x = m * 2 ** k`. */
+function reduced(x: Float): [m: Float, k: Float] {
   const { graph } = x;
-  const exponent = graph.shift(
-    'shiftRight',
-    graph.apply('subtract', x.bits, graph.constant('i64', ROOT_OF_HALF_BITS)),
-    FRACTION_BITS,
-  );
+  const pastRoot = graph.apply('subtract', x.bits, graph.constant('i64', ROOT_OF_HALF_BITS));
+  const exponent = graph.shift('shiftRight', pastRoot, FRACTION_BITS);
   const m = x.withBits('subtract', graph.shift('shiftLeft', exponent, FRACTION_BITS));
-  const k = new Float(graph, floatOf(graph, wholeOf(exponent, -2048n, 2048n)));
+  return [m, new Float(graph, floatOf(graph, wholeOf(exponent, -2048n, 2048n)))];
+}
+
+/** With `ratio = (m - 1) / (m + 1)`, `log m` is `ratio * (2 + this)`: twice the ratio's inverse hyperbolic tangent. */
+function logSeries(ratio: Float): Float {
+  const square = ratio.times(ratio);
+  return square.times(square.series(10, (power) => 2 / (2 * power + 3)));
+}
+
+/** Twice the ratio is written in terms of `m - 1`, which is exact, so that rounding it hardly counts. */
+function logOf(x: Float): Float {
+  const [m, k] = reduced(x);
+  const above = m.minus(1);
+  const [ratio, half] = [above.over(m.plus(1)), above.times(above).times(0.5)];
+  const small = ratio.times(half.plus(logSeries(ratio))).plus(k.times(LN_2[1]));
+  return k.times(LN_2[0]).plus(above.minus(half.minus(small)));
+}
+
+/** A logarithm with digits to spare for multiplying it. */
+function longLogOf(x: Float): Sum {
+  const [m, k] = reduced(x);
   const [above, below] = [m.minus(1), m.plus(1)];
   const inverse = x.of(1).over(below);
   const head = above.times(inverse).head;
   const left = above.minus(head.times(below.head)).minus(head.times(m.minus(below.head.minus(1))));
   const rest = left.times(inverse);
   const ratio = head.plus(rest);
-  const square = ratio.times(ratio);
-  const higher = ratio.times(square).times(square.series(11, (power) => 2 / (2 * power + 3)));
   const [large, lost] = exactSum(k.times(LN_2[0]), head.plus(head));
-  return [large, lost.plus(rest.plus(rest)).plus(k.times(LN_2[1])).plus(higher)];
+  return [
+    large,
+    lost
+      .plus(rest.plus(rest))
+      .plus(k.times(LN_2[1]))
+      .plus(ratio.times(logSeries(ratio))),
+  ];
 }
 
 /** `factor` has its first 26 bits, then the rest. */
@@ -187,7 +208,8 @@ function ofOneFloat(
 /** The natural logarithm, or with a factor that to another base. */
 export function emitLog(emitter: Emitter, real: Real, factor?: readonly number[]): Real {
   return ofOneFloat(emitter, real, NORMAL, (x) => {
-    const [large, small] = factor ? product(logOf(x), factor) : logOf(x);
+    if (!factor) return logOf(x);
+    const [large, small] = product(longLogOf(x), factor);
     return large.plus(small);
   });
 }
@@ -204,7 +226,11 @@ export function emitPower(emitter: Emitter, base: Real, exponent: Real): Real {
     ...between(graph, base, 1 / reach, reach),
     ...between(graph, exponent, -GREATEST_POWER, GREATEST_POWER),
   ];
-  return whereUsual(emitter, usual, expOf(product(logOf(new Float(graph, base.node)), [y.head, y.minus(y.head)])).node);
+  return whereUsual(
+    emitter,
+    usual,
+    expOf(product(longLogOf(new Float(graph, base.node)), [y.head, y.minus(y.head)])).node,
+  );
 }
 
 export function emitSine(emitter: Emitter, real: Real, quarterTurns: 0 | 1): Real {

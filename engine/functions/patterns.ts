@@ -2,14 +2,16 @@ import { type Matcher, RE2JS } from 're2js';
 import { BodkinError } from '../errors.ts';
 import { Recent } from '../kernels/recent.ts';
 import { hasPrefix } from '../lowering/compare.ts';
-import { literal } from '../plan/expression.ts';
+import type { Emitter, Lowered } from '../lowering/lowered.ts';
+import { type Call, literal } from '../plan/expression.ts';
 import { BOOL, type DataType, INT64, STRING, type Value } from '../types/data-type.ts';
 import { quoted } from '../types/quoted.ts';
+import { automatonOf, FOLLOW_AUTOMATON } from './automaton.ts';
 import type { FunctionFamily, Parameter, ScalarOverload } from './definition.ts';
 import { constantOf } from './signatures.ts';
 import { sqlLike } from './sql/text.ts';
 import { checkTextLength } from './text-limit.ts';
-import { LIKE } from './text-search.ts';
+import { HAS_PIECES, LIKE } from './text-search.ts';
 
 /** Matching takes time in proportion to the text times the pattern, so the pattern is bounded. */
 const LONGEST_PATTERN = 10_000;
@@ -53,6 +55,18 @@ function matching(
   };
 }
 
+const MOST_PIECES = 16;
+
+function emitLike(emitter: Emitter, { args: [text, pattern] }: Call): Lowered {
+  const written = constantOf<string>(pattern) ?? '';
+  const pieces = written.split('%');
+  if (/[_\\]/.test(written) || pieces.length < 2 || pieces.length > MOST_PIECES || written.length > LONGEST_PATTERN) {
+    return emitter.callRoutine(LIKE, [text, pattern, literal(INT64, BigInt(LONGEST_PATTERN))]);
+  }
+  const inRange = pieces.length === 2 && pieces[1] === '' ? hasPrefix(emitter, text, pieces[0]) : undefined;
+  return inRange ?? emitter.callRoutine(HAS_PIECES, [text, ...pieces.map((piece) => literal(STRING, piece))]);
+}
+
 const LIKE_PATTERN: ScalarOverload = {
   kind: 'scalar',
   params: TEXT_AND_PATTERN,
@@ -61,11 +75,7 @@ const LIKE_PATTERN: ScalarOverload = {
     return BOOL;
   },
   neverFails: false,
-  emit: (emitter, { args }) => {
-    const prefix = /^([^%_\\]*)%$/.exec(constantOf<string>(args[1]) ?? '')?.[1];
-    const inRange = prefix === undefined ? undefined : hasPrefix(emitter, args[0], prefix);
-    return inRange ?? emitter.callRoutine(LIKE, [...args, literal(INT64, BigInt(LONGEST_PATTERN))]);
-  },
+  emit: emitLike,
   prepare: () => (_: string, pattern: string) => {
     throw tooLarge(pattern);
   },
@@ -83,6 +93,17 @@ function compileRegex(pattern: string): RE2JS {
   }
   if (regex.programSize() > LARGEST_PROGRAM) throw tooLarge(pattern);
   return regex;
+}
+
+/** Fewer rows do not repay working out a table. */
+const AUTOMATON_FROM_ROWS = 512;
+const AUTOMATA = new Recent<string, { readonly table?: Uint8Array }>(PATTERNS_KEPT);
+
+function emitMatches(emitter: Emitter, { args }: Call): Lowered | undefined {
+  const pattern = constantOf<string>(args[1]);
+  if (pattern === undefined || emitter.rows < AUTOMATON_FROM_ROWS) return undefined;
+  const { table } = AUTOMATA.get(pattern, () => ({ table: automatonOf(compileRegex(pattern)) }));
+  return table && emitter.callRoutine(FOLLOW_AUTOMATON, [...args, literal({ kind: 'binary' }, table)]);
 }
 
 function checkedGroup(regex: RE2JS, group: number): number {
@@ -153,7 +174,9 @@ export const PATTERNS: FunctionFamily = {
         'Whether the whole text fits a regular expression. The syntax is RE2, which matches in linear time; ' +
         '`(?i)` ignores case.',
       example: { formula: "matches('AB-123', '[A-Z]+-[0-9]+')", result: true },
-      overloads: [matching([], BOOL, (text, regex) => regex.testExact(text))],
+      overloads: [
+        { ...matching([], BOOL, (text, regex) => regex.testExact(text)), neverFails: false, emit: emitMatches },
+      ],
     },
     {
       name: 'regexExtract',

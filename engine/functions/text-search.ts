@@ -1,4 +1,4 @@
-import { block, loop, when } from '../kernels/control.ts';
+import { block, forRange, loop, when } from '../kernels/control.ts';
 import { choose, type Scalar, variable } from '../kernels/scalar.ts';
 import {
   afterCharacters,
@@ -69,6 +69,27 @@ export const IS_ENTRY = valueRoutine({ name: 'isEntry' }, (call) => {
     high.set(choose(order.below(0), high, middle));
   });
   call.giveTruth(0);
+});
+
+/**
+ * Whether the text begins with the second argument, ends with the last, and has the others between them in order. That
+ * is `LIKE` for a constant pattern with no `_`, at half the time.
+ */
+export const HAS_PIECES = valueRoutine({ name: 'hasPieces' }, (call) => {
+  const last = call.argumentCount.minus(1);
+  const [text, prefix, suffix] = [0, 1, last].map(call.bytes);
+  const failIf = (condition: Scalar): void => when(condition, () => call.giveTruth(0));
+  failIf(lengthOf(text).below(lengthOf(prefix).plus(lengthOf(suffix))));
+  const rest = { start: variable(text.start.plus(lengthOf(prefix))), end: text.end.minus(lengthOf(suffix)) };
+  when(lengthOf(prefix), () => failIf(holdsAt(text.start, prefix).isZero()));
+  when(lengthOf(suffix), () => failIf(holdsAt(rest.end, suffix).isZero()));
+  forRange(2, last, 1, (argument) => {
+    const piece = call.bytes(argument);
+    const found = find(rest, piece);
+    failIf(found.isZero());
+    rest.start.set(found.plus(lengthOf(piece)));
+  });
+  call.giveTruth(1);
 });
 
 const [ANY_TEXT, ANY_CHARACTER, ESCAPE] = Array.from('%_\\', (symbol) => symbol.charCodeAt(0));

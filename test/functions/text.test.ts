@@ -65,8 +65,33 @@ test('long text is searched and changed as DuckDB does', async () => {
       'indexOf(s, part)': 'strpos(s, part) - 1',
       "replace(s, part, 'a longer replacement')": "replace(s, part, 'a longer replacement')",
       'like(s, pattern)': 's LIKE pattern',
+      ...Object.fromEntries(
+        ['%', '%%', 'a%a', '%ab%bb%', 'a%Z%%é', '%b', 'ab', 'a_%'].map((each) => [
+          `like(s, '${each}')`,
+          `s LIKE '${each}'`,
+        ]),
+      ),
       'part + s + part': 'part || s || part',
     },
+  );
+});
+
+test('regular expressions agree with DuckDB, also past the states of a table', async () => {
+  const patterns = [
+    '',
+    '.*',
+    '(?s).*',
+    '(?i)a+B.*',
+    '.*\\bab?\\b.*',
+    '(?ms).*^b$.*',
+    '^a.*b$',
+    '.*a.{9}',
+    '[^é]*',
+    'é?\\w*',
+  ];
+  await expectSameAsDuckDb(
+    { s: column('aaaaaaaaabbbbbbbbbA  \né', 24) },
+    Object.fromEntries(patterns.map((each) => [`matches(s, '${each}')`, `regexp_full_match(s, '${each}')`])),
   );
 });
 
