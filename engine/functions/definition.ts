@@ -67,7 +67,7 @@ export type RowFunction = (...values: never[]) => Value;
 /** One value a row. A null or NaN argument gives null, unless the overload `takesNulls`. */
 export interface ScalarOverload extends Typed {
   readonly kind: 'scalar';
-  /** Builds the function from SIMD operations; or gives undefined for arguments, such as text, that have none. */
+  /** Builds the function from SIMD operations or a routine; or gives undefined for arguments that have neither. */
   readonly emit?: (emitter: Emitter, call: Call) => Lowered | undefined;
   /** The function in TypeScript, for what `emit` does not cover. It runs once for each distinct text where it can. */
   readonly prepare?: (call: Call) => RowFunction;

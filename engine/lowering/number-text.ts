@@ -1,7 +1,7 @@
-import { forEach, forRange, loop, when } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
-import { choose, type Scalar, variable } from '../kernels/scalar.ts';
-import { appendByte, byteAt } from '../kernels/spans.ts';
+import { appendSign, appendUnsigned, MAX_NUMBER_BYTES } from '../formats/output/digits.ts';
+import { forEach, forRange, when } from '../kernels/control.ts';
+import { choose, type Scalar, scalar, variable } from '../kernels/scalar.ts';
+import { byteAt } from '../kernels/spans.ts';
 import { type ValueCall, valueRoutine } from '../kernels/value-routine.ts';
 
 // Casts between text and numbers, for plain digits. `converter` has every other spelling, and the errors.
@@ -65,22 +65,8 @@ export const READ_FLOAT = valueRoutine({ name: 'read float', mayGiveNull: true }
 
 export const WRITE_INTEGER = valueRoutine({ name: 'write integer' }, (call) => {
   const number = call.integer(0);
-  const cursor = call.reserve(variable(INT64_DIGITS + 2));
-  when(number.below(0), () => appendByte(cursor, MINUS));
-  const rest = variable(choose(number.below(0), number.times(-1), number));
-  const power = variable(1n);
-  loop(({ leave }) => {
-    cursor.advance();
-    power.set(power.times(10));
-    leave(rest.below(power, 'unsigned'));
-  });
-  const at = variable(cursor);
-  loop(({ leave }) => {
-    const tens = rest.over(10, 'unsigned');
-    at.advance(-1);
-    arrayAt('u8', at).set(0, rest.minus(tens.times(10)).plus(ZERO));
-    rest.set(tens);
-    leave(tens.isZero());
-  });
+  const cursor = call.reserve(scalar('i32', MAX_NUMBER_BYTES));
+  appendSign(cursor, number.below(0));
+  appendUnsigned(cursor, choose(number.below(0), number.times(-1), number));
   call.giveWritten();
 });

@@ -56,6 +56,7 @@ export interface CallStep {
   readonly callee: Call | Cast | ((input: bigint) => bigint);
   /** Takes the place of the callee's TypeScript, except where it defers to that. */
   readonly routine?: ValueRoutine;
+  /** No value makes it throw, so it may run on values that no row wants. */
   readonly neverFails: boolean;
   readonly args: readonly Argument[];
   /**

@@ -52,10 +52,8 @@ export class Batch {
     if (routine) this.#runRoutine(routine, list, count, heap);
     else this.#outcomes.fill(Outcome.pending, 0, count);
     const scripted = runsScript ? this.#runScript(arena.view(Int32Array, list, count), heap) : 0;
-    publish(
-      arena,
-      lane,
-    )({
+    const publishAll = publish(arena, lane);
+    publishAll({
       list,
       count,
       results: this.#results.byteOffset,
@@ -93,11 +91,9 @@ export class Batch {
 
   #runRoutine(routine: ValueRoutine, list: Address, count: number, heap: Heap): void {
     for (const load of this.#loaders) load(list, count);
+    const runner = batchRunner(routine, this.#context.arena);
     const run = (from: number, to: number): number =>
-      batchRunner(
-        routine,
-        this.#context.arena,
-      )({
+      runner({
         from,
         to,
         args: this.#args,
@@ -108,6 +104,7 @@ export class Batch {
         room: heap.room.byteOffset,
       });
     for (let call = run(0, count); call < count; call = run(call, count)) {
+      // The limit counts characters, so a result near it is made alone and then measured.
       const mayBeTooLong = heap.needed > LONGEST_TEXT && !this.#step.neverFails;
       if (mayBeTooLong) checkTextBytes(heap.needed);
       heap.grow(heap.needed);

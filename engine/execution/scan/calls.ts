@@ -61,7 +61,7 @@ function eachRow(step: CallStep, context: CallContext): BlockCall {
 /** Entries that are read in order cost about this many times less than those that are picked out. */
 const IN_ORDER_GAIN = 3;
 
-/** No more calls of TypeScript than this are made for values that no row of the block has. */
+/** Filling stops for this block after so many calls of TypeScript, which take long enough to hold up a cancel. */
 const MOST_DEFERRED = 16 * BATCH_CALLS;
 
 /**

@@ -40,7 +40,7 @@ export function appendSign(at: Variable, isNegative: Scalar): void {
   appendWord(at, ASCII.MINUS, isNegative);
 }
 
-function appendUnsigned(at: Variable, number: Scalar): void {
+export function appendUnsigned(at: Variable, number: Scalar): void {
   const [head, middle, tail] = [variable(number), variable(-1n), variable(-1n)];
   const shed = (group: Variable, then?: () => void): void =>
     when(head.atLeast(GROUP, 'unsigned'), () => {
