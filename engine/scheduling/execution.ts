@@ -9,6 +9,8 @@ import { outputOf, type ThreadPool } from './thread-pool.ts';
 const POOL_SLICE_MILLIS = 250;
 const LOCAL_SLICE_MILLIS = 10;
 const LOCAL_SLICE_COST = 100_000_000;
+const SHORT_SEAT_COST = 10_000_000;
+const SHORT_UNIT_COST = 500_000;
 
 export interface QueryStats {
   rowsScanned: number;
@@ -143,8 +145,9 @@ export class Execution {
     const board = this.scope.array(Uint32Array, boardLength(seats)).fill(0);
     const outputs: unknown[] = [];
     const unfinished = (): boolean => Atomics.load(board, NEXT_UNIT) < job.units;
-    const work = async (seat: number): Promise<void> => {
+    const work = async (seat: number, startsHere = false): Promise<void> => {
       try {
+        if (startsHere) outputs.push(this.#sliceHere(job, board));
         while (unfinished()) {
           this.#check(Date.now());
           const queued = this.allowance?.place(this.#origin);
@@ -159,9 +162,11 @@ export class Execution {
       }
     };
     this.allowance?.expect(job.cost);
-    const working = [...Array(seats).keys()].map(work);
+    const helps = seats > 1 && this.#mayHelp(job, seats);
+    const working = [...Array(seats).keys()].slice(helps ? 1 : 0).map((seat) => work(seat));
     Atomics.store(board, ALL_SENT, 1);
     if (pool) Atomics.notify(new Int32Array(board.buffer, board.byteOffset), ALL_SENT);
+    if (helps) working.push(work(0, true));
     const { signal } = this.#origin;
     const cancel = (): void => void Atomics.store(this.#cancelled, 0, 1);
     this.#hasWaited = true;
@@ -173,6 +178,15 @@ export class Execution {
     const failure = runs.find((run) => run.status === 'rejected');
     if (failure) throw failure.reason;
     return outputs;
+  }
+
+  /**
+   * Waking a thread and hearing back from it takes a tenth of a short scan. So while the pool is idle, the calling
+   * thread takes the first slice of one seat itself, if the job's units are small enough for a slice to end on time.
+   */
+  #mayHelp({ units, cost }: Job, seats: number): boolean {
+    const isShort = cost <= seats * SHORT_SEAT_COST && cost <= units * SHORT_UNIT_COST;
+    return isShort && units >= 4 * seats && this.runtime.turns.isIdle && !this.allowance?.isHeavy;
   }
 
   /** It is bounded in units too, for where the clock stands still during work. */

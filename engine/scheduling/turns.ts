@@ -25,6 +25,10 @@ export class Turns {
     this.#threads = threads;
   }
 
+  get isIdle(): boolean {
+    return this.#running.size === 0;
+  }
+
   /** It does not run a turn that ceases to be wanted while it waits. */
   async take(turn: Turn, run: () => Promise<void>): Promise<void> {
     if (this.#running.size < this.#threads) this.#running.add(turn);

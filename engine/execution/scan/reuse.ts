@@ -1,7 +1,7 @@
 import type { Scope } from '../../columns/scope.ts';
 import type { ColumnLayout } from '../../lowering/inputs.ts';
 import { ProgramBuilder } from '../../lowering/program-builder.ts';
-import { type Expr, type Literal, nodesOf } from '../../plan/expression.ts';
+import { type ColumnId, type Expr, type Literal, nodesOf } from '../../plan/expression.ts';
 import type { Runtime } from '../../scheduling/runtime.ts';
 import { originOf, Template } from '../../templates/template.ts';
 import { isTracing, StandIn } from '../../templates/trace.ts';
@@ -20,8 +20,8 @@ interface Known {
   readonly template: Template<unknown>;
 }
 
-/** By a formula of their plan, so that they go when it does. */
-const KNOWN = new WeakMap<object, Known[]>();
+/** By a formula of their plan, so that they go when it does; and by an input, which tells the tables of a merge apart. */
+const KNOWN = new WeakMap<object, Map<ColumnId | undefined, Known[]>>();
 const KEPT_PER_FORMULA = 16;
 /** A program for fewer rows is made for the next power of two, so that it serves other counts too. */
 const FEW_ROWS = 4096;
@@ -57,7 +57,8 @@ export function lowerOnce<Result>(
   }
 
   const values = params.map(StandIn.valueIn);
-  const known = KNOWN.get(anchor) ?? [];
+  const [byInput, input] = [KNOWN.get(anchor), pipeline.inputs[0]?.id];
+  const known = byInput?.get(input) ?? [];
   const same = known.find(
     (other) =>
       other.text === text &&
@@ -69,7 +70,8 @@ export function lowerOnce<Result>(
 
   const builder = new ProgramBuilder(runtime, scope, rows);
   const template = new Template(params, values, () => lower(builder));
-  if (!builder.hasTables) KNOWN.set(anchor, [{ identities, text, template }, ...known.slice(0, KEPT_PER_FORMULA - 1)]);
+  const latest = [{ identities, text, template }, ...known.slice(0, KEPT_PER_FORMULA - 1)];
+  if (!builder.hasTables) KNOWN.set(anchor, (byInput ?? new Map()).set(input, latest));
   return template.latest;
 }
 
