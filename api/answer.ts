@@ -76,7 +76,11 @@ export class Answer {
     if (revision === undefined) return;
     this.#plans = asker.catalog.plans.plansFor(this.#key, { revision, opened });
     this.#valuesKey = values.map(keyOfValue).join();
-    this.digest = this.#plans.digest + tagOf(this.#valuesKey);
+    this.digest = digestWith(
+      this.#plans.digest,
+      this.#valuesKey,
+      opened.some(({ view }) => view),
+    );
   }
 
   /** Undefined for a merge of nothing but nulls. With `fresh`, the result cache is neither read nor filled. */
@@ -151,9 +155,10 @@ export class Answer {
   }
 }
 
-/** A few numbers stand for themselves, which spares hashing them. */
-function tagOf(valuesKey: string): string {
-  return /^[\d.,-]{0,32}$/.test(valuesKey) ? valuesKey.replaceAll(',', '_') : `~${shortDigest(valuesKey)}`;
+/** A few numbers that the caller sent stand for themselves, which spares hashing. A view's params may be its secret. */
+function digestWith(digest: string, valuesKey: string, readsViews: boolean): string {
+  const isShown = valuesKey === '' || (!readsViews && /^[\d.,-]{1,32}$/.test(valuesKey));
+  return isShown ? digest + valuesKey.replaceAll(',', '_') : shortDigest(digest + valuesKey);
 }
 
 function keyOfValue({ value, digits }: OpenParams['values'][number]): string {

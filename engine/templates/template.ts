@@ -19,7 +19,7 @@ export function originOf(expr: Expr): Expr | undefined {
 
 /** What some work gave for one set of params, as a way to get what it would give for others. */
 export class Template<Result> {
-  readonly #steps: readonly Step[];
+  readonly #steps: readonly Step[] | undefined;
   readonly #slots: ReadonlyMap<object, number>;
   /** The containers on the way from the result to any slot, the first of which holds the result. */
   readonly #containers: readonly Container[];
@@ -37,13 +37,13 @@ export class Template<Result> {
     parts: readonly object[] = [],
   ) {
     const trace = new Trace(standIns, values);
-    const root = { result: standIns.length > 0 ? trace.run(work) : work() };
+    const root = { result: trace.run(work) };
     const filled = [...trace.values, ...parts];
     this.#slots = new Map([...trace.slots, ...parts.map((part, n) => [part, trace.values.length + n] as const)]);
     const { containers, links, isPlain } = waysTo(this.#slots, root);
     if (!isPlain) for (const standIn of standIns) trace.read(standIn);
     const copies = new Map(containers.map((container, n) => [container as object, n]));
-    this.#steps = trace.steps;
+    this.#steps = trace.readsOthers ? undefined : trace.steps;
     this.#containers = containers;
     this.#links = links.map(({ from, key, to }) => ({ from, key, to, copy: copies.get(to) }));
     this.#last = { values, parts, result: standIns.length > 0 ? this.#copyWith(filled) : root.result };
@@ -56,6 +56,7 @@ export class Template<Result> {
 
   /** Makes `latest` the result for these values, unless the work would have gone another way with them. */
   fill(values: readonly Literal[], parts: readonly object[] = []): boolean {
+    if (!this.#steps) return false;
     const last = this.#last;
     const hasSameParts = parts.every((part, n) => part === last.parts[n]);
     if (hasSameParts && values.every((value, n) => agree(value, last.values[n], LITERAL_VALUE))) return true;

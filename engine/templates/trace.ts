@@ -66,6 +66,8 @@ export class Trace {
   /** The first slots are the inputs', and the others hold what was derived from them. */
   readonly slots = new Map<object, number>();
   readonly values: object[] = [];
+  /** The work read a stand-in that it was not given, so nothing tells when it holds again. */
+  readsOthers = false;
   readonly #pinned = new Set<number>();
 
   constructor(standIns: readonly object[], values: readonly object[]) {
@@ -91,6 +93,7 @@ export class Trace {
   /** The stand-in's value, which it must have in any reuse too. */
   read(standIn: object): object | undefined {
     const slot = this.slots.get(standIn);
+    this.readsOthers ||= slot === undefined;
     if (slot === undefined) return undefined;
     const [value, varying] = [this.values[slot], StandIn.varyingOf(standIn)];
     if (!this.#pinned.has(slot)) this.steps.push((values) => agree(values[slot], value, varying));

@@ -152,3 +152,34 @@ test('tenants who send the same text get their own rows, from plans that are reu
     expect((await readView(guarded, 'own', 'tenant=t3', token)).rows[0].total).toBe(5000 * (owner + 9998));
   }
 });
+
+test('an ETag does not show what a view passes to another', async () => {
+  await addView(api, 'inner', 't', [{ op: 'filter', where: 'id == $n' }], { n: { type: 'int64' } });
+  await addView(api, 'outer', { table: 'inner', params: { n: 987_654_321 } });
+  expect((await api.get('/v1/views/outer/rows')).headers.get('etag')).toMatch(/^W\/"[\da-f]{32}-json"$/);
+});
+
+test.each([
+  [{ op: 'window', columns: ['x = rollingSum(id, p)', 'y = lag(id, p)', 'z = ntile(p)'], orderBy: ['id'] }],
+  [
+    {
+      op: 'agg',
+      by: ['k = id % p'],
+      columns: ['x = quantile(root, 1 / p)', 'y = argMax(id, id % p)', 'z = sum(id * p)'],
+    },
+  ],
+  [
+    { op: 'sort', by: ['id % p', '-id'] },
+    { op: 'head', n: 5 },
+  ],
+  [{ op: 'join', with: { from: 't', steps: [{ op: 'filter', where: 'id < p' }] }, on: ['id % p = id'] }],
+  [{ op: 'update', columns: ['x = substring(tenant + id, p)', 'y = lowerBin(id, p)', 'z = id > p ? p : -p'] }],
+])('a param of any step is filled in: %j', async (...steps) => {
+  const text = JSON.stringify([{ op: 'filter', where: 'id < 40' }, ...steps]);
+  for (const value of [2, 3, 5, 2]) {
+    const plan = `{"params": {"p": ${value}}, "from": "t", "steps": ${text}}`;
+    const answer = await post('/v1/query', plan);
+    expect(answer[0], `${answer}`).toBeInstanceOf(Array);
+    expect(answer).toEqual(await post('/v1/query', `{"from": ${plan}}`));
+  }
+});
