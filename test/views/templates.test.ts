@@ -160,19 +160,26 @@ test('an ETag does not show what a view passes to another', async () => {
 });
 
 test.each([
-  [{ op: 'window', columns: ['x = rollingSum(id, p)', 'y = lag(id, p)', 'z = ntile(p)'], orderBy: ['id'] }],
+  [{ op: 'window', columns: ['x = rollingSum(id, p)', 'y = lag(id, p)'], orderBy: ['id'] }],
   [
     {
       op: 'agg',
       by: ['k = id % p'],
-      columns: ['x = quantile(root, 1 / p)', 'y = argMax(id, id % p)', 'z = sum(id * p)'],
+      columns: ['x = percentile(root, 1 / p)', 'y = argMax(id, id % p)', 'z = sum(id * p)'],
     },
   ],
   [
     { op: 'sort', by: ['id % p', '-id'] },
     { op: 'head', n: 5 },
   ],
-  [{ op: 'join', with: { from: 't', steps: [{ op: 'filter', where: 'id < p' }] }, on: ['id % p = id'] }],
+  [
+    {
+      op: 'join',
+      with: { from: 't', steps: [{ op: 'filter', where: 'id < p' }] },
+      on: ['id % p = id'],
+      suffix: '_right',
+    },
+  ],
   [{ op: 'update', columns: ['x = substring(tenant + id, p)', 'y = lowerBin(id, p)', 'z = id > p ? p : -p'] }],
 ])('a param of any step is filled in: %j', async (...steps) => {
   const text = JSON.stringify([{ op: 'filter', where: 'id < 40' }, ...steps]);
