@@ -15,6 +15,7 @@ import { GATHER_ROWS } from './gathering/moves.ts';
 import { DEAL_TO_REGIONS, RESTORE_ORDER } from './gathering/regions.ts';
 import { SETTLE_COLUMN } from './intern.ts';
 import { INDEX_ROWS } from './join/build.ts';
+import { DEAL_KEYS, FIND_DEALT } from './join/dealt-keys.ts';
 import { TRANSLATE_CODES } from './join/keys.ts';
 import { MATCH_ROWS, PAIR_ROWS } from './join/match.ts';
 import { BUCKET_VALUES } from './join/nearest.ts';
@@ -70,6 +71,8 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   INDEX_ROWS,
   MATCH_ROWS,
   PAIR_ROWS,
+  DEAL_KEYS,
+  FIND_DEALT,
   COLLECT_KEYS,
   SIFT_ROWS,
   BUCKET_VALUES,

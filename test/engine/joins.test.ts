@@ -140,6 +140,23 @@ test.each([1, 1_000_003])('a large table in no order is looked up by keys %i apa
   expect(values[1].findIndex((v, row) => v !== (rowOf.get(row % 150_000) ?? null))).toBe(-1);
 });
 
+test('keys that are too many for the cache find their rows, and none where they are null', () => {
+  const sparse = (n: string) => ({ a: `nullIf(${n}, 7) * 1000003`, b: `${n} * -1000033`, c: `${n} * 1000037` });
+  const right = generated(340_000, { ...sparse('(i % 339000)'), v: 'i' });
+  const { values } = query({
+    from: generated(60_000, { ...sparse('(i * 7)'), n: 'i * 7' }),
+    steps: [
+      { op: 'join', how: 'left', with: right, on: ['a', 'b', 'c'] },
+      { op: 'view', columns: ['n', 'v'] },
+    ],
+  });
+  const expected = Array.from({ length: 60_000 }, (_, row) => row * 7).flatMap((n) => {
+    if (n === 7 || n >= 339_000) return `${n} null`;
+    return n < 1000 ? [`${n} ${n}`, `${n} ${n + 339_000}`] : `${n} ${n}`;
+  });
+  expect(values[0].map((n, row) => `${n} ${values[1][row]}`)).toEqual(expected);
+});
+
 test.each(['>=', '>', '<=', '<'] as const)('an as-of join by %s finds values that crowd together', (operator) => {
   const timeOf = (n: number) => (n % 400 === 0 ? (n - 900) * 1e12 : (n * n) % 701);
   const [rights, lefts] = [2000, 1500].map((length, side) =>

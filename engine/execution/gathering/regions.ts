@@ -14,7 +14,7 @@ import { GATHER_ROWS, gatherValues, type Move, RUN_FIELDS } from './moves.ts';
 // runs, and at last each run's values are put back in order.
 
 const ROW_BYTES = Int32Array.BYTES_PER_ELEMENT;
-const REGION_BYTES = 2 ** 19;
+export const REGION_BYTES = 2 ** 19;
 /** Roughly the nanoseconds of a read from anywhere: so many for each MiB of the array, up to the most. */
 const READ_COST_A_MIB = 1.15;
 const MOST_READ_COST = 8.5;
@@ -66,7 +66,7 @@ function cursorOf({ cursors, shift }: Record<keyof typeof DEAL_PARAMS, Scalar>, 
   return arrayAt('i32', arrayAt('i32', cursors).addressOf(row.plus(1).shiftRight(shift)));
 }
 
-const countRegions = routine({
+export const countRegions = routine({
   name: 'count regions',
   params: DEAL_PARAMS,
   write(params) {
@@ -77,7 +77,8 @@ const countRegions = routine({
   },
 });
 
-const dealToRegions = routine({
+/** Puts each row at its region's cursor in `dealt`, and that place in `places`, which may be `rows`. */
+export const dealToRegions = routine({
   name: 'deal to regions',
   params: { ...DEAL_PARAMS, dealt: 'i32', places: 'i32' },
   write(params) {

@@ -1,10 +1,12 @@
 import { columnsOf, type Segment } from '../../columns/column.ts';
 import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import { itemTask, performEach, type Work } from '../../scheduling/task.ts';
+import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { gather } from '../gather.ts';
+import { gatherValues } from '../gathering/moves.ts';
 import { ascending, orderRows } from '../sort/order-rows.ts';
-import { type HashedKeys, hashKeys } from './hashed-keys.ts';
+import { dealKeys } from './dealt-keys.ts';
+import { chunkOf, type HashedKeys, hashedSize, hashKeys, writePlaces } from './hashed-keys.ts';
 import { type KeyRows, rowsByNumber, rowsInRuns, type Wanted } from './key-rows.ts';
 import { inChunks, type KeySet, keySetOf, numberKeys } from './key-set.ts';
 import { type KeyArrays, type KeyCoding, type KeyColumns, writeKeys } from './keys.ts';
@@ -18,41 +20,47 @@ export interface RowIndex extends KeyRows {
 
 interface Indexing {
   readonly keys: KeyArrays;
-  readonly directSize: number | undefined;
-  readonly mostPlaces: number;
+  /** The places of its set. */
+  readonly size: number;
+  /** Hashed keys by region, if they were dealt. */
+  readonly dealt: KeyArrays | undefined;
   readonly wanted: Wanted;
   /** The order that each key's rows are to have, if it is not their own. */
   readonly order: Int32Array | undefined;
 }
 
-export const INDEX_ROWS = itemTask<Indexing, RowIndex>(
-  'indexRows',
-  ({ keys, directSize, mostPlaces, wanted, order }, context) => {
-    const { arena, scratch } = context;
-    if (directSize === undefined) {
-      const hashed = hashKeys(keys, mostPlaces, context);
-      const numbers = arena.view(Int32Array, keys.data, keys.rows);
-      return {
-        keys: hashed,
-        ...(wanted !== 'presence' && rowsByNumber(numbers, hashed.count, wanted, order, context)),
-      };
-    }
-    const set = keySetOf([keys], directSize, false, context);
-    if (wanted === 'presence' || (wanted === 'rows' && set.ordered && set.count === keys.rows)) return { keys: set };
-    const numbers = scratch.array(Int32Array, keys.rows);
-    const { cells, size } = set;
-    const { data, lane, low } = keys;
-    inChunks(keys.rows, (first, to) => {
-      const chunk = numbers.subarray(first).byteOffset;
-      numberKeys(arena, lane)({ cells, size, low, data, first, count: to - first, numbers: chunk, absent: 0 });
-    });
-    const isInRuns = set.ordered && (!order || set.count === 1);
-    const listed = isInRuns
-      ? rowsInRuns(numbers, set.count, order, context)
-      : rowsByNumber(numbers, set.count, wanted, order, context);
-    return { keys: set, ...listed };
-  },
+export const INDEX_ROWS = itemTask<Indexing, RowIndex>('indexRows', (item, context) =>
+  (item.keys.words.length > 0 ? indexHashed : indexDirect)(item, context),
 );
+
+function indexDirect({ keys, size, wanted, order }: Indexing, context: TaskContext): RowIndex {
+  const set = keySetOf([keys], size, false, context);
+  if (wanted === 'presence' || (wanted === 'rows' && set.ordered && set.count === keys.rows)) return { keys: set };
+  const numbers = context.scratch.array(Int32Array, keys.rows);
+  const [{ cells }, { data, lane, low }] = [set, keys];
+  inChunks(keys.rows, (first, to) => {
+    const chunk = numbers.subarray(first).byteOffset;
+    numberKeys(context.arena, lane)({ cells, size, low, data, first, count: to - first, numbers: chunk, absent: 0 });
+  });
+  if (set.ordered && (!order || set.count === 1))
+    return { keys: set, ...rowsInRuns(numbers, set.count, order, context) };
+  return { keys: set, ...rowsByNumber(numbers, set.count, wanted, order, context) };
+}
+
+function indexHashed({ keys, size, dealt, wanted, order }: Indexing, context: TaskContext): RowIndex {
+  const { arena } = context;
+  if (!dealt) inChunks(keys.rows, (from, to) => writePlaces(chunkOf(keys, from, to), size, context));
+  const hashed = hashKeys(dealt ?? keys, size, context);
+  if (wanted === 'presence') return { keys: hashed };
+  const numbers = arena.view(Int32Array, keys.data, keys.rows);
+  if (dealt) {
+    inChunks(keys.rows, (from, to) => {
+      const chunk = numbers.subarray(from).byteOffset;
+      gatherValues(arena, 'i32')({ from: dealt.data, rows: chunk, count: to - from, to: chunk });
+    });
+  }
+  return { keys: hashed, ...rowsByNumber(numbers, hashed.count, wanted, order, context) };
+}
 
 /** Roughly the nanoseconds that indexing takes for a row. */
 const INDEX_COST = 3;
@@ -81,13 +89,9 @@ export function* indexRight(table: Segment, node: JoinNode, execution: Execution
     nearest &&
     (yield* orderRows(columnsOf(table, keys.length), [ascending(nearest.left.type)], {}, execution, working));
   const wanted: Wanted = condition || nearest ? 'ranges' : how === 'semi' || how === 'anti' ? 'presence' : 'rows';
-  const item = {
-    keys: arrays[0],
-    directSize: coding.directSize,
-    mostPlaces: mostPlaces(table.rows, 0, execution),
-    wanted,
-    order: sorted?.order,
-  };
+  const size = coding.directSize ?? hashedSize(table.rows, mostPlaces(table.rows, 0, execution));
+  const dealt = coding.directSize === undefined ? yield* dealKeys(arrays, size, table.rows, working) : undefined;
+  const item = { keys: arrays[0], size, dealt, wanted, order: sorted?.order };
   const cost = table.rows * INDEX_COST;
   const [index] = yield* performEach(INDEX_ROWS, [item], { cost, scope });
   working.release();

@@ -5,7 +5,7 @@ import { combinations, routine } from '../../kernels/routine.ts';
 import { splat } from '../../kernels/vector.ts';
 import type { TaskContext } from '../../scheduling/task.ts';
 import { type Entries, findKeys, WordTable } from '../word-table.ts';
-import { CHUNK_ROWS, inChunks, type KeySet, keySetOf, numberKeys } from './key-set.ts';
+import { inChunks, type KeySet, keySetOf, numberKeys } from './key-set.ts';
 import type { KeyArrays } from './keys.ts';
 import { heldConstant, wordsOf } from './places.ts';
 
@@ -27,7 +27,7 @@ const PLACES_PER_KEY = 8;
 const FEW_PLACES = 1024;
 const WORD_BYTES = Int32Array.BYTES_PER_ELEMENT;
 
-/** Mixes a word into each row's hash. After the last, that becomes its place; or -1 where `matchable` is 0. */
+/** Mixes a word into each row's hash. After the last, its place replaces its 1 in `matchable`, and -1 its 0. */
 const hashWord = routine({
   name: 'hash word',
   params: { words: 'i32', hashes: 'i32', count: 'i32', matchable: 'i32', shift: 'i32' },
@@ -40,14 +40,15 @@ const hashWord = routine({
       let hash = product.bitwise('xor', product.shift('shr_u', 15)).apply('mul', second);
       if (isLast)
         hash = hash.shift('shr_u', shift).bitwise('or', arrayAt('i32', matchable).getVector(at).apply('eq', zero));
-      arrayAt('i32', hashes).setVector(at, hash);
+      arrayAt('i32', isLast ? matchable : hashes).setVector(at, hash);
     });
   },
 });
 
 const WORD_PARAMS = { kept: 'i32', numbers: 'i32', count: 'i32', first: 'i32', second: 'i32' } as const;
 
-const keepWords = routine({
+/** Puts each row's words at its number. */
+export const keepWords = routine({
   name: 'keep words',
   params: WORD_PARAMS,
   variants: combinations([1, 2]),
@@ -108,25 +109,32 @@ const mergeNumbers = routine({
   },
 });
 
-/** Some rows of hashed keys. Their `numbers` start as 0 where they cannot match, and end as the keys' numbers. */
+/** Some rows of hashed keys. `numbers` is their part of the keys' `data`, which becomes places and then numbers. */
 interface Chunk {
   readonly words: readonly Int32Array[];
   readonly numbers: Address;
   readonly count: number;
 }
 
-function chunkOf({ words, data }: KeyArrays, from: number, to: number): Chunk {
+export function chunkOf({ words, data }: KeyArrays, from: number, to: number): Chunk {
   return { words: words.map((word) => word.subarray(from, to)), numbers: data + from * WORD_BYTES, count: to - from };
 }
 
-function writePlaces({ words, numbers, count }: Chunk, size: number, hashes: Address, { arena }: TaskContext): void {
-  const params = { hashes, count, matchable: numbers, shift: Math.clz32(size) + 1 };
-  for (const [n, word] of words.entries())
+export function writePlaces({ words, numbers, count }: Chunk, size: number, { arena, scratch }: TaskContext): void {
+  const params = {
+    hashes: scratch.allocate(count * WORD_BYTES),
+    count,
+    matchable: numbers,
+    shift: Math.clz32(size) + 1,
+  };
+  for (const [n, word] of words.entries()) {
     hashWord(arena, n === 0, n === words.length - 1)({ words: word.byteOffset, ...params });
+  }
+  scratch.free(params.hashes);
 }
 
-function numberPlaces({ numbers, count }: Chunk, { cells, size }: KeySet, data: Address, { arena }: TaskContext): void {
-  numberKeys(arena, 'i32')({ cells, size, low: 0n, data, first: 0, count, numbers, absent: 0 });
+function numberPlaces({ numbers, count }: Chunk, { cells, size }: KeySet, { arena }: TaskContext): void {
+  numberKeys(arena, 'i32')({ cells, size, low: 0n, data: numbers, first: 0, count, numbers, absent: 0 });
 }
 
 /** What a routine takes for each array of kept words. */
@@ -140,59 +148,49 @@ function wordParams(
   });
 }
 
-/** Confirms a chunk's numbers, and has `search` number the rows that met another key. `pending` is working memory. */
+/** Confirms a chunk's numbers, and has `search` number the rows that met another key. */
 function settle(
   chunk: Chunk,
   { set, kept }: Pick<HashedKeys, 'set' | 'kept'>,
-  { pending, absent }: { pending: Int32Array; absent: number },
+  absent: number,
   search: (pending: Int32Array) => void,
-  { arena }: TaskContext,
+  { arena, scratch }: TaskContext,
 ): void {
-  const [{ numbers, count }, others] = [chunk, pending.byteOffset];
-  for (const [n, [width, params]] of wordParams(chunk, kept).entries())
+  const { numbers, count } = chunk;
+  const pending = scratch.array(Int32Array, count);
+  const others = pending.byteOffset;
+  for (const [n, [width, params]] of wordParams(chunk, kept).entries()) {
     confirmWords(arena, width, n === 0)({ pending: others, ...params });
-  search(pending.subarray(0, count));
+  }
+  search(pending);
   mergeNumbers(arena)({ numbers, others, count, before: set.count, absent });
+  scratch.free(others);
 }
 
-/** Leaves each row's number in the keys' `data`. The set has about `mostPlaces` at most. */
-export function hashKeys(keys: KeyArrays, mostPlaces: number, context: TaskContext): HashedKeys {
-  const { scope, scratch } = context;
-  const { rows, words } = keys;
-  const size = 2 ** Math.ceil(Math.log2(Math.max(FEW_PLACES, Math.min(mostPlaces, PLACES_PER_KEY * rows))));
-  const places = scratch.allocate(rows * WORD_BYTES);
-  const eachChunk = (work: (chunk: Chunk, places: Address) => void): void =>
-    inChunks(rows, (from, to) => work(chunkOf(keys, from, to), places + from * WORD_BYTES));
-  eachChunk((chunk, own) => writePlaces(chunk, size, own, context));
-  const set = keySetOf([{ data: places, lane: 'i32', low: 0n, rows }], size, false, context);
+/** The places of the set for so many rows: about `mostPlaces` at most. */
+export function hashedSize(rows: number, mostPlaces: number): number {
+  return 2 ** Math.ceil(Math.log2(Math.max(FEW_PLACES, Math.min(mostPlaces, PLACES_PER_KEY * rows))));
+}
 
+/** Replaces each row's place, in the keys' `data`, by its number. */
+export function hashKeys(keys: KeyArrays, size: number, context: TaskContext): HashedKeys {
+  const { rows, words, data } = keys;
+  const eachChunk = (work: (chunk: Chunk) => void): void => inChunks(rows, (from, to) => work(chunkOf(keys, from, to)));
+  const set = keySetOf([{ data, lane: 'i32', low: 0n, rows }], size, false, context);
   const kept = words.flatMap((_, n) =>
-    n % 2 > 0 ? [] : scope.allocate((set.count + 1) * Math.min(2, words.length - n) * WORD_BYTES),
+    n % 2 > 0 ? [] : context.scope.allocate((set.count + 1) * Math.min(2, words.length - n) * WORD_BYTES),
   );
-  eachChunk((chunk, own) => {
-    numberPlaces(chunk, set, own, context);
+  eachChunk((chunk) => {
+    numberPlaces(chunk, set, context);
     for (const [width, params] of wordParams(chunk, kept)) keepWords(context.arena, width)(params);
   });
-  const table = new WordTable(context, scope);
-  const memory = { pending: scratch.array(Int32Array, Math.min(rows, CHUNK_ROWS)), absent: 0 };
-  eachChunk((chunk) => settle(chunk, { set, kept }, memory, (pending) => table.add(chunk.words, pending), context));
+  const table = new WordTable(context, context.scope);
+  eachChunk((chunk) => settle(chunk, { set, kept }, 0, (pending) => table.add(chunk.words, pending), context));
   return { set, kept, others: table.entries, count: set.count + table.entries.keys };
 }
 
-/** Numbers a chunk of keys in their `data`, from `absent + 1`; or else as `absent`. */
-export function findHashed(
-  hashed: HashedKeys,
-  keys: KeyArrays,
-  first: number,
-  count: number,
-  absent: number,
-  context: TaskContext,
-): void {
-  const chunk = chunkOf(keys, first, first + count);
-  const pending = context.scratch.array(Int32Array, count);
-  writePlaces(chunk, hashed.set.size, pending.byteOffset, context);
-  numberPlaces(chunk, hashed.set, pending.byteOffset, context);
-  const search = (rows: Int32Array): void => findKeys(hashed.others, chunk.words, rows, context);
-  settle(chunk, hashed, { pending, absent }, search, context);
-  context.scratch.free(pending.byteOffset);
+/** Replaces each row's place by its number, from `absent + 1`; or else by `absent`. */
+export function findHashed(hashed: HashedKeys, chunk: Chunk, absent: number, context: TaskContext): void {
+  numberPlaces(chunk, hashed.set, context);
+  settle(chunk, hashed, absent, (pending) => findKeys(hashed.others, chunk.words, pending, context), context);
 }

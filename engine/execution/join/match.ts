@@ -1,9 +1,9 @@
 import type { Address } from '../../columns/arena.ts';
 import type { JoinKind } from '../../plan/node.ts';
-import type { Task } from '../../scheduling/task.ts';
+import type { Task, TaskContext } from '../../scheduling/task.ts';
 import { gatherValues } from '../gathering/moves.ts';
 import type { RowIndex } from './build.ts';
-import { findHashed } from './hashed-keys.ts';
+import { chunkOf, findHashed, writePlaces } from './hashed-keys.ts';
 import { CHUNK_ROWS, numberKeys } from './key-set.ts';
 import type { KeyArrays } from './keys.ts';
 import { type Nearest, nearestFinder } from './nearest.ts';
@@ -34,6 +34,8 @@ export interface Matching {
   readonly chunks: Int32Array;
   readonly single: boolean;
   readonly nearest?: Nearest;
+  /** If the keys were dealt, they are numbered here already, at the positions that their `data` has. */
+  readonly dealtNumbers?: Address;
   /** For a join that keeps unmatched right rows: the address of a byte for each, which is set once it has matched. */
   readonly marks?: Address;
 }
@@ -41,7 +43,7 @@ export interface Matching {
 /** Leaves in `counts`, for each chunk, its rows of the result; and after all those, its left rows that matched. */
 export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
   name: 'matchRows',
-  run({ how, index, segments, chunks, single, nearest, marks, counts }, context) {
+  run({ how, index, segments, chunks, single, nearest, dealtNumbers, marks, counts }, context) {
     const { arena } = context;
     const findNearest = nearest && nearestFinder(nearest, context);
     const packings = packingsIn(context.scratch);
@@ -49,12 +51,8 @@ export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
       const [{ keys, values = 0, ...arrays }, first] = [segments[chunks[2 * chunk]], chunks[2 * chunk + 1]];
       const count = Math.min(CHUNK_ROWS, keys.rows - first);
       const [matches, leftRows] = [arrays.matches, arrays.leftRows].map((array) => array + first * ROW_BYTES);
-      const absent = index.rows ? 0 : -1;
-      if ('kept' in index.keys) findHashed(index.keys, keys, first, count, absent, context);
-      else {
-        const [{ cells, size }, { data, lane, low }] = [index.keys, keys];
-        numberKeys(arena, lane)({ cells, size, low, data, first, count, numbers: matches, absent });
-      }
+      if (dealtNumbers) gatherValues(arena, 'i32')({ from: dealtNumbers, rows: matches, count, to: matches });
+      else findNumbers(index, keys, first, count, matches, context);
       if (!single) {
         const ranges = { numbers: matches, starts: addressOf(index.starts), from: 0, to: count };
         counts[chunk] = Number(countPairs(arena)({ ...ranges, least: Number(keepsUnmatched(how)) }));
@@ -74,6 +72,29 @@ export const MATCH_ROWS: Task<Matching & { counts: Float64Array }, void> = {
     }
   },
 };
+
+/** The number of a key that the index lacks. Without `rows`, numbers are the rows themselves. */
+export function absentIn({ rows }: RowIndex): number {
+  return rows ? 0 : -1;
+}
+
+function findNumbers(
+  index: RowIndex,
+  keys: KeyArrays,
+  first: number,
+  count: number,
+  numbers: Address,
+  context: TaskContext,
+): void {
+  if ('kept' in index.keys) {
+    const chunk = chunkOf(keys, first, first + count);
+    writePlaces(chunk, index.keys.set.size, context);
+    findHashed(index.keys, chunk, absentIn(index), context);
+    return;
+  }
+  const [{ cells, size }, { data, lane, low }] = [index.keys, keys];
+  numberKeys(context.arena, lane)({ cells, size, low, data, first, count, numbers, absent: absentIn(index) });
+}
 
 export function addressOf(array: Int32Array | undefined): Address {
   return array?.byteOffset ?? 0;

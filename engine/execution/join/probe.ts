@@ -11,9 +11,10 @@ import { gatherEach, type Picking } from '../gather.ts';
 import type { Piece } from '../relation.ts';
 import type { Indexed } from './build.ts';
 import { type Pairs, pairsMeeting } from './condition.ts';
-import { CHUNK_ROWS } from './key-set.ts';
+import { findDealt } from './dealt-keys.ts';
+import { CHUNK_ROWS, chunksOf } from './key-set.ts';
 import { writeKeys } from './keys.ts';
-import { MATCH_ROWS, type Matching, PAIR_ROWS, type Probed } from './match.ts';
+import { absentIn, MATCH_ROWS, type Matching, PAIR_ROWS, type Probed } from './match.ts';
 import { nearestOf } from './nearest.ts';
 import { keepsRight, keepsUnmatched } from './pairs.ts';
 
@@ -109,18 +110,18 @@ export class Probe {
     const { nearest, values } = yield* nearestOf(this.#node, [table, ...segments], index, this.#execution, scope);
     const single = !condition && (!index.starts || nearest !== undefined);
     const mayDrop = single && (how === 'anti' || !keepsUnmatched(how));
-    const chunks: number[] = [];
-    const probed = arrays.map((keys, n): Probed => {
-      for (let first = 0; first < keys.rows; first += CHUNK_ROWS) chunks.push(n, first);
-      return {
+    const hashed = 'kept' in index.keys ? index.keys : undefined;
+    const dealtNumbers = hashed && (yield* findDealt(hashed, arrays, absentIn(index), scope));
+    const probed = arrays.map(
+      (keys, n): Probed => ({
         keys,
-        matches: 'kept' in index.keys ? keys.data : scope.allocate(keys.rows * ROW_BYTES),
+        matches: hashed ? keys.data : scope.allocate(keys.rows * ROW_BYTES),
         leftRows: mayDrop ? scope.allocate(keys.rows * ROW_BYTES) : 0,
         values: values[n],
-      };
-    });
+      }),
+    );
     const marks = this.#marks?.byteOffset;
-    return { how, index, segments: probed, chunks: Int32Array.from(chunks), single, nearest, marks };
+    return { how, index, segments: probed, chunks: chunksOf(arrays), single, nearest, dealtNumbers, marks };
   }
 
   *#allPairs(
