@@ -2,7 +2,7 @@ import { nearestName } from '../binder/nearest.ts';
 import type { Cluster } from '../cluster/port.ts';
 import type { TableSource } from '../columns/table-source.ts';
 import { BodkinError } from '../errors.ts';
-import type { Gunzip } from '../formats/compression/gzip.ts';
+import type { ReadOptions } from '../formats/read.ts';
 import type { TextOptions } from '../formats/text/index.ts';
 import { Admission, type LoadLimits, limitsOf, type Origin } from '../scheduling/admission.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
@@ -29,7 +29,7 @@ import { UploadGate } from './upload-gate.ts';
 const MINUTE = 60_000;
 const MAX_SEGMENT_BYTES = 64 * 2 ** 20;
 
-export interface CatalogOptions {
+export interface CatalogOptions extends Pick<ReadOptions, 'gunzip' | 'releaseChunk'> {
   readonly runtime: Runtime;
   readonly store: Store;
   /** Read-only tables of this process alone. They hide stored tables of the same name. */
@@ -49,8 +49,6 @@ export interface CatalogOptions {
   readonly limits?: Partial<LoadLimits>;
   /** By default, bodies are spooled to the store. */
   readonly openSpoolFile?: () => SpoolFile;
-  /** A faster way to undo an upload's gzip than the one that works anywhere. */
-  readonly gunzip?: Gunzip;
   /** For a platform that ends work with its request, and where one request cannot wait for another. */
   readonly waitUntil?: (work: Promise<unknown>) => void;
   /** Resolves once the requests that have arrived have been read. With it, they share their look-ups of a table. */
@@ -104,8 +102,8 @@ export class Catalog {
     const allowedSources = new AllowedSources(options.allowedSources ?? []);
     const clusterTables = new ClusterTables(options.cluster, this.cache);
     this.#storage = { store, cache: this.cache, allowedSources, clusterTables, segmentBytes };
-    const { kept } = this.cache;
-    this.#settings = { runtime, kept, segmentBytes, maxUploadBytes, openSpoolFile, gunzip: options.gunzip, waitUntil };
+    const [{ kept }, { gunzip, releaseChunk }] = [this.cache, options];
+    this.#settings = { runtime, kept, segmentBytes, maxUploadBytes, openSpoolFile, gunzip, releaseChunk, waitUntil };
     for (const [name, file] of options.files ?? [])
       this.#files.set(name, new ExternalTable(file, options.fileOptions ?? {}, this.cache));
   }

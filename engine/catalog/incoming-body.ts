@@ -15,7 +15,7 @@ export function fileTooLarge(maxBytes: number): TooLargeError {
 export interface BodyOptions {
   readonly digest: boolean;
   /** Is told the bytes so far as they arrive. It may hold them up, or refuse them. */
-  readonly onProgress?: (bytes: number) => Promise<void>;
+  readonly onProgress?: (bytes: number) => Promise<void> | undefined;
 }
 
 /** An upload, which counts only if it arrives whole. Its reader may stop early, so `finish` reads on to the end. */
@@ -31,24 +31,28 @@ export class IncomingBody {
     this.#hash = options.digest ? sha256.create() : undefined;
   }
 
-  async *[Symbol.asyncIterator](): AsyncGenerator<Uint8Array> {
-    for (let chunk = await this.#next(); chunk; chunk = await this.#next()) yield chunk;
+  [Symbol.asyncIterator](): AsyncIterator<Uint8Array> {
+    return { next: () => this.#next() };
   }
 
   /** The digest of the whole body, if one was asked for. */
   async finish(): Promise<string> {
-    while (await this.#next());
+    while (!(await this.#next()).done);
     return this.#hash ? bytesToHex(this.#hash.digest().subarray(0, 16)) : '';
   }
 
-  async #next(): Promise<Uint8Array | undefined> {
-    const { value } = await this.#reader.next().catch(() => {
-      throw new BodkinError('invalid_file', 'The file was cut off before its end. Nothing was changed.');
-    });
-    if (!value) return undefined;
-    this.#bytes += value.length;
-    this.#hash?.update(value);
-    await this.#onProgress?.(this.#bytes);
-    return value;
+  #next(): Promise<IteratorResult<Uint8Array>> {
+    return this.#reader.next().then(this.#count, cutOff);
   }
+
+  readonly #count = (step: IteratorResult<Uint8Array>): typeof step | Promise<typeof step> => {
+    if (step.done) return step;
+    this.#bytes += step.value.length;
+    this.#hash?.update(step.value);
+    return this.#onProgress?.(this.#bytes)?.then(() => step) ?? step;
+  };
+}
+
+function cutOff(): never {
+  throw new BodkinError('invalid_file', 'The file was cut off before its end. Nothing was changed.');
 }

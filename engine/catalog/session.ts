@@ -5,7 +5,7 @@ import { Execution } from '../scheduling/execution.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { type SpoolFile, spool } from './spool.ts';
 
-export interface SessionSettings extends Pick<ReadOptions, 'gunzip'> {
+export interface SessionSettings extends Pick<ReadOptions, 'gunzip' | 'releaseChunk'> {
   readonly runtime: Runtime;
   readonly kept: SegmentCache<Kept>;
   readonly segmentBytes: number;
@@ -46,12 +46,12 @@ export class Session {
       this.#files.push(file);
       return file;
     };
-    return spool(stream, openFile, this.#settings.maxUploadBytes);
+    return spool(stream, openFile, this.#settings.maxUploadBytes, this.#settings.releaseChunk);
   };
 
   readOptions(given: Pick<ReadOptions, 'contentType' | 'fields' | 'text'>): ReadOptions {
-    const { segmentBytes, gunzip } = this.#settings;
-    return { ...given, segmentBytes, gunzip, spool: this.spool };
+    const { segmentBytes, gunzip, releaseChunk } = this.#settings;
+    return { ...given, segmentBytes, gunzip, releaseChunk, spool: this.spool };
   }
 
   onClose(action: () => void): void {

@@ -19,6 +19,7 @@ export async function spool(
   stream: AsyncIterable<Uint8Array>,
   openFile: () => SpoolFile,
   maxBytes: number,
+  release?: (chunk: Uint8Array) => void,
 ): Promise<ByteSource> {
   let file: SpoolFile | undefined;
   let appending: Promise<void> | undefined;
@@ -32,7 +33,8 @@ export async function spool(
       if (size - written < BLOCK_BYTES) continue;
       file ??= openFile();
       await appending;
-      appending = file.append(block);
+      const chunks = block;
+      appending = file.append(chunks).then(() => release && chunks.forEach(release));
       // Its failure is raised by whatever waits for it next.
       appending.catch(() => {});
       [block, written] = [[], size];

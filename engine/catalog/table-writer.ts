@@ -162,11 +162,12 @@ export class TableWriter {
 
   #receive(body: AsyncIterable<Uint8Array>, digest: boolean): IncomingBody {
     const { gate, maxUploadBytes, session } = this.#context;
-    let entering: Promise<void> | undefined;
-    const onProgress = async (bytes: number): Promise<void> => {
+    let hasEntered = false;
+    const onProgress = (bytes: number): Promise<void> | undefined => {
       if (bytes > maxUploadBytes) throw fileTooLarge(maxUploadBytes);
-      if (bytes > gate.shortBytes) entering ??= gate.enter(this, () => !this.#isOver && !session.signal?.aborted);
-      await entering;
+      if (hasEntered || bytes <= gate.shortBytes) return undefined;
+      hasEntered = true;
+      return gate.enter(this, () => !this.#isOver && !session.signal?.aborted);
     };
     return new IncomingBody(body, { digest, onProgress });
   }

@@ -51,26 +51,32 @@ const surveyBlock = routine({
     const masksAt = presenceMasks(lane, validity, count);
     const sum = (masks: Vector[]): Vector => masks.reduce((a, b) => a.apply('add', b));
 
-    forRange(0, count, STEP_ROWS, (row) => {
-      const [vectors, masks] = [loadStep(lane, numbers, row), masksAt(row)];
+    const take = (row: Scalar, masks?: Vector[]): void => {
+      const vectors = loadStep(lane, numbers, row);
+      const within = (mask: Vector, index: number): Vector => (masks ? mask.bitwise('and', masks[index]) : mask);
       for (const [index, vector] of vectors.entries()) {
         const [low, high] = [lows[index % CHAINS], highs[index % CHAINS]];
-        low.set(vector.where(vector.apply(less, low).bitwise('and', masks[index]), low));
-        high.set(vector.where(high.apply(less, vector).bitwise('and', masks[index]), high));
+        const isDirect = !masks && lane === 'i32';
+        low.set(isDirect ? low.apply('min_s', vector) : vector.where(within(vector.apply(less, low), index), low));
+        high.set(isDirect ? high.apply('max_s', vector) : vector.where(within(high.apply(less, vector), index), high));
       }
-      present.set(sum([...masks, present]));
+      if (masks) present.set(sum([...masks, present]));
       if (lane !== 'f64') return;
-      ordered.set(sum([...vectors.map((vector, n) => masks[n].bitwise('and', vector.apply('eq', vector))), ordered]));
-    });
+      ordered.set(sum([...vectors.map((vector, n) => within(vector.apply('eq', vector), n).as('i64')), ordered]));
+    };
+    const unmasked = choose(validity, 0, count.and(-STEP_ROWS));
+    forRange(0, unmasked, STEP_ROWS, (row) => take(row));
+    forRange(unmasked, count, STEP_ROWS, (row) => take(row, masksAt(row)));
 
     const restOf = (counted: Vector): Scalar => count.plus(counted.reduce((a, b) => a.plus(b)).to('i32'));
-    const missing = restOf(lane === 'f64' ? ordered : present);
+    const nulls = restOf(present).minus(unmasked);
+    const missing = lane === 'f64' ? restOf(ordered) : nulls;
     const bound = (chains: Vector[], pick: 'min' | 'max', ifNone: number): Scalar => {
       const found = chains.map((chain) => chain.reduce((a, b) => a[pick](b))).reduce((a, b) => a[pick](b));
       return choose(missing.equals(count), scalar('f64', ifNone), found.to('f64'));
     };
     const parts = [bound(lows, 'min', Infinity), bound(highs, 'max', -Infinity), missing.to('f64')];
     for (const [index, part] of parts.entries()) arrayAt('f64', zone).set(index, part);
-    return restOf(present);
+    return nulls;
   },
 });

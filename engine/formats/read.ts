@@ -34,7 +34,7 @@ export async function readTable(
   options: ReadOptions,
   execution: Execution,
 ): Promise<TableReader> {
-  let queue = new ByteQueue(body);
+  let queue = new ByteQueue(body, options.releaseChunk);
   const formatAtFront = async (): Promise<InputFormat> =>
     recognize(await execution.run(queue.peek(HEAD_BYTES)), options.contentType);
   let format = await formatAtFront();

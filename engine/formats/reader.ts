@@ -30,6 +30,8 @@ export interface ReadOptions {
   spool(chunks: AsyncIterable<Uint8Array>): Promise<ByteSource>;
   /** Hears of a segment that is built a column at a time, and may give a function that gets each column in order. */
   readonly onSegment?: (rows: number, columnCount: number) => ((column: Column) => void) | undefined;
+  /** Hears that a chunk of the body is no longer needed. */
+  readonly releaseChunk?: (chunk: Uint8Array) => void;
   /** A platform's own way to undo gzip, as the result is read. */
   readonly gunzip?: Gunzip;
 }

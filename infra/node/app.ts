@@ -19,6 +19,7 @@ import { copyShared } from './copy-shared.ts';
 import { filesAt, filesIn } from './data-folder.ts';
 import { FolderStore } from './folder-store.ts';
 import { gunzip, gzip } from './gzip.ts';
+import { releaseChunk } from './received-chunks.ts';
 import { TemporaryFile } from './temporary-file.ts';
 import { startThreads } from './thread-pool.ts';
 
@@ -87,6 +88,7 @@ export function openCatalog(options: ServiceOptions): Catalog {
     onError,
     afterArrivals: setImmediate,
     gunzip,
+    releaseChunk,
     openSpoolFile: () => new TemporaryFile(),
   });
 }

@@ -3,6 +3,7 @@ import { ReadableStream } from 'node:stream/web';
 import { createAdaptorServer } from '@hono/node-server';
 import type { Hono } from 'hono';
 import { recycleChunk } from '../../engine/index.ts';
+import { chunksOf } from './received-chunks.ts';
 
 /** A body up to this long may sit in memory whole. */
 const SMALL_BODY_BYTES = 65_536;
@@ -53,7 +54,7 @@ export function drain(server: Server, millis: number): Promise<unknown> {
 /** Node 20's own adapter reads thousands of chunks ahead of a slow reader, so an upload would pile up in memory. */
 async function answerUpload(app: Hono, request: Request, incoming: IncomingMessage): Promise<Response> {
   const { url, method, headers, signal } = request;
-  const chunks = incoming.iterator({ destroyOnReturn: false });
+  const chunks = chunksOf(incoming);
   // Whoever iterates it is spared the stream's own promises for each chunk.
   const body = Object.assign(ReadableStream.from(chunks), { [Symbol.asyncIterator]: () => chunks });
   try {

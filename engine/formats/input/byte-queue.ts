@@ -7,10 +7,12 @@ export class ByteQueue {
   /** How many bytes have been taken. */
   position = 0;
   readonly #chunks: Uint8Array[] = [];
+  readonly #release: ((chunk: Uint8Array) => void) | undefined;
   #buffered = 0;
   #reader: AsyncIterator<Uint8Array> | undefined;
 
-  constructor(body: AsyncIterable<Uint8Array> | Uint8Array) {
+  constructor(body: AsyncIterable<Uint8Array> | Uint8Array, release?: (chunk: Uint8Array) => void) {
+    this.#release = release;
     if (body instanceof Uint8Array) this.#append(body);
     else this.#reader = body[Symbol.asyncIterator]();
   }
@@ -68,6 +70,7 @@ export class ByteQueue {
       const piece = this.#shift(target.length - filled);
       copyInto(arena, target.subarray(filled), piece);
       filled += piece.length;
+      this.#release?.(piece);
     }
     return filled;
   }
