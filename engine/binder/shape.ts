@@ -1,13 +1,10 @@
 import { hasOrder } from '../cluster/order.ts';
-import { rowCountOf } from '../columns/table-source.ts';
+import { expectedRowsOf } from '../columns/table-source.ts';
 import type { Shape } from '../frontends/query.ts';
 import { inputsOf } from '../optimizer/tree.ts';
 import type { ColumnRef } from '../plan/expression.ts';
 import type { PlanNode } from '../plan/node.ts';
 import type { Relation } from './relation.ts';
-
-/** A table on the cluster is taken to be larger than any local one. */
-const REMOTE_ROWS = 1e10;
 
 /** A relation's fields, and estimates that take no data to make. */
 export function shapeOf(relation: Relation | undefined): Shape {
@@ -22,7 +19,7 @@ export function shapeOf(relation: Relation | undefined): Shape {
 }
 
 function rowsOf(node: PlanNode): number {
-  if (node.kind === 'scan') return node.table.remote ? REMOTE_ROWS : rowCountOf(node.table);
+  if (node.kind === 'scan') return expectedRowsOf(node.table);
   if (node.kind === 'values') return node.rows;
   const inputs = inputsOf(node).map(rowsOf);
   if (node.kind === 'union') return inputs.reduce((sum, rows) => sum + rows, 0);

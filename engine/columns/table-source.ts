@@ -50,3 +50,8 @@ export function residentTable(fields: readonly Field[], segments: readonly Segme
 export function rowCountOf(table: TableSource): number {
   return rowsIn(table.segments);
 }
+
+/** For planning. A table on the cluster is taken to be larger than any local one. */
+export function expectedRowsOf(table: TableSource): number {
+  return table.remote ? 1e10 : rowCountOf(table);
+}

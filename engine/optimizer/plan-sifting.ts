@@ -1,6 +1,6 @@
 import { isWide } from '../columns/codec.ts';
 import { rowsIn } from '../columns/column.ts';
-import { rowCountOf } from '../columns/table-source.ts';
+import { expectedRowsOf } from '../columns/table-source.ts';
 import type { ColumnRef, Expr } from '../plan/expression.ts';
 import type { JoinKind, JoinNode, PlanNode, Sifting } from '../plan/node.ts';
 import { type DataType, isCounted } from '../types/data-type.ts';
@@ -75,7 +75,7 @@ function sizeOf(node: PlanNode, inputs: readonly Size[]): Size {
   const thinned = (by: number): Size => ({ ...first, rows: first.rows * by, share: first.share * by });
   switch (node.kind) {
     case 'scan':
-      return whole(rowCountOf(node.table));
+      return whole(expectedRowsOf(node.table));
     case 'values':
       return whole(node.rows);
     case 'union':

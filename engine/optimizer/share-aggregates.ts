@@ -41,7 +41,7 @@ class Numbering {
     const inputs = inputsOf(node).map((input) => this.rowsOf(input));
     switch (node.kind) {
       case 'scan': {
-        const rows = this.#number(node.statement ? node : node.table);
+        const rows = this.#number(node.table);
         for (const [n, column] of node.output.entries()) this.#name(column, `${rows} column ${node.indexes[n]}`);
         return rows;
       }
