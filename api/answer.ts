@@ -76,11 +76,7 @@ export class Answer {
     if (revision === undefined) return;
     this.#plans = asker.catalog.plans.plansFor(this.#key, { revision, opened });
     this.#valuesKey = values.map(keyOfValue).join();
-    this.digest = digestWith(
-      this.#plans.digest,
-      this.#valuesKey,
-      opened.some(({ view }) => view),
-    );
+    this.digest = digestWith(this.#plans.digest, this.#valuesKey, sources);
   }
 
   /** Undefined for a merge of nothing but nulls. With `fresh`, the result cache is neither read nor filled. */
@@ -156,7 +152,8 @@ export class Answer {
 }
 
 /** A few numbers that the caller sent stand for themselves, which spares hashing. A view's params may be its secret. */
-function digestWith(digest: string, valuesKey: string, readsViews: boolean): string {
+function digestWith(digest: string, valuesKey: string, { opened }: Sources): string {
+  const readsViews = opened.some(({ view }) => view);
   const isShown = valuesKey === '' || (!readsViews && /^[\d.,-]{1,32}$/.test(valuesKey));
   return isShown ? digest + valuesKey.replaceAll(',', '_') : shortDigest(digest + valuesKey);
 }

@@ -3,11 +3,18 @@ import { agree, LITERAL_VALUE, StandIn, type Step, Trace } from './trace.ts';
 
 type Container = Record<string, unknown>;
 
-/** A member of one container that is another, or a slot. */
-interface Link {
-  readonly from: number;
-  readonly key: string | number;
-  readonly to: object;
+/** A member of one container that is another, or else a stand-in or a part. Containers and slots go by number. */
+type Link = { readonly holder: number; readonly key: string | number } & (
+  | { readonly container: number }
+  | { readonly slot: number; readonly original: object }
+);
+
+/** The containers on the way from a result to any slot. The first holds the result. */
+interface Ways {
+  readonly containers: readonly Container[];
+  readonly links: readonly Link[];
+  /** False if something, such as a closure, may hide a slot. */
+  readonly isPlain: boolean;
 }
 
 const ORIGINS = new WeakMap<object, Expr>();
@@ -20,10 +27,7 @@ export function originOf(expr: Expr): Expr | undefined {
 /** What some work gave for one set of params, as a way to get what it would give for others. */
 export class Template<Result> {
   readonly #steps: readonly Step[] | undefined;
-  readonly #slots: ReadonlyMap<object, number>;
-  /** The containers on the way from the result to any slot, the first of which holds the result. */
-  readonly #containers: readonly Container[];
-  readonly #links: readonly (Link & { readonly copy: number | undefined })[];
+  readonly #ways: Ways;
   #last: { readonly values: readonly Literal[]; readonly parts: readonly object[]; readonly result: Result };
 
   /**
@@ -38,15 +42,12 @@ export class Template<Result> {
   ) {
     const trace = new Trace(standIns, values);
     const root = { result: trace.run(work) };
-    const filled = [...trace.values, ...parts];
-    this.#slots = new Map([...trace.slots, ...parts.map((part, n) => [part, trace.values.length + n] as const)]);
-    const { containers, links, isPlain } = waysTo(this.#slots, root);
-    if (!isPlain) for (const standIn of standIns) trace.read(standIn);
-    const copies = new Map(containers.map((container, n) => [container as object, n]));
+    const slots = new Map([...trace.slots, ...parts.map((part, n) => [part, trace.values.length + n] as const)]);
+    this.#ways = waysTo(slots, root);
+    if (!this.#ways.isPlain) for (const standIn of standIns) trace.read(standIn);
     this.#steps = trace.readsOthers ? undefined : trace.steps;
-    this.#containers = containers;
-    this.#links = links.map(({ from, key, to }) => ({ from, key, to, copy: copies.get(to) }));
-    this.#last = { values, parts, result: standIns.length > 0 ? this.#copyWith(filled) : root.result };
+    const result = standIns.length > 0 ? this.#copyWith(trace.values.concat(parts)) : root.result;
+    this.#last = { values, parts, result };
   }
 
   /** The result for the values that were given last. */
@@ -56,9 +57,9 @@ export class Template<Result> {
 
   /** Makes `latest` the result for these values, unless the work would have gone another way with them. */
   fill(values: readonly Literal[], parts: readonly object[] = []): boolean {
-    if (!this.#steps) return false;
     const last = this.#last;
     const hasSameParts = parts.every((part, n) => part === last.parts[n]);
+    if (!this.#steps || !(hasSameParts || this.#ways.isPlain)) return false;
     if (hasSameParts && values.every((value, n) => agree(value, last.values[n], LITERAL_VALUE))) return true;
     const filled: object[] = [...values];
     try {
@@ -72,16 +73,15 @@ export class Template<Result> {
   }
 
   #copyWith(filled: readonly object[]): Result {
-    const copies = this.#containers.map((container) => {
+    const copies = this.#ways.containers.map((container) => {
       const copy = (Array.isArray(container) ? container.slice() : { ...container }) as Container;
       if (container.kind === 'call' || container.kind === 'cast') ORIGINS.set(copy, container as unknown as Expr);
       return copy;
     });
     const finished: object[] = [];
-    for (const { from, key, to, copy } of this.#links) {
-      const slot = this.#slots.get(to) as number;
-      if (copy === undefined) finished[slot] ??= inPlaceOf(to, filled[slot]);
-      copies[from][key] = copy === undefined ? finished[slot] : copies[copy];
+    for (const link of this.#ways.links) {
+      if ('slot' in link) finished[link.slot] ??= inPlaceOf(link.original, filled[link.slot]);
+      copies[link.holder][link.key] = 'slot' in link ? finished[link.slot] : copies[link.container];
     }
     return copies[0].result as Result;
   }
@@ -95,11 +95,7 @@ function inPlaceOf(standIn: object, value: object): object {
   return literal;
 }
 
-/** The containers that lead to any of the slots. It is not plain if something, such as a closure, may hide one. */
-function waysTo(
-  slots: ReadonlyMap<object, number>,
-  root: Container,
-): { containers: Container[]; links: Link[]; isPlain: boolean } {
+function waysTo(slots: ReadonlyMap<object, number>, root: Container): Ways {
   const holders = new Map<object, { holder: Container; key: string | number }[]>([[root, []]]);
   let isPlain = true;
   for (const object of slots.size > 0 ? holders.keys() : []) {
@@ -111,22 +107,25 @@ function waysTo(
     const holder = object as Container;
     for (const key of Array.isArray(object) ? object.keys() : Object.keys(object)) {
       const member = holder[key];
-      if (Object(member) !== member) continue;
-      const known = holders.get(member as object);
+      if (member === null || (typeof member !== 'object' && typeof member !== 'function')) continue;
+      const known = holders.get(member);
       if (known) known.push({ holder, key });
-      else holders.set(member as object, [{ holder, key }]);
+      else holders.set(member, [{ holder, key }]);
     }
   }
 
-  const numbers = new Map([[root, 0]]);
+  const numbers = new Map<object, number>([[root, 0]]);
   const links: Link[] = [];
   const reached = new Set(slots.keys());
   for (const to of reached) {
     for (const { holder, key } of holders.get(to) ?? []) {
       if (!numbers.has(holder)) numbers.set(holder, numbers.size);
-      links.push({ from: numbers.get(holder) as number, key, to });
+      const target = slots.has(to)
+        ? { slot: slots.get(to) as number, original: to }
+        : { container: numbers.get(to) as number };
+      links.push({ holder: numbers.get(holder) as number, key, ...target });
       reached.add(holder);
     }
   }
-  return { containers: [...numbers.keys()], links, isPlain };
+  return { containers: [...numbers.keys()] as Container[], links, isPlain };
 }

@@ -1,6 +1,6 @@
 import type { Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { itemTask, performEach } from '../../scheduling/task.ts';
+import { itemTask, performEach, type Work } from '../../scheduling/task.ts';
 import { type Field, typeName } from '../../types/data-type.ts';
 import { cellsOf, csvTextCell, type Dialect } from './cells.ts';
 import { encodingCost, type ResultWriter, takeOver } from './result-writer.ts';
@@ -35,11 +35,7 @@ export function textWriter(
       if (format !== 'json') return format === 'csv' ? [csvHeader(fields, dialect, scope)] : [];
       return [openingOf(fields)];
     },
-    *encode(slices, scope) {
-      const items = slices.map((slice) => ({ fields, slice, dialect }));
-      const handed = yield* performEach(encodeTextRows, items, { cost: encodingCost(slices), scope });
-      return handed.map((bytes) => takeOver(scope, bytes));
-    },
+    encode: (slices, scope) => encodeSlices(fields, slices, dialect, scope),
     add(rows) {
       // Every JSON row is encoded with a comma before it.
       const bytes = isFirst && format === 'json' ? rows.subarray(1) : rows;
@@ -49,6 +45,17 @@ export function textWriter(
     finish: (rowCount) =>
       format === 'json' ? [utf8.encode(`],${JSON.stringify({ rowCount, ...trailer?.() }).slice(1)}`)] : [],
   };
+}
+
+function* encodeSlices(
+  fields: readonly Field[],
+  slices: readonly Segment[],
+  dialect: Dialect,
+  scope: Scope,
+): Work<Uint8Array[]> {
+  const items = slices.map((slice) => ({ fields, slice, dialect }));
+  const handed = yield* performEach(encodeTextRows, items, { cost: encodingCost(slices), scope });
+  return handed.map((bytes) => takeOver(scope, bytes));
 }
 
 function csvHeader(fields: readonly Field[], dialect: Dialect, scope: Scope): Uint8Array {
