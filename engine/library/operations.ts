@@ -23,7 +23,7 @@ export function keep(rows: Rows, arena: Arena): Contents {
 
 /** Runs the steps now, and keeps their result. Columns that pass through unchanged are shared. */
 export function computed(base: Contents, steps: readonly Step[], tables?: NamedContents): Computation<Contents> {
-  return { query: queryOver(base, steps), base, tables, finish: keep };
+  return { query: queryOver(base, steps), uses: [base], tables, finish: keep };
 }
 
 /** Leaves the steps pending. They are bound now, so that a mistake is reported where it was made. */
@@ -79,25 +79,36 @@ export function derived(
 
 /**
  * Computes the step's columns for every stored row, and stores them beside the others under names that no formula
- * writes. The pending steps carry them along, and two more give them their real names.
+ * writes. The pending steps carry them along, and a last `view` gives them their real names. The next call adds to that
+ * view, so the steps do not pile up.
  */
 function extended(session: Session, base: Contents, step: StepOf<SelectionOp>): Computation<Contents> {
   const names = [...new Set(step.columns.map((column) => column.name))];
   const hidden = names.map((_, index) => `\0${base.storage.fields.length + index}`);
   const carried = hidden.map((name) => copyOf(name, name));
+  const last = base.pending.at(-1);
+  const [earlier, naming] = last && isPicking(last) ? [base.pending.slice(0, -1), last] : [base.pending, pickAll(base)];
   const pending: Step[] = [
-    ...base.pending.map((each) => (each.op === 'view' ? { ...each, columns: [...each.columns, ...carried] } : each)),
-    { op: 'updateView', columns: names.map((name, index) => copyOf(name, hidden[index])), place },
-    { op: 'drop', columns: carried, place },
+    ...earlier.map((each) => (isPicking(each) ? { ...each, columns: [...each.columns, ...carried] } : each)),
+    { ...naming, columns: [...naming.columns, ...names.map((name, index) => copyOf(name, hidden[index]))] },
   ];
   const { fields } = session.prepare(queryOver(base, [step]));
   const unfiltered = { ...base, pending: base.pending.filter((each) => each.op !== 'filter') };
   const pick: Step = { op: 'view', columns: names.map((name, index) => copyOf(hidden[index], name)), place };
   return {
     query: queryOver(unfiltered, [step, pick]),
-    base,
+    uses: [base],
     finish: (rows, arena) => ({ storage: new Storage(arena, sideBySide(base.storage, rows)), pending, fields }),
   };
+}
+
+/** Whether the step keeps only the columns that it lists. */
+function isPicking(step: Step): step is StepOf<'view'> {
+  return step.op === 'view' && step.columns.length > 0;
+}
+
+function pickAll({ fields }: Contents): StepOf<'view'> {
+  return { op: 'view', columns: fields.map(({ name }) => copyOf(name, name)), place };
 }
 
 export function copyOf(name: string, column: string): NamedFormula {

@@ -1,6 +1,12 @@
 import type { Arena } from '../columns/arena.ts';
-import type { Column } from '../columns/column.ts';
+import { type Column, rowsIn } from '../columns/column.ts';
 import { readFloats, valueReader } from '../columns/read.ts';
+import { BodkinError } from '../errors.ts';
+import { arrowWriter } from '../formats/arrow/writer.ts';
+import { joinBytes } from '../formats/bytes.ts';
+import { slicesOf } from '../formats/output/slices.ts';
+import type { Execution } from '../scheduling/execution.ts';
+import type { Work } from '../scheduling/task.ts';
 import type { DataType } from '../types/data-type.ts';
 import { toPlain } from '../types/plain.ts';
 import type { Rows } from './storage.ts';
@@ -8,8 +14,11 @@ import type { Rows } from './storage.ts';
 /** A row's values by column name. */
 export type Row = Record<string, unknown>;
 
+/** The two forms of Arrow IPC. A file is what pandas calls Feather. */
+export type ArrowForm = 'stream' | 'file';
+
 export function columnsOf({ fields, segments }: Rows, arena: Arena): Record<string, unknown[]> {
-  const length = segments.reduce((total, segment) => total + segment.rows, 0);
+  const length = rowsIn(segments);
   const entries = fields.map(({ name, type }, index) => {
     const values = new Array<unknown>(length);
     let at = 0;
@@ -35,6 +44,21 @@ export function rowsOf({ fields, segments }: Rows, arena: Arena): Row[] {
     }
   }
   return result;
+}
+
+export function arrowEncoder(form: ArrowForm): (rows: Rows, execution: Execution) => Work<Uint8Array> {
+  if (form !== 'stream' && form !== 'file')
+    throw new BodkinError('invalid_request', "toArrow takes 'stream' or 'file'.");
+  return function* ({ fields, segments }, { scope, runtime }) {
+    const writer = arrowWriter(fields, form === 'file');
+    const parts = writer.start(scope);
+    for (const run of slicesOf(scope, fields, segments, runtime.pool?.size ?? 1)) {
+      const scratch = scope.child();
+      for (const batch of yield* writer.encode(run, scratch)) parts.push(...writer.add(batch));
+      scratch.release();
+    }
+    return joinBytes([...parts, ...writer.finish(rowsIn(segments))]);
+  };
 }
 
 function plainReader(arena: Arena, type: DataType, column: Column, rows: number): (row: number) => unknown {

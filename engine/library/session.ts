@@ -1,6 +1,5 @@
 import { suggestion } from '../binder/nearest.ts';
 import { type Arena, ArenaFullError } from '../columns/arena.ts';
-import { ownersOf } from '../columns/column.ts';
 import { BodkinError } from '../errors.ts';
 import { collectPlan } from '../execution/execute.ts';
 import type { Query } from '../frontends/query.ts';
@@ -12,14 +11,16 @@ import { type Contents, type NamedContents, withTables } from './contents.ts';
 import type { Rows } from './storage.ts';
 
 /** A call that computes, written once for its plain form and its Async twin. */
-export interface Computation<Result> {
+export type Computation<Result> = {
   readonly query: Query;
-  /** The table that the query starts from, if its source is already in place. */
-  readonly base?: Contents;
+  /** The tables that it needs, besides those that the query names. */
+  readonly uses?: readonly Contents[];
   readonly tables?: NamedContents;
-  /** Turns the query's result, which is alive only during this call, into the caller's. */
-  finish(rows: Rows, arena: Arena): Result;
-}
+} & Ending<Result>;
+
+/** Turns the query's result, which is alive only meanwhile, into the caller's. `encode` may use the threads. */
+type Ending<Result> =
+  { finish(rows: Rows, arena: Arena): Result } | { encode(rows: Rows, execution: Execution): Work<Result> };
 
 const NO_TABLES: NamedContents = new Map();
 
@@ -86,11 +87,19 @@ export class Session {
     return this.#closing;
   }
 
-  *#work<Result>({ query, base, tables = NO_TABLES, finish }: Computation<Result>, execution: Execution): Work<Result> {
+  *#work<Result>(computation: Computation<Result>, execution: Execution): Work<Result> {
+    const { query, uses = [], tables = NO_TABLES } = computation;
     // The caller may dispose of a table while the threads still read it.
-    for (const contents of [base, ...tables.values()]) execution.scope.hold(ownersOf(contents?.storage.segments ?? []));
-    const { plan, fields } = this.prepare(query, tables);
-    return finish({ fields, segments: yield* collectPlan(plan, execution) }, execution.runtime.arena);
+    const held = [...uses, ...tables.values()];
+    for (const { storage } of held) storage.retain();
+    try {
+      const { plan, fields } = this.prepare(query, tables);
+      const rows = { fields, segments: yield* collectPlan(plan, execution) };
+      if ('encode' in computation) return yield* computation.encode(rows, execution);
+      return computation.finish(rows, execution.runtime.arena);
+    } finally {
+      for (const { storage } of held) storage.release();
+    }
   }
 }
 

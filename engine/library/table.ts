@@ -15,8 +15,9 @@ import {
   type WindowOptions,
 } from './arguments.ts';
 import { type Contents, type NamedContents, queryOver } from './contents.ts';
+import { merged } from './merge.ts';
 import { computed, copyOf, derived, onlyPicks, selectionStep, totalStep, updated, viewed } from './operations.ts';
-import { columnsOf, type Row, rowsOf } from './output.ts';
+import { type ArrowForm, arrowEncoder, columnsOf, type Row, rowsOf } from './output.ts';
 import type { Computation, Session } from './session.ts';
 import type { Rows } from './storage.ts';
 
@@ -195,19 +196,19 @@ export class Table {
 
   /** Stacks tables below this one, and copies nothing. Columns match by name. */
   merge(...tables: TableArguments): Table {
-    return this.#table(this.#merge({ op: 'merge' }, tables));
+    return this.#table(this.#merge(tables));
   }
 
   async mergeAsync(...tables: TableArguments): Promise<Table> {
-    return this.#tableAsync(this.#merge({ op: 'merge' }, tables));
+    return this.#tableAsync(this.#merge(tables));
   }
 
   mergeSorted(by: string, ...tables: TableArguments): Table {
-    return this.#table(this.#merge({ op: 'mergeSorted', by }, tables));
+    return this.#table(this.#mergeSorted(by, tables));
   }
 
   async mergeSortedAsync(by: string, ...tables: TableArguments): Promise<Table> {
-    return this.#tableAsync(this.#merge({ op: 'mergeSorted', by }, tables));
+    return this.#tableAsync(this.#mergeSorted(by, tables));
   }
 
   join(right: Table, options: JoinOptions, params?: Params): Table {
@@ -312,6 +313,15 @@ export class Table {
     return (await this.#session.compute(this.#column(name))) as Value[];
   }
 
+  /** The matching rows as an Arrow IPC stream or file, with their exact values and types. */
+  toArrow(form: ArrowForm = 'stream'): Uint8Array {
+    return this.#session.computeSync(this.#arrow(form));
+  }
+
+  async toArrowAsync(form: ArrowForm = 'stream'): Promise<Uint8Array> {
+    return this.#session.compute(this.#arrow(form));
+  }
+
   /** What `console.log` shows in Node. */
   [Symbol.for('nodejs.util.inspect.custom')](): string {
     if (!this.#kept) return 'Table (disposed)';
@@ -352,9 +362,13 @@ export class Table {
     return this.#step({ op: 'sort', by }, params);
   }
 
-  #merge(json: object, others: TableArguments): Computation<Contents> {
+  #merge(others: TableArguments): Computation<Contents> {
+    return merged(this.#session, [this.#contents, ...Table.named(this.#session, others.flat().entries()).values()]);
+  }
+
+  #mergeSorted(by: string, others: TableArguments): Computation<Contents> {
     const tables = Table.named(this.#session, others.flat().entries());
-    return this.#step({ ...json, with: [...tables.keys()] }, undefined, tables);
+    return this.#step({ op: 'mergeSorted', by, with: [...tables.keys()] }, undefined, tables);
   }
 
   #join(right: Table, options: JoinOptions, params?: Params): Computation<Contents> {
@@ -364,7 +378,7 @@ export class Table {
   }
 
   #read<Result>(steps: readonly Step[], finish: (rows: Rows, arena: Arena) => Result): Computation<Result> {
-    return { query: queryOver(this.#contents, steps), base: this.#contents, finish };
+    return { query: queryOver(this.#contents, steps), uses: [this.#contents], finish };
   }
 
   #agg<Totals>(columns: Formulas, params?: Params): Computation<Totals> {
@@ -378,6 +392,10 @@ export class Table {
 
   #rows(limit = Infinity): Computation<Row[]> {
     return this.#read(limit === Infinity ? [] : stepsOf({ op: 'head', n: limit }), rowsOf);
+  }
+
+  #arrow(form: ArrowForm): Computation<Uint8Array> {
+    return { query: queryOver(this.#contents), uses: [this.#contents], encode: arrowEncoder(form) };
   }
 
   #column(name: string): Computation<unknown[]> {

@@ -1,4 +1,5 @@
 export {
+  type ArrowForm,
   BodkinError,
   type ColumnData,
   type ErrorCode,

@@ -1,4 +1,4 @@
-import { tableFromArrays, tableToIPC } from 'apache-arrow';
+import { tableFromArrays, tableFromIPC, tableToIPC } from 'apache-arrow';
 import { expect, test } from 'vitest';
 import { testEngine } from './engine.ts';
 
@@ -61,6 +61,23 @@ test('a table is a copy of its input', () => {
 test.each(['file', 'stream'] as const)('fromArrow reads a %s', (layout) => {
   const bytes = tableToIPC(tableFromArrays({ id: BigInt64Array.of(1n, 2n ** 60n), city: ['Oslo', 'Bern'] }), layout);
   expect(engine.fromArrow(bytes).toColumns()).toEqual({ id: [1, 2n ** 60n], city: ['Oslo', 'Bern'] });
+});
+
+test.each(['file', 'stream'] as const)('toArrow writes the matching rows as a %s', async (form) => {
+  const ids = BigInt64Array.from({ length: 200_000 }, (_, row) => 2n ** 60n + BigInt(row));
+  const table = engine.table({ id: ids }).filter('id % 2 == 1').updateView("city = id % 4 == 1 ? 'Oslo' : null");
+  const before = engine.usedBytes;
+  for (const bytes of [table.toArrow(form), await table.toArrowAsync(form)]) {
+    const read = tableFromIPC(bytes);
+    expect([read.numRows, read.get(0)?.toJSON(), read.get(99_999)?.toJSON()]).toEqual([
+      100_000,
+      { id: ids[1], city: 'Oslo' },
+      { id: ids[199_999], city: null },
+    ]);
+    expect(new TextDecoder().decode(bytes.subarray(0, 6)) === 'ARROW1').toBe(form === 'file');
+  }
+  expect(engine.usedBytes).toBe(before);
+  expect(engine.fromArrow(table.filter('false').toArrow(form)).columns).toEqual(table.columns);
 });
 
 const cycle: { self?: object } = {};
