@@ -8,6 +8,7 @@ import { around } from './suites/around.ts';
 import { exports } from './suites/exports.ts';
 import { formats } from './suites/formats.ts';
 import { functions } from './suites/functions.ts';
+import { h2o } from './suites/h2o.ts';
 import { headline } from './suites/headline.ts';
 import { load } from './suites/load.ts';
 import { odata } from './suites/odata.ts';
@@ -23,6 +24,7 @@ const SUITES = new Map<string, Suite>(
   Object.entries({
     headline,
     wide,
+    h2o,
     steps,
     functions,
     formats,
