@@ -3,15 +3,18 @@ import { forEach, forEachUnrolled, forRange } from './control.ts';
 import { arrayAt } from './memory.ts';
 import { combinations, routine } from './routine.ts';
 import { type Scalar, variable } from './scalar.ts';
+import { splat } from './vector.ts';
 import { VECTOR_BYTES } from './wat.ts';
 
 // Moves the rows of a chunk, which fits the cache, into runs: one for each bucket, in the order in which they came.
 
 const UNROLLED = 4;
 
-function forEachRow(rows: Scalar, turn: (row: Scalar) => void): void {
+/** It reads several rows' items before any turn, whose stores would hold those loads up. */
+function forEachRow(rows: Scalar, read: (row: Scalar) => Scalar, turn: (item: Scalar, row: Scalar) => void): void {
   forEachUnrolled(rows, UNROLLED, (first, steps) => {
-    for (const step of steps) turn(first.plus(step));
+    const own = steps.map((step) => first.plus(step));
+    for (const [n, item] of own.map(read).entries()) turn(item, own[n]);
   });
 }
 
@@ -23,24 +26,23 @@ export function countingSort(
   put: (row: Scalar, place: Scalar) => void,
 ): void {
   const places = arrayAt('i32', ends);
-  const take = (row: Scalar): Scalar => {
-    const key = keyOf(row);
+  const take = (key: Scalar): Scalar => {
     const place = places.get(key);
     places.set(key, place.plus(1));
     return place;
   };
-  forEachRow(rows, take);
+  forEachRow(rows, keyOf, take);
   const start = variable(0);
   forEach(count, (key) => {
     const taken = places.get(key);
     places.set(key, start);
     start.advance(taken);
   });
-  forEachRow(rows, (row) => put(row, take(row)));
+  forEachRow(rows, keyOf, (key, row) => put(row, take(key)));
 }
 
 /**
- * Replaces each row's word by its place in the chunk. A word's bin is its distance from `low`, up to `high`, shifted; and
+ * Replaces each row's word by its place in the chunk, and spoils up to three more. A word's bin is its distance from `low`, up to `high`, shifted; and
  * `buckets` has a uint16 for each bin.
  */
 export const placeRows = routine({
@@ -57,13 +59,14 @@ export const placeRows = routine({
   },
   write({ words: address, rows, low, high, shift, buckets, ends, count }) {
     const words = arrayAt('i32', address);
-    forEachRow(rows, (row) => {
-      const bin = words.get(row).max(low, 'unsigned').min(high, 'unsigned').minus(low).shiftRight(shift);
-      words.set(row, arrayAt('u16', buckets).get(bin));
+    const [least, greatest] = [low, high].map((bound) => splat('i32', bound));
+    forRange(0, rows, 4, (row) => {
+      const within = words.getVector(row).apply('max_u', least).apply('min_u', greatest);
+      words.setVector(row, within.apply('sub', least).shift('shr_u', shift));
     });
     countingSort(
       rows,
-      (row) => words.get(row),
+      (row) => arrayAt('u16', buckets).get(words.get(row)),
       { ends, count },
       (row, place) => words.set(row, place),
     );
@@ -75,7 +78,11 @@ export const moveToPlaces = routine({
   params: { from: 'i32', places: 'i32', rows: 'i32', to: 'i32' },
   variants: combinations(INT_LANES),
   write({ from, places, rows, to }, lane) {
-    forEachRow(rows, (row) => arrayAt(lane, to).set(arrayAt('i32', places).get(row), arrayAt(lane, from).get(row)));
+    forEachRow(
+      rows,
+      (row) => arrayAt('i32', places).get(row),
+      (place, row) => arrayAt(lane, to).set(place, arrayAt(lane, from).get(row)),
+    );
   },
 });
 

@@ -215,6 +215,20 @@ export const writeDigits = routine({
   },
 });
 
+/** A column of `low` plus the number that two words of each slot hold, but for its last `unusedBits`. `absent` is null. */
+export const writeWordPairs = routine({
+  name: 'write word pairs',
+  params: { ...COLUMN, uppers: 'i32', lowers: 'i32', unusedBits: 'i64', low: 'i64', absent: 'i64' },
+  variants: combinations(['i32', 'i64'], NULLABLE),
+  write({ uppers, lowers, unusedBits, low, absent, ...column }, lane, nullable) {
+    writeColumn(column, lane, (slot) => {
+      const [upper, lower] = [uppers, lowers].map((words) => arrayAt('i32', words).get(slot).to('i64', 'unsigned'));
+      const rank = upper.shiftLeft(32).or(lower).shiftRight(unusedBits);
+      return [low.plus(rank), nullable ? rank.differs(absent) : undefined];
+    });
+  },
+});
+
 /** Adds each int64 at `high`, shifted by `bits`, to the one at `low`. */
 export const joinDigits = routine({
   name: 'join digits',

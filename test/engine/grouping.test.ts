@@ -157,6 +157,23 @@ test.each([
   expect(row).toEqual(expected.map((value) => expect.closeTo(value, 9)));
 });
 
+test('a sum over a list has the type of a sum over rows', () => {
+  const sumOf = (type, items) => {
+    const { types, rows } = query({
+      from: { values: { x: [items] }, types: { x: `list<${type}>` } },
+      steps: [{ op: 'view', columns: ['s = sum(x)'] }],
+    });
+    const overRows = query({
+      from: { values: { x: items }, types: { x: type } },
+      steps: [{ op: 'agg', columns: ['s = sum(x)'] }],
+    });
+    expect([types, rows]).toEqual([overRows.types, overRows.rows]);
+    return rows[0][0];
+  };
+  expect(sumOf('duration(s)', ['PT1M', 'PT30S'])).toBe('PT1M30S');
+  expect(sumOf('decimal(50,0)', ['1e45', '1e45'])).toBe(2e45);
+});
+
 test('a variance loses nothing to a first value far from the rest', () => {
   const count = 200_000;
   const steps = [{ op: 'agg', columns: { v: 'var(i == 0 ? 0 : 1e9 + 0.1)' } }];

@@ -1,11 +1,9 @@
 import type { Address } from '../../columns/arena.ts';
 import type { Column, Segment } from '../../columns/column.ts';
-import { moveBytes } from '../../columns/copy.ts';
 import { INT_LANES, LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { moveToPlaces, placeRows } from '../../kernels/dealing.ts';
 import type { Graph, Node } from '../../kernels/graph.ts';
-import { CELL_BYTES } from '../../kernels/sink.ts';
 import { times } from '../../kernels/wat.ts';
 import type { Word } from '../../lowering/key-words.ts';
 import type { Expr } from '../../plan/expression.ts';
@@ -68,7 +66,6 @@ export const DEAL_CHUNKS: Task<DealInput, void> = {
   run({ dealt, binning, pieces, sources }, { arena, scratch, units }) {
     const { arrays, buckets, chunks, starts } = dealt;
     const ends = scratch.array(Int32Array, buckets);
-    const placed = scratch.allocate(Math.min(CHUNK_ROWS, starts[starts.length - 1]) * CELL_BYTES);
     for (const chunk of units()) {
       const [piece, from, first] = [pieces[sources[2 * chunk]], sources[2 * chunk + 1], starts[chunk]];
       const { byteOffset: places, length: rows } = piece.words.subarray(from, from + CHUNK_ROWS);
@@ -76,8 +73,7 @@ export const DEAL_CHUNKS: Task<DealInput, void> = {
       for (let bucket = 1; bucket < buckets; bucket++) starts[bucket * chunks + chunk] = first + ends[bucket - 1];
       for (const [n, { address, width }] of arrays.entries()) {
         const move = moveToPlaces(arena, INT_LANES[Math.log2(width)]);
-        move({ from: piece.arrays[n] + from * width, places, rows, to: placed });
-        moveBytes(arena)({ to: address + first * width, from: placed, count: rows * width });
+        move({ from: piece.arrays[n] + from * width, places, rows, to: address + first * width });
       }
     }
   },

@@ -22,7 +22,7 @@ function keyOf(graph: Graph, key: Ordered): Key {
   return { value, descending: false, nullsFirst: false };
 }
 
-/** A key is a digit of its word if it can be, and else is kept as the maximum of its group's equal values. */
+/** A key is read from its words if it can be, and else is kept as the maximum of its group's equal values. */
 export function keyOutputs(lowering: PipelineLowering, keys: readonly Expr[], folds: Folds): Output[] {
   const words = wordsOfKeys(lowering, keys);
   return keys.map((key, n) => {
@@ -30,8 +30,13 @@ export function keyOutputs(lowering: PipelineLowering, keys: readonly Expr[], fo
     const soFar = wordsOfKeys(lowering, keys.slice(0, n + 1));
     const word = soFar.length - 1;
     const { size } = soFar[word];
-    if (!value.whole || value.whole.spacing || size === undefined) return extremeOutput(lowering, folds, 'max', key);
-    const digit = { word, weight: (words[word].size as number) / size, size: Number(sizeOf(value)) };
-    return { source: { kind: 'digit', low: value.whole.low, nullable: value.valid.length > 0, ...digit }, ...stored };
+    const { whole, valid } = value;
+    const isPlain = size !== undefined || (stored.encoding.form === 'whole' && sizeOf(value) <= 2n ** 64n);
+    if (!whole || whole.spacing || !isPlain) return extremeOutput(lowering, folds, 'max', key);
+    const range = { low: whole.low, nullable: valid.length > 0 };
+    if (size === undefined)
+      return { source: { kind: 'wordPair', word: word - 1, size: sizeOf(value), ...range }, ...stored };
+    const weight = (words[word].size as number) / size;
+    return { source: { kind: 'digit', word, weight, size: Number(sizeOf(value)), ...range }, ...stored };
   });
 }

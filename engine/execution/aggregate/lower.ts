@@ -21,6 +21,8 @@ import { lowerQuantiles, lowerSummary, type OwnCells } from './summaries.ts';
 
 /** Directly indexed slots take at most this share of the arena. */
 const STATE_SHARE = 1 / 4;
+/** Summaries branch on what they read, so their cache misses do not overlap. Past these bytes, dealing is faster. */
+const SUMMARY_BYTES = 16 << 20;
 /** So many slots that are bits cost as much as one with cells. */
 const BITS_PER_SLOT = 8;
 
@@ -81,7 +83,10 @@ export function lowerGrouping(lowering: PipelineLowering, grouping: Grouping, ma
   const isDirect =
     size <= maxSlots * (hasBits ? BITS_PER_SLOT : 1) &&
     copyBytesOf([...folds.list, ...otherCells], size) * builder.runtime.seats <=
-      builder.arena.capacityBytes * STATE_SHARE;
+      Math.min(
+        builder.arena.capacityBytes * STATE_SHARE,
+        summaries.length > 0 ? SUMMARY_BYTES * builder.runtime.seats : Infinity,
+      );
   const witnessing = others.find(({ witness }) => witness !== undefined);
   if (isDirect && !hasBits && folds.witness === undefined && !witnessing) folds.count([]);
 
@@ -121,7 +126,7 @@ function inScatterOrder(cells: readonly Folded[]): Folded[] {
 
 function moved(output: Output, renumbered: (cell: number) => number): Output {
   const { source } = output;
-  if (source.kind === 'digit') return output;
+  if (source.kind !== 'cell') return output;
   const present = source.present === undefined ? undefined : renumbered(source.present);
   return { ...output, source: { kind: 'cell', cell: renumbered(source.cell), present } };
 }

@@ -63,7 +63,7 @@ export interface Output {
   readonly dictionary?: Dictionary;
   /** The decimal places of integers that become floats. */
   readonly scale?: number;
-  readonly source: FromCell | FromDigit;
+  readonly source: FromCell | FromDigit | FromWordPair;
 }
 
 export interface FromCell {
@@ -79,6 +79,15 @@ export interface FromDigit {
   readonly word: number;
   readonly weight: number;
   readonly size: number;
+  readonly low: bigint;
+  readonly nullable: boolean;
+}
+
+/** A key of more values than one word holds, at the top of `word` and the next. Null is the greatest. */
+export interface FromWordPair {
+  readonly kind: 'wordPair';
+  readonly word: number;
+  readonly size: bigint;
   readonly low: bigint;
   readonly nullable: boolean;
 }

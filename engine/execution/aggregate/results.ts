@@ -4,7 +4,7 @@ import { type Column, columnOf, type Encoding, rowsIn, type Segment, validityOf 
 import { fitsInt64, LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { CELL_BYTES } from '../../kernels/sink.ts';
-import { joinDigits, reciprocalOf, writeCells, writeDigits } from '../../kernels/slots.ts';
+import { joinDigits, reciprocalOf, writeCells, writeDigits, writeWordPairs } from '../../kernels/slots.ts';
 import { times } from '../../kernels/wat.ts';
 import { greater, lesser } from '../../lowering/whole.ts';
 import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
@@ -38,10 +38,10 @@ export function draftOf(plan: SlotPlan, rows: number, seats: number, scope: Scop
     const surveys = scope.allocate(seats * slotBytes(survey));
     clearSlots(scope.arena, survey, surveys, seats);
     // Keys ascend, so finding their bounds would cost a wrong prediction for each.
-    if (source.kind === 'digit' && encoding.form === 'whole')
+    if (source.kind !== 'cell' && encoding.form === 'whole')
       for (let seat = 0; seat < seats; seat++)
         scope.arena.view(BigInt64Array, surveys + seat * slotBytes(survey), 2).set([encoding.low, encoding.high]);
-    const nullable = source.kind === 'digit' ? source.nullable : source.present !== undefined;
+    const nullable = source.kind === 'cell' ? source.present !== undefined : source.nullable;
     const data = scope.allocate(rows * LANE_BYTES[encoding.lane]);
     return { data, validity: nullable ? scope.allocate(rows) : 0, surveys };
   };
@@ -51,7 +51,7 @@ export function draftOf(plan: SlotPlan, rows: number, seats: number, scope: Scop
 /** Writes a row for each of the listed slots, from `firstRow` on. Hashed slots have their keys in `words`. */
 export function writeRows(
   { plan, targets }: Draft,
-  { address, list, rows, words }: { address: Address; list: Address; rows: number; words?: readonly Address[] },
+  { address, list, rows, words = [] }: { address: Address; list: Address; rows: number; words?: readonly Address[] },
   firstRow: number,
   { arena, seat }: Pick<TaskContext, 'arena' | 'seat'>,
 ): void {
@@ -70,11 +70,16 @@ export function writeRows(
       const [cells, present] = [source.cell, source.present ?? 0].map((cell) => address + cell * CELL_BYTES);
       const write = writeCells(arena, plan.cells[source.cell].lane, encoding.lane, validity !== 0);
       write({ cells, present, stride: slotBytes(plan.cells), ...column });
+    } else if (source.kind === 'wordPair') {
+      const [uppers, lowers] = words.slice(source.word);
+      const absent = source.size - 1n;
+      const write = writeWordPairs(arena, encoding.lane === 'i32' ? 'i32' : 'i64', validity !== 0);
+      write({ uppers, lowers, unusedBits: BigInt(64 - absent.toString(2).length), low: source.low, absent, ...column });
     } else {
       const [weight, size] = [source.weight, source.size].map(reciprocalOf);
       const write = writeDigits(arena, encoding.lane, validity !== 0, plan.addressing.kind);
       write({
-        words: words?.[source.word] ?? 0,
+        words: words[source.word] ?? 0,
         low: source.low,
         size: BigInt(source.size),
         weightFactor: weight.factor,
