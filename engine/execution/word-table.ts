@@ -9,7 +9,7 @@ import { tableOf, WORD_BYTES } from './sort/words.ts';
 /** The entries that so many rows meet first are still in the cache when they look further. */
 const BATCH_ROWS = 2048;
 /** A table of up to this many entries is kept a quarter as full, since it fits the cache anyway. */
-const SPARSE_ENTRIES = 2 ** 14;
+const SPARSE_ENTRIES = 2 ** 15;
 
 /** A hash table in the arena, as `kernels/hashing.ts` lays it out. */
 export interface Entries {
