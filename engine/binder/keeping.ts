@@ -28,7 +28,9 @@ export function withKeptAggregate(result: Relation, binding: Binding): Relation 
   checkLimit('planDepth', depthOf(result.node));
   const { registry } = binding.runtime;
   const canContinue = ({ aggregates }: AggregateNode): boolean =>
-    aggregates.every(({ formula }) => ['accumulator', 'distinct'].some((way) => way in registry.overloadOf(formula)));
+    aggregates.every(({ formula }) =>
+      ['accumulator', 'distinct', 'moments'].some((way) => way in registry.overloadOf(formula)),
+    );
   const callsHost = (node: PlanNode): boolean =>
     [...nodesOf(formulasOf(node))].some((expr) => isRegistered(expr, registry));
   // The aggregate meets each row once anyway, so columns that only it reads are fused into it, and take no memory.

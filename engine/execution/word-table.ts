@@ -29,7 +29,9 @@ export class WordTable {
     this.#scope = scope;
   }
 
-  /** Replaces each of `numbers` that is not 0 by the number of the row's key, which is added if it is new. Counts them. */
+  /**
+   * Replaces each of `numbers` that is not 0 by the number of the row's key, which is added if it is new. Counts them.
+   */
   add(words: readonly Int32Array[], numbers: Int32Array): number {
     return probe(this, words, numbers, this.#context, (more) => this.#reserve(this.entries.keys + more, words.length));
   }

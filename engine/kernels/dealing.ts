@@ -42,8 +42,8 @@ export function countingSort(
 }
 
 /**
- * Replaces each row's word by its place in the chunk, and spoils up to three more. A word's bin is its distance from `low`, up to `high`, shifted; and
- * `buckets` has a uint16 for each bin.
+ * Replaces each row's word by its place in the chunk, and spoils up to three more. A word's bin is its distance from
+ * `low`, up to `high`, shifted; and `buckets` has a uint16 for each bin.
  */
 export const placeRows = routine({
   name: 'place rows in buckets',

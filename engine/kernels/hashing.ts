@@ -5,8 +5,8 @@ import { choose, type Scalar, scalar, variable } from './scalar.ts';
 import { splat, type Vector, vectorVariable } from './vector.ts';
 import { times } from './wat.ts';
 
-// Linear probing. A table has `2 ** bits` entries. An entry is int32s: a key's number, or 0 if it is empty, and then the
-// key's words. The top bits of a key's hash are its first entry, so entries keep their order when a table grows.
+// Linear probing. A table has `2 ** bits` entries. An entry is int32s: a key's number, or 0 if it is empty, and then
+// the key's words. The top bits of a key's hash are its first entry, so entries keep their order when a table grows.
 
 /** Keys of up to this many words have loops of their own. */
 const UNROLLED_WORDS = 5;
@@ -19,7 +19,9 @@ export function widthOf(words: number): Width {
 
 /** The factor is `HASH_FACTOR`. V8 would build a constant again at each use. */
 const TABLE = { table: 'i32', bits: 'i32', words: 'i32', factor: 'i32' } as const;
-/** `arrays` lists the address of each word's array. `numbers` has an int32 for each row, and `pending` room for as many. */
+/**
+ * `arrays` lists the address of each word's array. `numbers` has an int32 for each row, and `pending` room for as many.
+ */
 const ROWS = { ...TABLE, arrays: 'i32', numbers: 'i32', pending: 'i32' } as const;
 
 /** Visits each word of a key, with its index. */
@@ -119,8 +121,8 @@ function transposed(rows: readonly Vector[]): Vector[] {
 }
 
 /**
- * Looks at only the first entry of each wanted row, four at a time and without branches, and counts those rows. It leaves
- * pending the ones that meet another key, or an empty entry if it `adds`.
+ * Looks at only the first entry of each wanted row, four at a time and without branches, and counts those rows. It
+ * leaves pending the ones that meet another key, or an empty entry if it `adds`.
  */
 export const probeFirst = routine({
   name: 'probe first entries',

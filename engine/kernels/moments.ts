@@ -24,7 +24,8 @@ export function productsOf(variables: number): [number, number][] {
 
 /**
  * Floats: a count, an origin for each variable, the sums of the distances from those, and of the distances' products.
- * The origins start at the first values and follow the means, so values that are large beside their spread lose nothing.
+ * The origins start at the first values and follow the means, so values that are large beside their spread lose
+ * nothing.
  */
 export interface Moments<Float> {
   readonly count: Float;

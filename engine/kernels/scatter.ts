@@ -46,7 +46,9 @@ function twoRowsAt(loop: Loop, node: Node, row: number): Wat {
   return node.lane === 'i32' ? simdFrom('i64', row % 4 === 0 ? 'extend_low' : 'extend_high', 'i32', vector) : vector;
 }
 
-/** A row's value in the first 64-bit lane. On Arm, a shuffle of such lanes takes four instructions, but not a rotation. */
+/**
+ * A row's value in the first 64-bit lane. On Arm, a shuffle of such lanes takes four instructions, but not a rotation.
+ */
 function firstAt(loop: Loop, node: Node, row: number): Wat {
   const two = loop.body.define('v128', twoRowsAt(loop, node, row - (row % 2)));
   return row % 2 === 0 ? two : shuffle('i64', [1, 0], two, two);
@@ -70,6 +72,17 @@ function foldAt({ body }: Loop, fold: Fold, node: Node, address: Scalar, value: 
   body.emit(cells === 2 ? ['v128.store', address.wat, after] : ['v128.store64_lane', 0, address.wat, after]);
 }
 
+function addAt(address: Scalar, value: Scalar): void {
+  const cell = arrayAt('i64', address);
+  cell.set(0, cell.get().plus(value));
+}
+
+function integerConstantOf(loop: Loop, node: Node): Scalar | false {
+  return (
+    node.op === 'constant' && node.lane !== 'f64' && computed('i64', scalarOf(node.lane, loop.vectorOf(node, 0), 0))
+  );
+}
+
 type Turns = ReturnType<SinkWriter>;
 
 interface Scattering {
@@ -83,9 +96,7 @@ interface Scattering {
 
 function intoSlots({ loop, slots, values, folds, operands: copies }: Scattering): Turns {
   const slotBytes = new Scalar('i32', loop.operand(0));
-  const constants = values.map(
-    (node) => node.op === 'constant' && computed(cellLaneOf(node.lane), scalarOf(node.lane, loop.vectorOf(node, 0), 0)),
-  );
+  const constants = values.map((node) => integerConstantOf(loop, node));
 
   /** Folds a row's value into its cell, with the next cell too if one instruction serves both. Gives how many. */
   function update(address: Scalar, row: number, cell: number): number {
@@ -95,12 +106,8 @@ function intoSlots({ loop, slots, values, folds, operands: copies }: Scattering)
       return 2;
     }
     // A scalar minimum would branch.
-    if (fold !== 'sum' || node.lane === 'f64') {
-      foldAt(loop, fold, node, address, firstAt(loop, node, row), 1);
-    } else {
-      const sums = arrayAt('i64', address);
-      sums.set(0, sums.get().plus(constants[cell] || integerAt(loop, node, row)));
-    }
+    if (fold !== 'sum' || node.lane === 'f64') foldAt(loop, fold, node, address, firstAt(loop, node, row), 1);
+    else addAt(address, constants[cell] || integerAt(loop, node, row));
     return 1;
   }
 
@@ -134,7 +141,8 @@ function intoPairs({ loop, slots, values, folds, operands: [base, front, count] 
     const lane = cellLaneOf(values[cell].lane);
     arrayAt(lane, address).setVector(0, splat(lane, identityOf(folds[cell], lane)));
   });
-  const constants = values.map((node) => node.op === 'constant' && loop.body.define('v128', twoRowsAt(loop, node, 0)));
+  // What is added for every row is the same in both lanes, so only the first is kept, by cheaper instructions.
+  const steps = values.map((node, cell) => folds[cell] === 'sum' && integerConstantOf(loop, node));
   return {
     turn() {
       // Each int16 has the slots of two rows, and gets the second's beside the first's in its low byte.
@@ -145,8 +153,9 @@ function intoPairs({ loop, slots, values, folds, operands: [base, front, count] 
         const pair = halves[row >> 3].shiftRight(8 * (row % 8)).and(0xff);
         const address = front.plus(pair.to('i32').times(pairBytes));
         for (const [cell, node] of values.entries()) {
-          const value = constants[cell] || twoRowsAt(loop, node, row);
-          foldAt(loop, folds[cell], node, address.plus(cell * VECTOR_BYTES), value, 2);
+          const [own, step] = [address.plus(cell * VECTOR_BYTES), steps[cell]];
+          if (step) addAt(own, step);
+          else foldAt(loop, folds[cell], node, own, twoRowsAt(loop, node, row), 2);
         }
       }
     },
@@ -154,13 +163,22 @@ function intoPairs({ loop, slots, values, folds, operands: [base, front, count] 
       eachCell((address, cell, ...pair) => {
         for (const [lane, slot] of pair.entries()) {
           const target = base.plus(slot.times(new Scalar('i32', loop.operand(0)))).plus(cell * CELL_BYTES);
-          foldAt(loop, folds[cell], values[cell], target, ['v128.load64_zero', address.plus(lane * CELL_BYTES).wat], 1);
+          foldAt(
+            loop,
+            folds[cell],
+            values[cell],
+            target,
+            ['v128.load64_zero', address.plus(steps[cell] ? 0 : lane * CELL_BYTES).wat],
+            1,
+          );
         }
       }),
   };
 }
 
-/** A packed word has a count from this bit on, and below that a sum of int32s, which cannot overflow before the count. */
+/**
+ * A packed word has a count from this bit on, and below that a sum of int32s, which cannot overflow before the count.
+ */
 const COUNT_SHIFT = 48;
 
 /** Adds a packed word to a slot that is a sum and a count. */

@@ -65,8 +65,8 @@ function valueAt(floats: ArenaArray, from: Scalar, to: Scalar, place: Scalar, se
 }
 
 /**
- * Copies each row's float to `grouped`, with those of a slot together. `ends` has an int32 for each slot, which starts as
- * 0, and is left as where the slot's floats end.
+ * Copies each row's float to `grouped`, with those of a slot together. `ends` has an int32 for each slot, which starts
+ * as 0, and is left as where the slot's floats end.
  */
 export const groupFloats = routine({
   name: 'group floats',
@@ -82,8 +82,8 @@ export const groupFloats = routine({
 });
 
 /**
- * Writes the value at the fraction `p` of each slot's floats, which it reorders, to a cell; and to the next whether there
- * is one. `cells` are those of slot 0, whose floats it leaves.
+ * Writes the value at the fraction `p` of each slot's floats, which it reorders, to a cell; and to the next whether
+ * there is one. `cells` are those of slot 0, whose floats it leaves.
  */
 export const selectQuantiles = routine({
   name: 'select quantiles',

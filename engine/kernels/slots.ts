@@ -215,7 +215,9 @@ export const writeDigits = routine({
   },
 });
 
-/** A column of `low` plus the number that two words of each slot hold, but for its last `unusedBits`. `absent` is null. */
+/**
+ * A column of `low` plus the number that two words of each slot hold, but for its last `unusedBits`. `absent` is null.
+ */
 export const writeWordPairs = routine({
   name: 'write word pairs',
   params: { ...COLUMN, uppers: 'i32', lowers: 'i32', unusedBits: 'i64', low: 'i64', absent: 'i64' },

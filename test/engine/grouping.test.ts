@@ -133,8 +133,9 @@ describe.each([
   });
 });
 
-test.each([['few'], ['dense'], ['few', 'text']])('distinct keys are found in bits: %s', (...by) =>
-  expectGroups(by, []),
+test.each([['few'], ['dense'], ['few', 'text'], ['unique'], ['dense', 'text']])(
+  'distinct keys need no cells: %s',
+  (...by) => expectGroups(by, []),
 );
 
 test('a sum and a count that share a word are kept exact in a crowded group', () => {

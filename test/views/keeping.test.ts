@@ -89,6 +89,7 @@ const PLANS: Record<string, object[]> = {
   manyGroups: [agg(['n', 's'], 'a = sum(f)')],
   computedKey: [agg(['u = toUpperCase(s) + k'], 'a = countDistinct(n)', 'b = count()')],
   distinct: [{ op: 'distinct', columns: ['k', 's'] }],
+  spread: [agg(['k'], 'a = round(std(n), 5)', 'b = sum(n)')],
   median: [update('y = n + 1'), agg(['k'], 'a = median(y)', 'b = count()')],
   chained: [update('y = n * 2'), where('y % 3 == 0'), update('z = s + k', 'p = i'), update('w = p + y')],
   positions: [update('p = i'), where('p % 2 == 1'), agg(['k'], 'a = sum(p)')],

@@ -66,7 +66,10 @@ function* foldAtOnce(input: Relation, grouping: Grouping, execution: Execution, 
   return { rows: result.rows, columns: [...result.columns, ...quantiles] };
 }
 
-/** What `accumulate` would give for all the rows, from what it gave for some at a time. Picks must be of one call. */
+/**
+ * What `accumulate` would give for all the rows, from what it gave for some at a time. Picks must come from one run of
+ * it.
+ */
 export function* mergePartials(
   partials: readonly Segment[],
   grouping: Grouping,

@@ -20,9 +20,9 @@ import { EXACT_SUM, type Measure, type Summary, typesOfSummary } from './groupin
 import { columnOfMoments } from './moments.ts';
 
 /**
- * The keys and then the calls, for each group in key order, held by `scope`. Each kind of aggregate is computed in its
- * own way. All give the same groups in the same order, so their columns are simply put side by side. With `kept`,
- * partial results are cached.
+ * The keys and then the calls, for each group in key order, held by `scope`. Each distinct count takes a pass of its
+ * own, and the rest share one. All give the same groups in the same order, so their columns are simply put side by
+ * side. With `kept`, partial results are cached, and no call picks rows or takes quantiles.
  */
 export function* aggregate(
   input: Relation,
@@ -68,7 +68,7 @@ export function* aggregate(
   const leader = distinct.length === calls.length ? distinct.shift() : undefined;
   const { rows, columns } = yield* leader
     ? countDistinct(input, keys, leader.args[0], gather, execution, scope)
-    : (summaries.size + fractions.size > 0 ? accumulate : gather)(input, grouping, execution, scope);
+    : gather(input, grouping, execution, scope);
   const left = columns.slice(keys.length);
   const results = new Map<Call, Column>(leader && [[leader, left[0]]]);
   if (rows === 0) {

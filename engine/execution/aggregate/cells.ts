@@ -19,7 +19,7 @@ const PATTERN_SLOTS = 16;
 
 /** It may clear the first cell of the next slot too. */
 export function clearSlots(arena: Arena, cells: readonly Cell[], address: Address, slots: number): void {
-  const end = address + copyBytesOf(cells, slots);
+  const end = address + slots * slotBytes(cells);
   if (cells.every(({ fold }) => fold === 'sum')) {
     zeroBytes(arena)({ start: address, end });
     return;

@@ -1,5 +1,5 @@
 import type { Address } from '../../columns/arena.ts';
-import type { Column, Segment } from '../../columns/column.ts';
+import type { Column } from '../../columns/column.ts';
 import { INT_LANES, LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { moveToPlaces, placeRows } from '../../kernels/dealing.ts';
@@ -22,6 +22,7 @@ const MOST_BUCKETS = 1024;
 /** Fewer buckets have longer runs. So more rows than this in a group do not make for more buckets. */
 const ROWS_PER_GROUP = 8;
 const SAMPLES_PER_BUCKET = 24;
+const GOLDEN_RATIO = 1.618;
 const BINS_PER_BUCKET = 64;
 /** Roughly the nanoseconds that a row's place takes, and each of its values. */
 const PLACE_COST = 3;
@@ -37,7 +38,7 @@ export interface Dealt {
   readonly starts: Int32Array;
 }
 
-export function arraysOf(columns: readonly Column[]): Dealt['arrays'] {
+function arraysOf(columns: readonly Column[]): Dealt['arrays'] {
   return [
     ...columns.map(({ data, encoding }) => ({ address: data, width: LANE_BYTES[encoding.lane] })),
     ...columns.flatMap(({ validity }) => (validity ? { address: validity, width: 1 } : [])),
@@ -87,7 +88,7 @@ export function* deal(
   execution: Execution,
   scope: Scope,
 ): Work<Dealt> {
-  const segments: Segment[] = group.pieces.map(({ segment }) => segment);
+  const segments = group.pieces.map(({ segment }) => segment);
   const wanted = Math.ceil(
     Math.min(MOST_BUCKETS, Math.min(group.rows, groups * ROWS_PER_GROUP) / execution.runtime.tuning.bucketRows),
   );
@@ -143,7 +144,10 @@ function topBits(graph: Graph, [first, second]: readonly Word[]): Node {
 /** Bins of one width, and their buckets, with bounds at the quantiles of a sample. Also the count of buckets. */
 function binningOf(words: readonly Int32Array[], rows: number, wanted: number, scope: Scope): [Binning, number] {
   const gap = rows / (wanted * SAMPLES_PER_BUCKET);
-  const drawn = words.flatMap((own) => times(Math.ceil(own.length / gap), (n) => own[Math.floor(n * gap)]));
+  // Even gaps might keep step with a pattern in the rows.
+  const draw = (own: Int32Array, n: number): number =>
+    own[Math.floor((n + ((n * GOLDEN_RATIO) % 1)) * gap) % own.length];
+  const drawn = words.flatMap((own) => times(Math.ceil(own.length / gap), (n) => draw(own, n)));
   const sample = Uint32Array.from(drawn).sort();
   const bounds = times(wanted - 1, (n) => sample[Math.floor(((n + 1) * sample.length) / wanted)]);
   const [low, high] = [Math.max(0, (bounds[0] ?? 0) - 1), bounds.at(-1) ?? 0];

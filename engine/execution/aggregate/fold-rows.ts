@@ -1,6 +1,7 @@
 import type { Address } from '../../columns/arena.ts';
 import type { Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
+import { zeroBytes } from '../../kernels/slots.ts';
 import { times } from '../../kernels/wat.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { performEach, type Task, type TaskContext, type Work } from '../../scheduling/task.ts';
@@ -118,6 +119,7 @@ function newSlots({ cells }: SlotPlan, { slots, copies, isPacked }: Direct, { ar
   // A packed front takes half the room of its slots, and starts as they do.
   const count = isPacked ? Math.ceil(1.5 * slots) : slots * copies;
   const address = scope.allocate(copyBytesOf(cells, count));
-  clearSlots(arena, cells, address, count);
+  if (cells.length > 0) clearSlots(arena, cells, address, count);
+  else zeroBytes(arena)({ start: address, end: address + copyBytesOf(cells, count) });
   return address;
 }

@@ -80,13 +80,12 @@ export function lowerGrouping(lowering: PipelineLowering, grouping: Grouping, ma
 
   const size = words.length > 1 ? Infinity : (words[0].size ?? Infinity);
   const hasBits = !isOneGroup && folds.list.length + others.length === 0;
+  const mostBytes = Math.min(
+    (builder.arena.capacityBytes * STATE_SHARE) / builder.runtime.seats,
+    summaries.length > 0 ? SUMMARY_BYTES : Infinity,
+  );
   const isDirect =
-    size <= maxSlots * (hasBits ? BITS_PER_SLOT : 1) &&
-    copyBytesOf([...folds.list, ...otherCells], size) * builder.runtime.seats <=
-      Math.min(
-        builder.arena.capacityBytes * STATE_SHARE,
-        summaries.length > 0 ? SUMMARY_BYTES * builder.runtime.seats : Infinity,
-      );
+    size <= maxSlots * (hasBits ? BITS_PER_SLOT : 1) && copyBytesOf([...folds.list, ...otherCells], size) <= mostBytes;
   const witnessing = others.find(({ witness }) => witness !== undefined);
   if (isDirect && !hasBits && folds.witness === undefined && !witnessing) folds.count([]);
 
@@ -117,7 +116,9 @@ export function lowerGrouping(lowering: PipelineLowering, grouping: Grouping, ma
   };
 }
 
-/** Cells of one kind lie together, and the count of rows last among them, since it is the cheapest to add on its own. */
+/**
+ * Cells of one kind lie together, and the count of rows last among them, since it is the cheapest to add on its own.
+ */
 function inScatterOrder(cells: readonly Folded[]): Folded[] {
   const rankOf = ({ fold, lane, countsRows }: Folded): number =>
     4 * FOLDS.indexOf(fold) + 2 * Number(lane === 'f64') + (countsRows ? 1 : 0);

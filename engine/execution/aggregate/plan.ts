@@ -5,7 +5,9 @@ import type { CellLane } from '../../kernels/slots.ts';
 
 // How the rows of one layout are grouped, and how a result is read from their slots. All of it is plain data.
 
-/** A group's state is a slot of consecutive cells. Slot 0 takes the rows that are left out, so kernels need no branch. */
+/**
+ * A group's state is a slot of consecutive cells. Slot 0 takes the rows that are left out, so kernels need no branch.
+ */
 export interface SlotPlan {
   /** Those that kernels fold, then those of the summaries, and those of the quantiles. */
   readonly cells: readonly Cell[];
@@ -34,7 +36,9 @@ export interface SummaryPlan {
   );
 }
 
-/** The program stores each row's slot and its float. Each fraction has two cells: the result, and whether there is one. */
+/**
+ * The program stores each row's slot and its float. Each fraction has two cells: the result, and whether there is one.
+ */
 export interface QuantilePlan {
   readonly firstCell: number;
   readonly arrays: readonly Operand[];
@@ -50,7 +54,9 @@ export interface Direct {
   readonly isPacked?: boolean;
 }
 
-/** The program stores the keys' words, and in `slots` a mask of the selected rows. It pauses for those to get a slot. */
+/**
+ * The program stores the keys' words, and in `slots` a mask of the selected rows. It pauses for those to get a slot.
+ */
 export interface Hashed {
   readonly kind: 'hashed';
   readonly words: readonly Operand[];

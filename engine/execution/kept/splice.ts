@@ -21,10 +21,11 @@ interface Places {
 
 /**
  * As `mergePartials`, at the cost of a copy and of a search for each fresh group. The result has the encodings of
- * `kept`, and is undefined if a value does not fit them. It is held by `scope`.
+ * `kept`, and is undefined if a value does not fit them or there are summaries. It is held by `scope`.
  */
 export function splice(kept: Segment, fresh: Segment, grouping: Grouping, scope: Scope): Segment | undefined {
-  const { keys, measures } = grouping;
+  const { keys, measures, summaries } = grouping;
+  if (summaries?.length) return undefined;
   const cells: Stored[][] = [];
   for (const [n, type] of typesOfGrouping(grouping).entries()) {
     const stored = readValues(scope.arena, type, fresh.columns[n], fresh.rows).map(
