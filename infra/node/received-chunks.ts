@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { finished } from 'node:stream';
 
 const received = new WeakSet<Uint8Array>();
 
@@ -6,20 +7,42 @@ const received = new WeakSet<Uint8Array>();
 const { port1: closedPort } = new MessageChannel();
 closedPort.close();
 
-/** A request's chunks, which `releaseChunk` may free. Leaving it early does not end the connection. */
-export function chunksOf(incoming: IncomingMessage): AsyncIterableIterator<Uint8Array> {
-  const source = incoming.iterator({ destroyOnReturn: false });
-  const note = (step: IteratorResult<Uint8Array>): IteratorResult<Uint8Array> => {
-    if (!step.done && step.value.length === step.value.buffer.byteLength) received.add(step.value);
-    return step;
+/** The socket is paused while so many chunks wait. */
+const MOST_WAITING = 16;
+
+/**
+ * A request's chunks, which `releaseChunk` may free. Node's own iterator pauses the socket after each, which costs a
+ * sixth of the time. Leaving this one early does not end the connection.
+ */
+export async function* chunksOf(incoming: IncomingMessage): AsyncGenerator<Uint8Array> {
+  const waiting: Uint8Array[] = [];
+  let outcome: { error: Error | null | undefined } | undefined;
+  let wake = (): void => {};
+  const take = (chunk: Uint8Array): void => {
+    if (chunk.length === chunk.buffer.byteLength) received.add(chunk);
+    if (waiting.push(chunk) === MOST_WAITING) incoming.pause();
+    wake();
   };
-  return {
-    next: () => source.next().then(note),
-    return: source.return?.bind(source),
-    [Symbol.asyncIterator]() {
-      return this;
-    },
-  };
+  const unwatch = finished(incoming.on('data', take), (error) => {
+    outcome = { error };
+    wake();
+  });
+  try {
+    while (waiting.length > 0 || !outcome) {
+      const chunk = waiting.shift();
+      if (chunk) yield chunk;
+      else {
+        incoming.resume();
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+      }
+    }
+    if (outcome.error) throw outcome.error;
+  } finally {
+    unwatch();
+    incoming.off('data', take);
+  }
 }
 
 /** The next chunk then takes memory that is still in the cache, and the collector is spared. It ignores other bytes. */

@@ -63,7 +63,7 @@ async function answerUpload(app: Hono, request: Request, incoming: IncomingMessa
     if (!incoming.complete) setTimeout(() => incoming.complete || incoming.destroy(), LINGER_MILLIS).unref();
     // Many clients read no answer until they have sent everything, so the rest of a refused body is taken and dropped.
     const drop = (): unknown => incoming.resume();
-    chunks.return?.().then(drop, drop);
+    chunks.return(undefined).then(drop, drop);
   }
 }
 

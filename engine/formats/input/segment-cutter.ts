@@ -61,11 +61,11 @@ export class SegmentCutter<Of extends Batch> {
   }
 }
 
-/** A little over a quarter, so that four segments do. */
-const PIPELINED_SHARE = 0.28;
+/** A little over half, so that two segments do. */
+const PIPELINED_SHARE = 0.55;
 const LEAST_PIPELINED_BYTES = 16 * 2 ** 20;
 
-/** A file of few segments is cut finer, so that its parts are decoded side by side, and stored meanwhile. */
+/** A file of about one segment is cut in two, so that its parts are decoded side by side, and stored meanwhile. */
 function pipelinedBytes(totalBytes: number, segmentBytes: number): number {
   return Math.min(segmentBytes, Math.max(LEAST_PIPELINED_BYTES, totalBytes * PIPELINED_SHARE));
 }
