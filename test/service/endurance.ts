@@ -75,8 +75,9 @@ const CHECKS = {
     }),
 
   // A second server generates the rows, so that the measured one only receives them.
+  // The source's query lasts as long as the upload.
   large: () =>
-    withServer(['--memory', '512MB'], (source) =>
+    withServer(['--memory', '512MB', '--query-time', '30m'], (source) =>
       withServer(['--memory', '512MB'], async ({ api, megabytes }) => {
         const body = JSON.stringify(generated(100_000_000, ...ORDER_COLUMNS));
         const rows = await source.api.fetch('/v1/query?format=arrow', { method: 'POST', body });

@@ -34,6 +34,7 @@ export function fromFixedWidth(leaf: Leaf, bytes: Uint8Array, count: number): Ve
   if (type.kind === 'timestamp') return { form: 'numbers', numbers: fromInt96(bytes, count, type.unit) };
   if (type.kind === 'float') return { form: 'numbers', numbers: halvesToFloats(bytes) };
   if (type.kind === 'string') return { form: 'text', ranges: uuidTexts(bytes, count) };
+  if (type.kind === 'decimal' && width <= 8) return { form: 'numbers', numbers: fromBigEndian(bytes, count, width) };
   return fromByteArrays(leaf, evenRanges(bytes, count, width));
 }
 
@@ -41,6 +42,22 @@ export function fromByteArrays({ type }: Leaf, ranges: Ranges): Vector {
   if (type.kind !== 'decimal') return { form: 'text', ranges };
   const width = type.precision > MAX_PRECISION ? 32 : 16;
   return wideIntegers(toLittleEndian(ranges, width), width);
+}
+
+/** Integers of up to eight bytes, in two's complement, as most writers store decimals. */
+function fromBigEndian(bytes: Uint8Array, count: number, width: number): BigInt64Array {
+  const words = new Int32Array(2 * count);
+  for (let row = 0, at = 0; row < count; row++) {
+    let high = (bytes[at] << 24) >> 31;
+    let low = high;
+    for (const end = at + width; at < end; at++) {
+      high = (high << 8) | (low >>> 24);
+      low = (low << 8) | bytes[at];
+    }
+    words[2 * row] = low;
+    words[2 * row + 1] = high;
+  }
+  return new BigInt64Array(words.buffer);
 }
 
 /** Big-endian integers of any length, in two's complement. */
