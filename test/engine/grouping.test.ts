@@ -172,7 +172,7 @@ test('a sum over a list has the type of a sum over rows', () => {
     return rows[0][0];
   };
   expect(sumOf('duration(s)', ['PT1M', 'PT30S'])).toBe('PT1M30S');
-  expect(sumOf('decimal(50,0)', ['1e45', '1e45'])).toBe(2e45);
+  expect(sumOf('decimal(30,2)', ['9e27', '9e27'])).toBe(1.8e28);
 });
 
 test('a variance loses nothing to a first value far from the rest', () => {

@@ -6,7 +6,7 @@ import { itemTask, type TaskContext } from '../../scheduling/task.ts';
 import type { BlockInput, ProgramRunner } from '../scan/program-runner.ts';
 import { orderFew } from '../sort/sort-pairs.ts';
 import { WordTable } from '../word-table.ts';
-import { clearSlots, copyBytesOf, slotBytes } from './cells.ts';
+import { clearSlots, slotBytes } from './cells.ts';
 import { type Hashed, SLOTS, type SlotPlan } from './plan.ts';
 import { type Draft, draftOf, writeRows } from './results.ts';
 
@@ -79,7 +79,7 @@ export class HashedSlots {
     if (slots <= this.#capacity) return;
     const { arena } = this.#scope;
     const { cells } = this.#plan;
-    const [grown, kept] = [this.#scope.allocate(copyBytesOf(cells, 2 * slots)), this.#capacity * slotBytes(cells)];
+    const [grown, kept] = [this.#scope.allocate(2 * slots * slotBytes(cells)), this.#capacity * slotBytes(cells)];
     moveBytes(arena)({ to: grown, from: this.address, count: kept });
     clearSlots(arena, cells, grown + kept, 2 * slots - this.#capacity);
     if (this.address) this.#scope.free(this.address);
