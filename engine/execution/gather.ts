@@ -53,8 +53,8 @@ export function takesAll({ source, runs }: Picking): boolean {
 }
 
 /**
- * A segment for each list of pickings, held by `scope`. The sources of one list have one layout. A picking that is alone
- * and `takesAll` shares its columns. Threads work through one array at a time, so that it stays in their caches.
+ * A segment for each list of pickings, held by `scope`. The sources of one list have one layout. A picking that is
+ * alone and `takesAll` shares its columns. Threads work through one array at a time, so that it stays in their caches.
  */
 export function* gatherEach(lists: readonly (readonly Picking[])[], scope: Scope): Work<Segment[]> {
   const [moves, runs, shares, scattered]: [Move[], number[], number[], Scattered[]] = [[], [], [], []];

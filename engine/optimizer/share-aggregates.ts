@@ -5,7 +5,9 @@ import type { AggregateNode, PlanNode } from '../plan/node.ts';
 import { isRegistered, substitute } from './formulas.ts';
 import { inputsOf, mapInputs } from './tree.ts';
 
-/** Marks aggregates that group the same rows in the same way, as two mentions of a CTE do, so that one can serve all. */
+/**
+ * Marks aggregates that group the same rows in the same way, as two mentions of a CTE do, so that one can serve all.
+ */
 export function shareAggregates(root: PlanNode, registry: Registry): PlanNode {
   if (groupingsIn(root) < 2) return root;
   const numbering = new Numbering(registry);

@@ -93,7 +93,9 @@ export interface AggregateNode extends UnaryNode {
   readonly aggregates: readonly Definition<Call>[];
   /** A saved view caches its partial results. */
   readonly kept?: boolean;
-  /** Others in the plan have the same `groups`. Where their keys and aggregates have the same numbers, so do the values. */
+  /**
+   * Others in the plan have the same `groups`. Where their keys and aggregates have the same numbers, so do the values.
+   */
   readonly shared?: { readonly groups: number; readonly columns: readonly number[] };
 }
 

@@ -36,8 +36,16 @@ interface Sides {
 const keepMet = routine({
   name: 'keep met',
   params: {
-    ...{ from: 'i32', to: 'i32', most: 'i32', padded: 'i32' },
-    ...{ leftRows: 'i32', rightRows: 'i32', met: 'i32', validity: 'i32', keptLeft: 'i32', keptRight: 'i32' },
+    from: 'i32',
+    to: 'i32',
+    most: 'i32',
+    padded: 'i32',
+    leftRows: 'i32',
+    rightRows: 'i32',
+    met: 'i32',
+    validity: 'i32',
+    keptLeft: 'i32',
+    keptRight: 'i32',
   },
   result: 'i32',
   write({ from, to, most, padded, leftRows, rightRows, met, validity, keptLeft, keptRight }) {
@@ -88,8 +96,16 @@ export function* pairsMeeting(
     const { data: met, validity } = yield* evaluate(condition, candidates, sides, execution, working);
     const [keptLeft, keptRight] = [0, 1].map(() => working.array(Int32Array, count + to - from));
     const kept = keepMet(arena)({
-      ...{ from, to, most, padded, leftRows, rightRows, met, validity: validity || met },
-      ...{ keptLeft: keptLeft.byteOffset, keptRight: keptRight.byteOffset },
+      from,
+      to,
+      most,
+      padded,
+      leftRows,
+      rightRows,
+      met,
+      validity: validity || met,
+      keptLeft: keptLeft.byteOffset,
+      keptRight: keptRight.byteOffset,
     });
     if (marks) markRows(arena)({ rightRows: keptRight.byteOffset, count: kept, marks });
     pairs.left.push(copyOf(keptLeft.subarray(0, kept), scope));

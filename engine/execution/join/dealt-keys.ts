@@ -7,8 +7,8 @@ import { chunkOf, findHashed, type HashedKeys, keepWords, writePlaces } from './
 import { CHUNK_ROWS, chunksOf } from './key-set.ts';
 import type { KeyArrays } from './keys.ts';
 
-// Hashed keys that are too many for the cache are first dealt by the top bits of their places. Each stretch of them then
-// meets only one region of the set, and of the words that are kept in its order.
+// Hashed keys that are too many for the cache are first dealt by the top bits of their places. Each stretch of them
+// then meets only one region of the set, and of the words that are kept in its order.
 
 const WORD_BYTES = Int32Array.BYTES_PER_ELEMENT;
 /** With fewer regions than this, dealing costs more than it saves. */

@@ -67,7 +67,9 @@ export const keepWords = routine({
   },
 });
 
-/** Where a number's words are another key's, it moves from `numbers` to `pending`. Both are written in whole vectors. */
+/**
+ * Where a number's words are another key's, it moves from `numbers` to `pending`. Both are written in whole vectors.
+ */
 const confirmWords = routine({
   name: 'confirm words',
   params: { ...WORD_PARAMS, pending: 'i32' },

@@ -14,7 +14,7 @@ import { keepsRight, keepsUnmatched } from './pairs.ts';
 import { Probe } from './probe.ts';
 import { type Sieve, sievesOfSide, valuesIn } from './sieves.ts';
 
-export type Opener = (node: PlanNode, execution: Execution, sieves: readonly Sieve[]) => Work<Relation>;
+type Opener = (node: PlanNode, execution: Execution, sieves: readonly Sieve[]) => Work<Relation>;
 
 /** A left side that is read first takes at most this share of the arena, at about this size a value. */
 const HELD_SHARE = 1 / 16;
@@ -71,7 +71,9 @@ export function* join(node: JoinNode, sieves: readonly Sieve[], open: Opener, ex
   return [...stored, extended(relationOver(rightColumns, [unmatched])[0], { definitions: nulls(leftColumns) })];
 }
 
-/** Holds the left side in memory, and makes sieves of its keys. If it proves large, the rest of it is left to stream. */
+/**
+ * Holds the left side in memory, and makes sieves of its keys. If it proves large, the rest of it is left to stream.
+ */
 function* readLeft(
   left: Relation,
   node: JoinNode,

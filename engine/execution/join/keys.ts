@@ -88,8 +88,8 @@ function int64sOf(formulas: PipelineLowering['formulas'], value: Whole | Coded, 
 
 /**
  * The keys of segments, which have rows; and their coding, which is the one given or else that of the only segment,
- * against which `testedRows` will be matched. Their first columns have these types and start with the keys. A row with a
- * null in any of those does not match.
+ * against which `testedRows` will be matched. Their first columns have these types and start with the keys. A row with
+ * a null in any of those does not match.
  */
 export function* writeKeys(
   segments: readonly Segment[],

@@ -10,15 +10,18 @@ import { type Nearest, nearestFinder } from './nearest.ts';
 import { packingsIn } from './packings.ts';
 import { countMatched, countPairs, keepMatched, keepsUnmatched, listPairs, markRows } from './pairs.ts';
 
-// Left rows are matched a chunk at a time. Where a row has one match at most, one pass finds the pairs of rows. Otherwise
-// it only counts them, and a second pass lists them.
+// Left rows are matched a chunk at a time. Where a row has one match at most, one pass finds the pairs of rows.
+// Otherwise it only counts them, and a second pass lists them.
 
 const ROW_BYTES = Int32Array.BYTES_PER_ELEMENT;
 
 /** A segment of the left side. */
 export interface Probed {
   readonly keys: KeyArrays;
-  /** Takes each row's key number; or, for a single match, each chunk's right rows at the chunk's start. For hashed keys it is their `data`. */
+  /**
+   * Takes each row's key number; or, for a single match, each chunk's right rows at the chunk's start. For hashed keys
+   * it is their `data`.
+   */
   readonly matches: Address;
   /** Likewise takes the left rows of a single match, in each chunk that drops some. */
   readonly leftRows: Address;

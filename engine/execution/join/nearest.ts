@@ -100,7 +100,9 @@ export const BUCKET_VALUES = itemTask<Nearest, void>(
     fillBuckets(arena, lane)({ starts: starts.byteOffset, sorted, scales, buckets, keys: starts.length - 1 }),
 );
 
-/** Halves a range that may be empty, towards the first place whose value is greater, or at least as great if `orEqual`. */
+/**
+ * Halves a range that may be empty, towards the first place whose value is greater, or at least as great if `orEqual`.
+ */
 function halve(sorted: ArenaArray, value: Scalar, low: Variable, high: Variable, orEqual: boolean): void {
   const middle = low.plus(high).shiftRight(1);
   const isBefore = (orEqual ? sorted.get(middle).below(value) : sorted.get(middle).atMost(value)).and(low.below(high));

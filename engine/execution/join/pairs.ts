@@ -92,7 +92,9 @@ export const endOfPairs = routine({
   },
 });
 
-/** Lists the pairs that `countPairs` counts, with -1 for no right row. It writes up to a vector past each list's end. */
+/**
+ * Lists the pairs that `countPairs` counts, with -1 for no right row. It writes up to a vector past each list's end.
+ */
 export const listPairs = routine({
   name: 'list pairs',
   params: { ...RANGES, least: 'i32', rows: 'i32', leftRows: 'i32', rightRows: 'i32' },

@@ -5,7 +5,8 @@ import { type Scalar, scalar } from '../../kernels/scalar.ts';
 import { splat, type Vector } from '../../kernels/vector.ts';
 import { STRIDE_ROWS, times } from '../../kernels/wat.ts';
 
-// How routines find keys in a `KeySet`, a stride at a time. V8 turns a scalar choice into a branch, which vectors avoid.
+// How routines find keys in a `KeySet`, a stride at a time. V8 turns a scalar choice into a branch, which vectors
+// avoid.
 
 export const SET_PARAMS = { cells: 'i32', size: 'i32', low: 'i64', data: 'i32' } as const;
 export const KEY_VARIANTS = combinations(INT_LANES, [false, true]);
@@ -13,7 +14,9 @@ export const KEY_VARIANTS = combinations(INT_LANES, [false, true]);
 const QUADS = STRIDE_ROWS / 4;
 const INT32_LIMIT = 2n ** 31n;
 
-/** An int32 in every lane, which stays in a register since V8 cannot tell that it is constant. `count` is not negative. */
+/**
+ * An int32 in every lane, which stays in a register since V8 cannot tell that it is constant. `count` is not negative.
+ */
 export function heldConstant(value: number, count: Scalar): Vector {
   return splat('i32', count.shiftRight(31).plus(value));
 }

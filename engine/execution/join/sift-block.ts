@@ -210,8 +210,8 @@ export class BlockSifter {
   }
 
   /**
-   * Lists at `rows` those of a block that pass every test, and counts them. If all do, it need not list them. Only those
-   * whose byte at `passed` is not 0 count, unless there is no such address.
+   * Lists at `rows` those of a block that pass every test, and counts them. If all do, it need not list them. Only
+   * those whose byte at `passed` is not 0 count, unless there is no such address.
    */
   sift(tests: readonly Test[], first: number, count: number, passed: Address, rows: Address): number {
     const [arena, whole] = [this.#arena, count >> 5];

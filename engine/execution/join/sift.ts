@@ -100,7 +100,9 @@ class Sifter {
   }
 }
 
-/** What is left of neighbouring pieces becomes one segment where it can, since each costs every later step some time. */
+/**
+ * What is left of neighbouring pieces becomes one segment where it can, since each costs every later step some time.
+ */
 function together(pickings: readonly Picking[]): Picking[][] {
   const lists: Picking[][] = [];
   for (const picking of pickings) {

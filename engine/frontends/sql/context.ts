@@ -1,6 +1,7 @@
 import type { CommonTableExpr, RangeVar } from 'libpg-query';
 import type { Place } from '../../errors.ts';
 import { checkLimit, type Limit } from '../../limits.ts';
+import type { DataType } from '../../types/data-type.ts';
 import type { Inspector, Param, Source } from '../query.ts';
 import type { Scope } from './resolve/scope.ts';
 import type { Target } from './tables.ts';
@@ -37,8 +38,11 @@ export class Context {
   readonly given: Given;
   /** Every column of the statement has a name of its own, so a term means the same wherever it is moved. */
   readonly names = new Names();
-  /** For a table's column: the table's rows, and roughly its different values. */
-  readonly statistics = new Map<string, { readonly rows: number; distinct(): number | undefined }>();
+  /** For a table's column: its type, the table's rows, and roughly its different values. */
+  readonly statistics = new Map<
+    string,
+    { readonly type: DataType; readonly rows: number; distinct(): number | undefined }
+  >();
   /** What each CTE sees of the queries around its WITH. */
   readonly cteScopes = new Map<CommonTableExpr, Scope | undefined>();
   readonly #spent = new Map<Limit, number>();

@@ -1,3 +1,4 @@
+import { isWide } from '../../../columns/codec.ts';
 import type { Context } from '../context.ts';
 import { chained, columnsIn, holds, isCall, keyOf, operandsOf, type Term } from '../term.ts';
 import type { Key } from './rows.ts';
@@ -98,12 +99,13 @@ export function shareOfPairs(keys: readonly Key[], counts: readonly number[], { 
   return 1 / Math.min(values, most);
 }
 
-/** Whether the right keys seem to tell the rows of their table apart, and the left ones come from a larger table. */
+/** Whether the right keys are integers that seem to tell their table's rows apart, and the left table is the larger. */
 export function isLookedUp(keys: readonly Key[], { statistics }: Context): boolean {
   let [values, rows] = [1, Infinity];
   for (const key of keys) {
     const [left, right] = [key.left, key.right].map((term) => term.kind === 'column' && statistics.get(term.name));
     if (!left || !right || left.rows <= right.rows) return false;
+    if (![left, right].every(({ type }) => type.kind === 'int' && !isWide(type))) return false;
     values *= right.distinct() ?? 0;
     rows = right.rows;
   }

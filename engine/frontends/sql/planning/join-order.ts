@@ -58,7 +58,8 @@ export function joinAll(tables: readonly Rows[], conditions: readonly Term[], co
 
 /**
  * The right side is held in memory, so the smaller goes there; unless each of its rows only looks one up in the larger.
- * Then its keys leave no more of that than it has rows itself, and those are far cheaper to index, having each key once.
+ * Then its keys leave no more of that than it has rows itself, and those are far cheaper to index, having each key
+ * once.
  */
 function candidateOf(first: Rows, second: Rows, conditions: readonly Term[], context: Context): Candidate {
   const [larger, smaller] = second.count > first.count ? [second, first] : [first, second];

@@ -94,9 +94,9 @@ export class FromResolver {
     const source = sources[target];
     const { fields, rows, distinct } = inspector.shapeOf(source);
     context.spend('columns', fields.length, place);
-    const columns = fields.map(({ name }, field) => {
+    const columns = fields.map(({ name, type }, field) => {
       const own = context.names.fresh(name);
-      context.statistics.set(own, { rows, distinct: () => distinct(field) });
+      context.statistics.set(own, { type, rows, distinct: () => distinct(field) });
       return own;
     });
     return {
