@@ -61,7 +61,7 @@ export function openApiDocument(): Document {
   register(ODATA_OPERATIONS, { 'application/json': { schema: odataError } });
   const document = builder.getOpenAPI31Document({
     openapi: '3.1.0',
-    info: { title: 'Bodkin', version: '1', description: DESCRIPTION },
+    info: { title: 'Bodkin', version: '1', description: DESCRIPTION, license: { name: 'MIT', identifier: 'MIT' } },
     servers: [{ url: '.', description: 'Where this document was served from.' }],
     security: [{ bearer: [] }, { basic: [] }],
     tags: TAGS,

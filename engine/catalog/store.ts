@@ -22,7 +22,7 @@ export interface Store {
   /** Undefined if there is no such object. A range starts within the object, and is cut at its end. */
   get(key: string, range?: ByteRange): Promise<Uint8Array | undefined>;
   /** Hears that what `get` gave is no longer needed, and may free it. */
-  readonly release?: (bytes: Uint8Array) => void;
+  readonly release?: ((bytes: Uint8Array) => void) | undefined;
   /** Writes the whole object durably and gives true, or changes nothing and gives false if the key is taken. */
   create(key: string, bytes: Uint8Array): Promise<boolean>;
   /** A store with this is spared a copy: it reads into shared memory, and writes from it. */

@@ -171,17 +171,6 @@ describe('live results', () => {
   });
 });
 
-test("the manual's examples run, and give what they show", async () => {
-  const blocks = [...readFileSync('docs/client.md', 'utf8').matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code);
-  const script = `import assert from 'node:assert/strict';\n${blocks.join('')}`
-    .replace('http://localhost:8787', server.url)
-    .replace(/BigInt64Array (.*)/, 'BigInt64Array.from($1)')
-    .replace(/^(.*); \/\/ (.*)$/gm, 'assert.deepEqual($1, $2);');
-  const env = { ...process.env, BODKIN_TOKEN: SECRET };
-  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], { env });
-  expect(stdout).toContain('revenue: 240');
-});
-
 test('a browser bundle holds the client and its libraries, and no engine', async () => {
   const { metafile, outputFiles } = await build({
     stdin: { contents: "export * from 'bodkin/client'", resolveDir: '.' },

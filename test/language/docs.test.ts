@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { LIMITS } from '../../engine/limits.ts';
 import { evaluate, explain, query } from '../support/query.ts';
 
-const [plans, formulas, sql] = ['plans', 'formulas', 'sql'].map((page) =>
+const [plans, formulas, limits] = ['plans', 'formulas', 'limits'].map((page) =>
   readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8'),
 );
 const examples = Array.from((plans + formulas).matchAll(/```json\n(.*?)```/gs), ([, plan]) => plan);
@@ -21,7 +21,8 @@ test('every formula gives what the docs show', () => {
 });
 
 test('the docs state every limit', () => {
-  const stated = Array.from((plans + sql).matchAll(/^\| ([\d,]+) +\|/gm), ([, most]) =>
+  const plansAndSql = limits.slice(limits.indexOf('## Plans'), limits.indexOf('## Values'));
+  const stated = Array.from(plansAndSql.matchAll(/^\| ([\d,]+) +\|/gm), ([, most]) =>
     Number(most.replaceAll(',', '')),
   );
   expect(stated.sort()).toEqual(

@@ -21,8 +21,7 @@ function faultsOf(tool: string, ...args: string[]): Promise<string> {
 
 describe.skipIf(!TOOLS)('the OpenAPI document', { timeout: 180_000 }, () => {
   test("passes Redocly's strict rules", async () => {
-    const rules = ['--extends=recommended-strict', '--skip-rule=info-license', '--skip-rule=info-license-strict'];
-    expect(await faultsOf('redocly', 'lint', DOCUMENT, ...rules)).toBe('');
+    expect(await faultsOf('redocly', 'lint', DOCUMENT, '--extends=recommended-strict')).toBe('');
   });
 
   test('gives a generated client that compiles and works', async () => {

@@ -1,10 +1,11 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Readable } from 'node:stream';
 import { SECRET } from './client.ts';
 
 export const COMMAND = 'dist/infra/node/cli.js';
@@ -19,6 +20,14 @@ export function temporaryFolder() {
   return { path, remove: () => rmSync(path, { recursive: true, force: true }) };
 }
 
+export async function addressOf(child: ChildProcessByStdio<null, Readable, null>): Promise<string> {
+  const early = once(child, 'exit').then(([code]) => [`The server exited with ${code}.`]);
+  const [line] = await Promise.race([once(child.stdout, 'data'), early]);
+  const url = /http:\S+/.exec(String(line))?.[0];
+  if (!url) throw new Error(String(line));
+  return url;
+}
+
 /** Starts a program that prints its address, on loopback. */
 export async function startProcess(args: string[], env: Record<string, string> = {}) {
   const child = spawn(process.execPath, args, {
@@ -26,10 +35,7 @@ export async function startProcess(args: string[], env: Record<string, string> =
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');
-  const early = exited.then(([code]) => [`The server exited with ${code}.`]);
-  const [line] = await Promise.race([once(child.stdout, 'data'), early]);
-  const url = /http:\S+/.exec(String(line))?.[0];
-  if (!url) throw new Error(String(line));
+  const url = await addressOf(child);
   const stop = async (signal: NodeJS.Signals = 'SIGKILL') => {
     child.kill(signal);
     await exited;
