@@ -14,6 +14,8 @@ const MAGICS: readonly (readonly [InputFormat, readonly string[]])[] = [
   ['xlsx', ['PK\x03\x04']],
 ];
 
+const PICKLE = 'a Python pickle. Write it with to_parquet';
+
 const REFUSED_MAGICS: readonly (readonly [string, string])[] = [
   ['FEA1\0', 'a Feather file of version 1. Write it as version 2'],
   ['PARE\x15', 'an encrypted Parquet file. Write it without encryption'],
@@ -21,6 +23,8 @@ const REFUSED_MAGICS: readonly (readonly [string, string])[] = [
   ['\x28\xb5\x2f\xfd', 'compressed with zstd. Send it as it is, or with gzip'],
   ['\xfd7zXZ', 'compressed with xz. Send it as it is, or with gzip'],
   ['\x04\x22\x4d\x18', 'compressed with LZ4. Send it as it is, or with gzip'],
+  ['\x80\x04\x95', PICKLE],
+  ['\x80\x05\x95', PICKLE],
   ['SQLite format 3\0', 'an SQLite database. Export the table as CSV or Parquet'],
 ];
 

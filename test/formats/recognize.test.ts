@@ -42,5 +42,6 @@ test('gzip files that were joined are read to the end, wherever the chunks part'
 
 test('other archives are refused with what to do', async () => {
   expect((await refusal(read(Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd, 0)))).message).toMatch(/zstd.*gzip/);
+  expect((await refusal(read(Uint8Array.of(0x80, 5, 0x95, 30, 0)))).message).toMatch(/pickle.*to_parquet/);
   expect((await refusal(read(gzipSync(gzipSync('a\n1\n'))))).message).toMatch(/twice/);
 });
