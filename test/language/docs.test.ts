@@ -9,7 +9,7 @@ const [plans, formulas, limits] = ['plans', 'formulas', 'limits'].map((page) =>
 const examples = Array.from((plans + formulas).matchAll(/```json\n(.*?)```/gs), ([, plan]) => plan);
 
 test('every plan in the docs gives rows', () => {
-  expect(examples.map((plan) => query(plan).rows.length)).toEqual([2, 1, 4, 1]);
+  expect(examples.map((plan) => query(plan).rows.length)).toEqual([2, 1, 3, 4, 1]);
 });
 
 test('the explained plan is the real one', () => expect(plans).toContain(explain(examples[0])));
@@ -22,9 +22,7 @@ test('every formula gives what the docs show', () => {
 
 test('the docs state every limit', () => {
   const plansAndSql = limits.slice(limits.indexOf('## Plans'), limits.indexOf('## Values'));
-  const stated = Array.from(plansAndSql.matchAll(/^\| ([\d,]+) +\|/gm), ([, most]) =>
-    Number(most.replaceAll(',', '')),
-  );
+  const stated = Array.from(plansAndSql.matchAll(/^\| ([\d,]+) +\|/gm), ([, most]) => Number(most.replaceAll(',', '')));
   expect(stated.sort()).toEqual(
     Object.values(LIMITS)
       .map(({ most }) => most)

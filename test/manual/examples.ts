@@ -47,7 +47,8 @@ test.for(PAGES.filter((page) => examplesOf(page).length > 0))('%s', async (page)
     const shown = await reader.localized(example.output?.code ?? '');
     if (!shown.includes('"code":')) expect(failure, place).toBeUndefined();
     const lines = printed.trimEnd().split('\n');
-    if (example.output?.language === 'json') expect.soft(JSON.parse(`${lines.at(-1)}`), place).toEqual(JSON.parse(shown));
+    if (example.output?.language === 'json')
+      expect.soft(JSON.parse(`${lines.at(-1)}`), place).toEqual(JSON.parse(shown));
     else if (shown) expect.soft(`${lines.slice(1 - shown.split('\n').length).join('\n')}\n`, place).toBe(shown);
   }
 });

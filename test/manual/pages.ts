@@ -1,6 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
-export const PAGES = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))];
+export const PAGES = [
+  'README.md',
+  ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+];
 
 export interface Block {
   language: string;

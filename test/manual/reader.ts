@@ -31,7 +31,8 @@ export class Reader {
     for (const folder of ['bin', 'docs', 'node_modules']) mkdirSync(join(path, folder));
     copyFileSync(ORDERS, join(path, ORDERS));
     symlinkSync(resolve('.'), join(path, 'node_modules/bodkin'));
-    for (const name of ['hono', 'vega-datasets']) symlinkSync(resolve('node_modules', name), join(path, 'node_modules', name));
+    for (const name of ['hono', 'vega-datasets'])
+      symlinkSync(resolve('node_modules', name), join(path, 'node_modules', name));
     writeFileSync(join(path, 'bin/bodkin'), `#!/bin/sh\nexec node '${resolve(COMMAND)}' "$@"\n`, { mode: 0o755 });
     this.write('.curlrc', 'silent\nshow-error\nfail-with-body\nwrite-out = "\\n"\n');
     const PATH = [join(path, 'bin'), dirname(process.execPath), process.env.PATH].join(delimiter);

@@ -30,7 +30,9 @@ test(`the command queries a file, on Node ${process.version}`, () => {
 });
 
 test('the command serves the API, the console and /docs', async (context) => {
-  const server = spawn(COMMAND, ['serve', '--port', '0', '--store', 'memory:'], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const server = spawn(COMMAND, ['serve', '--port', '0', '--store', 'memory:'], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   context.after(() => server.kill());
   const [url] = /http:\S+/.exec(String(await once(server.stdout, 'data'))) ?? assert.fail('It printed no address.');
   bodkin('upload', ORDERS, '--url', url);
