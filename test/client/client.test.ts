@@ -185,7 +185,6 @@ test('a browser bundle holds the client and its libraries, and no engine', async
     '<stdin>',
     'dist/client',
     'node_modules/@uwdata/flechette',
-    'node_modules/@uwdata/wk-geojson',
     'node_modules/eventsource-parser',
     'node_modules/lossless-json',
   ]);
