@@ -18,6 +18,8 @@ curl localhost:8787/v1/sql -d '{"sql": "SELECT region, count(*) FROM orders GROU
 - **Numbers** in JSON carry their exact digits. A client that parses them into doubles should ask for \`numbers=string\`.
 - **Errors** are \`application/problem+json\`, with a stable \`code\` and a \`detail\` that says what to change.`;
 
+const LICENSE = { name: 'MIT', identifier: 'MIT' };
+
 const TAGS = [
   { name: 'Queries', description: 'JSON plans and SQL. Both have the same optimizer, formats, pages and caches.' },
   { name: 'Tables', description: 'A write makes a whole new version of a table, or changes nothing.' },
@@ -61,7 +63,7 @@ export function openApiDocument(): Document {
   register(ODATA_OPERATIONS, { 'application/json': { schema: odataError } });
   const document = builder.getOpenAPI31Document({
     openapi: '3.1.0',
-    info: { title: 'Bodkin', version: '1', description: DESCRIPTION, license: { name: 'MIT', identifier: 'MIT' } },
+    info: { title: 'Bodkin', version: '1', description: DESCRIPTION, license: LICENSE },
     servers: [{ url: '.', description: 'Where this document was served from.' }],
     security: [{ bearer: [] }, { basic: [] }],
     tags: TAGS,

@@ -26,7 +26,7 @@ export interface Store {
   /** Writes the whole object durably and gives true, or changes nothing and gives false if the key is taken. */
   create(key: string, bytes: Uint8Array): Promise<boolean>;
   /** A store with this is spared a copy: it reads into shared memory, and writes from it. */
-  readonly direct?: DirectAccess;
+  readonly direct?: DirectAccess | undefined;
   /** In order of key. The prefix ends in a slash. */
   list(prefix: string, options?: ListOptions): Promise<StoredObject[]>;
   /** An object that does not exist is no fault. */
