@@ -82,7 +82,7 @@ export function floatColumn(
 }
 
 /** Text or binary in Arrow's layout. */
-export function columnFromBytes(
+function columnFromBytes(
   scope: Scope,
   offsets: Int32Array | Uint32Array,
   bytes: Uint8Array,

@@ -94,21 +94,6 @@ export class EntriesBuilder {
   }
 }
 
-/** The entries of all the lists, in order. */
-export function joinEntries(lists: readonly Entries[]): Entries {
-  if (lists.length === 1) return lists[0];
-  const spans = lists.map(({ offsets, bytes }) => bytes.subarray(offsets[0], offsets[offsets.length - 1]));
-  const bytes = new Uint8Array(checkedSize(spans.reduce((sum, span) => sum + span.length, 0)));
-  const offsets = new Int32Array(lists.reduce((sum, list) => sum + list.offsets.length - 1, 1));
-  let count = 0;
-  for (const [n, list] of lists.entries()) {
-    const shift = offsets[count] - list.offsets[0];
-    bytes.set(spans[n], offsets[count]);
-    for (let entry = 1; entry < list.offsets.length; entry++) offsets[++count] = list.offsets[entry] + shift;
-  }
-  return { offsets, bytes };
-}
-
 export function checkedSize(bytes: number): number {
   if (bytes <= MAX_BYTES) return bytes;
   throw new BodkinError('limit_exceeded', 'One column holds more than 2 GiB of text. Filter the rows first.');

@@ -1,5 +1,3 @@
-export { bytesOf } from '../columns/copy.ts';
-
 export function byteLengthOf(parts: readonly Uint8Array[]): number {
   return parts.reduce((sum, part) => sum + part.length, 0);
 }

@@ -1,10 +1,11 @@
 import { columnFromValues } from '../../columns/build.ts';
 import { type Column, type Segment, validityOf } from '../../columns/column.ts';
+import { bytesOf } from '../../columns/copy.ts';
 import { readValues } from '../../columns/read.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { itemTask, performEach } from '../../scheduling/task.ts';
 import type { DataType, Field, Value } from '../../types/data-type.ts';
-import { byteLengthOf, bytesOf } from '../bytes.ts';
+import { byteLengthOf } from '../bytes.ts';
 import type { Extent } from '../input/ranged-file.ts';
 import { fixedWidthValues, packBits, textValues, unevenSizes } from '../output/plain-values.ts';
 import { encodingCost, type Handed, type ResultWriter, takeOver } from '../output/result-writer.ts';

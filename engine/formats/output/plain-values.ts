@@ -1,6 +1,6 @@
 import type { Arena } from '../../columns/arena.ts';
 import type { Column } from '../../columns/column.ts';
-import { inArena } from '../../columns/copy.ts';
+import { bytesOf, inArena } from '../../columns/copy.ts';
 import { checkedSize, type Entries } from '../../columns/entries.ts';
 import { INT_LANES, LANE_BYTES } from '../../columns/lane.ts';
 import { readValues } from '../../columns/read.ts';
@@ -15,7 +15,6 @@ import { append, lengthOf } from '../../kernels/spans.ts';
 import { splat, vectorOf } from '../../kernels/vector.ts';
 import { VECTOR_BYTES } from '../../kernels/wat.ts';
 import { type DataType, typeName } from '../../types/data-type.ts';
-import { bytesOf } from '../bytes.ts';
 import { eachPicked, PICK_PARAMS, pickedLength, picksOf } from './picks.ts';
 
 // A null row's stored number is whatever the memory held before, so nothing here lets it out. Results lie in `scratch`.

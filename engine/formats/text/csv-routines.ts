@@ -1,12 +1,11 @@
-import type { Scope } from '../../columns/scope.ts';
 import { block, forRange, loop, loopWhile, when } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
-import { type Scalar, scalar, variable } from '../../kernels/scalar.ts';
+import { type Scalar, variable } from '../../kernels/scalar.ts';
 import { ASCII } from './ascii.ts';
-import { type Cut, LOOSE } from './cells.ts';
+import { LOOSE } from './cells.ts';
 import { PIECE_BYTES } from './limits.ts';
-import { cutOf, isLineEnd, marksOf, returnCut } from './marks.ts';
+import { cutRoutine, isLineEnd, marksOf } from './marks.ts';
 
 // Both routines must see quotes and padding exactly as `CsvScanner` does.
 
@@ -16,50 +15,38 @@ function isPadding(byte: Scalar, separator: Scalar): Scalar {
   return byte.equals(SPACE).or(byte.equals(TAB)).and(byte.differs(separator));
 }
 
-/** Finds the first end of a row that makes a full piece. */
-export function cutCsv(bytes: Uint8Array, separator: number, scratch: Scope): Cut | undefined {
-  const counts = scratch.array(Int32Array, 2);
+export const cutCsv = cutRoutine('cutCsv', ({ text, length, separator }, endCut) => {
   // The last byte is left for later, since what a return or a quote means depends on the byte after it.
-  const text = { text: bytes.byteOffset, limit: bytes.length - 1 };
-  return cutOf(cut(scratch.arena)({ ...text, separator, counts: counts.byteOffset }), counts);
-}
-
-const cut = routine({
-  name: 'cutCsv',
-  params: { text: 'i32', limit: 'i32', separator: 'i32', counts: 'i32' },
-  result: 'i32',
-  write({ text, limit, separator, counts }) {
-    const bytes = arrayAt('u8', text);
-    const [lines, rowEnds, isQuoted] = [variable(0), variable(0), variable(0)];
-    const startsCell = (quote: Scalar): Scalar => {
-      const [at, before] = [variable(quote), variable(LINE_FEED)];
-      loop(({ leave }) => {
-        before.set(LINE_FEED);
-        leave(at.isZero());
-        at.advance(-1);
-        before.set(bytes.get(at));
-        leave(isPadding(before, separator).isZero());
-      });
-      return before.equals(separator).or(before.equals(LINE_FEED)).or(before.equals(RETURN));
-    };
-    block((end) => {
-      const nextMark = marksOf(text, 0, limit, [QUOTE, LINE_FEED, RETURN], end);
-      loop(({ next }) => {
-        const at = nextMark();
-        when(bytes.get(at).equals(QUOTE), () => {
-          const close = (): void => when(bytes.get(at, 1).equals(QUOTE), nextMark, () => isQuoted.set(0));
-          when(isQuoted, close, () => isQuoted.set(startsCell(at)));
-          next();
-        });
-        next(isLineEnd(text, at).isZero());
-        lines.advance();
-        next(isQuoted);
-        rowEnds.advance();
-        when(at.atLeast(PIECE_BYTES), () => returnCut(counts, at.plus(1), lines, rowEnds));
-      });
+  const limit = length.minus(1);
+  const bytes = arrayAt('u8', text);
+  const [lines, rowEnds, isQuoted] = [variable(0), variable(0), variable(0)];
+  const startsCell = (quote: Scalar): Scalar => {
+    const [at, before] = [variable(quote), variable(LINE_FEED)];
+    loop(({ leave }) => {
+      before.set(LINE_FEED);
+      leave(at.isZero());
+      at.advance(-1);
+      before.set(bytes.get(at));
+      leave(isPadding(before, separator).isZero());
     });
-    return scalar('i32', 0);
-  },
+    return before.equals(separator).or(before.equals(LINE_FEED)).or(before.equals(RETURN));
+  };
+  block((end) => {
+    const nextMark = marksOf(text, 0, limit, [QUOTE, LINE_FEED, RETURN], end);
+    loop(({ next }) => {
+      const at = nextMark();
+      when(bytes.get(at).equals(QUOTE), () => {
+        const close = (): void => when(bytes.get(at, 1).equals(QUOTE), nextMark, () => isQuoted.set(0));
+        when(isQuoted, close, () => isQuoted.set(startsCell(at)));
+        next();
+      });
+      next(isLineEnd(text, at).isZero());
+      lines.advance();
+      next(isQuoted);
+      rowEnds.advance();
+      when(at.atLeast(PIECE_BYTES), () => endCut(at.plus(1), lines, rowEnds));
+    });
+  });
 });
 
 /**

@@ -1,69 +1,57 @@
-import type { Scope } from '../../columns/scope.ts';
 import { block, loop, loopWhile, when } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
-import { type Scalar, scalar, variable } from '../../kernels/scalar.ts';
+import { type Scalar, variable } from '../../kernels/scalar.ts';
 import { splat } from '../../kernels/vector.ts';
 import { ASCII } from './ascii.ts';
-import { type Cut, LOOSE, NUMBER, TEXT } from './cells.ts';
+import { LOOSE, NUMBER, TEXT } from './cells.ts';
 import { PIECE_BYTES } from './limits.ts';
-import { cutOf, digitsAt, isLineEnd, matcher, returnCut, STRIDE_BYTES, takeLowest } from './marks.ts';
+import { cutRoutine, digitsAt, isLineEnd, matcher, STRIDE_BYTES, takeLowest } from './marks.ts';
 
 const { BACKSLASH, CLOSE_BRACE, COLON, COMMA, LINE_FEED, MINUS, OPEN_BRACE, PLUS, POINT, QUOTE } = ASCII;
 const { RETURN, SPACE, TAB, ZERO } = ASCII;
 const [SMALL_E, SMALL_LETTERS] = [0x65, 0x20];
 
-/** Finds the first end of an outermost object that makes a full piece. */
-export function cutJson(bytes: Uint8Array, scratch: Scope): Cut | undefined {
-  const counts = scratch.array(Int32Array, 2);
-  return cutOf(cut(scratch.arena)({ text: bytes.byteOffset, limit: bytes.length, counts: counts.byteOffset }), counts);
-}
-
-const cut = routine({
-  name: 'cutJson',
-  params: { text: 'i32', limit: 'i32', counts: 'i32' },
-  result: 'i32',
-  write({ text, limit, counts }) {
-    const [matchQuotes, matchMarks] = [matcher(QUOTE), matcher(OPEN_BRACE, CLOSE_BRACE, BACKSLASH, LINE_FEED, RETURN)];
-    const [lines, rowEnds, depth, stride] = [variable(0), variable(0), variable(0), variable(0)];
-    /** All ones if the stride starts within a string. */
-    const carried = variable(0n);
-    loopWhile(
-      () => stride.below(limit),
-      ({ leave: end, next: nextStride }) => {
-        // A byte is within a string after an odd number of quotes.
-        const parities = [1, 2, 4, 8, 16, 32].reduce(
-          (bits, shift) => bits.xor(bits.shiftLeft(shift)),
-          matchQuotes(text.plus(stride)),
-        );
-        const [quoted, marks] = [parities.xor(carried), variable(matchMarks(text.plus(stride)))];
-        loopWhile(
-          () => marks.differs(0),
-          ({ next }) => {
-            const place = takeLowest(marks);
-            const at = stride.plus(place);
-            end(at.atLeast(limit));
-            const byte = arrayAt('u8', text).get(at);
-            when(quoted.shiftRight(place).to('i32').and(1), () => {
-              next(byte.differs(BACKSLASH));
-              // What it escapes may be a quote, so the count starts again after that.
-              stride.set(at.plus(2));
-              carried.set(-1);
-              nextStride();
-            });
-            lines.advance(isLineEnd(text, at));
-            depth.advance(byte.equals(OPEN_BRACE).minus(byte.equals(CLOSE_BRACE)));
-            next(byte.differs(CLOSE_BRACE).or(depth.above(0)));
-            rowEnds.advance();
-            when(at.atLeast(PIECE_BYTES), () => returnCut(counts, at.plus(1), lines, rowEnds));
-          },
-        );
-        carried.set(quoted.shiftRight(63, 'signed'));
-        stride.advance(STRIDE_BYTES);
-      },
-    );
-    return scalar('i32', 0);
-  },
+/** A row ends with an outermost object. */
+export const cutJson = cutRoutine('cutJson', ({ text, length: limit }, endCut) => {
+  const [matchQuotes, matchMarks] = [matcher(QUOTE), matcher(OPEN_BRACE, CLOSE_BRACE, BACKSLASH, LINE_FEED, RETURN)];
+  const [lines, rowEnds, depth, stride] = [variable(0), variable(0), variable(0), variable(0)];
+  /** All ones if the stride starts within a string. */
+  const carried = variable(0n);
+  loopWhile(
+    () => stride.below(limit),
+    ({ leave: end, next: nextStride }) => {
+      // A byte is within a string after an odd number of quotes.
+      const parities = [1, 2, 4, 8, 16, 32].reduce(
+        (bits, shift) => bits.xor(bits.shiftLeft(shift)),
+        matchQuotes(text.plus(stride)),
+      );
+      const [quoted, marks] = [parities.xor(carried), variable(matchMarks(text.plus(stride)))];
+      loopWhile(
+        () => marks.differs(0),
+        ({ next }) => {
+          const place = takeLowest(marks);
+          const at = stride.plus(place);
+          end(at.atLeast(limit));
+          const byte = arrayAt('u8', text).get(at);
+          when(quoted.shiftRight(place).to('i32').and(1), () => {
+            next(byte.differs(BACKSLASH));
+            // What it escapes may be a quote, so the count starts again after that.
+            stride.set(at.plus(2));
+            carried.set(-1);
+            nextStride();
+          });
+          lines.advance(isLineEnd(text, at));
+          depth.advance(byte.equals(OPEN_BRACE).minus(byte.equals(CLOSE_BRACE)));
+          next(byte.differs(CLOSE_BRACE).or(depth.above(0)));
+          rowEnds.advance();
+          when(at.atLeast(PIECE_BYTES), () => endCut(at.plus(1), lines, rowEnds));
+        },
+      );
+      carried.set(quoted.shiftRight(63, 'signed'));
+      stride.advance(STRIDE_BYTES);
+    },
+  );
 });
 
 /** The words that describe a member: the address and length of its key with the quotes, and where its cells go. */

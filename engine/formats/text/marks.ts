@@ -1,4 +1,5 @@
 import type { Arena } from '../../columns/arena.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { forRange, loop, returnWith, when } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
@@ -64,16 +65,30 @@ export function isLineEnd(text: Scalar, at: Scalar): Scalar {
   return byte.equals(LINE_FEED).or(byte.equals(RETURN).and(bytes.get(at, 1).differs(LINE_FEED)));
 }
 
-/** Ends a routine that cuts a piece: it leaves the counts at `counts`, and gives the piece's length. */
-export function returnCut(counts: Scalar, end: Scalar, lines: Scalar, rowEnds: Scalar): void {
-  arrayAt('i32', counts).set(0, lines);
-  arrayAt('i32', counts).set(1, rowEnds);
-  returnWith(end);
-}
+/** Ends a routine that cuts: the piece has `end` bytes, and so many lines and rows end in it. */
+type EndCut = (end: Scalar, lines: Scalar, rowEnds: Scalar) => void;
 
-/** What such a routine found. A length of 0 means no full piece. */
-export function cutOf(end: number, [lines, rowEnds]: Int32Array): Cut | undefined {
-  return end > 0 ? { end, lines, rowEnds } : undefined;
+/** Defines a search for the first end of a row that makes a full piece. `scan` returns if there is none. */
+export function cutRoutine(
+  name: string,
+  scan: (text: { text: Scalar; length: Scalar; separator: Scalar }, endCut: EndCut) => void,
+): (bytes: Uint8Array, scratch: Scope, separator?: number) => Cut | undefined {
+  const cut = routine({
+    name,
+    params: { text: 'i32', length: 'i32', separator: 'i32', found: 'i32' },
+    write({ found, ...text }) {
+      scan(text, (...numbers) => {
+        for (const [index, number] of numbers.entries()) arrayAt('i32', found).set(index, number);
+        returnWith();
+      });
+    },
+  });
+  return (bytes, scratch, separator = 0) => {
+    const found = scratch.array(Int32Array, 3).fill(0);
+    cut(scratch.arena)({ text: bytes.byteOffset, length: bytes.length, separator, found: found.byteOffset });
+    const [end, lines, rowEnds] = found;
+    return end > 0 ? { end, lines, rowEnds } : undefined;
+  };
 }
 
 /** The place of the first byte that is not ASCII, or -1. The bytes are in the arena. */

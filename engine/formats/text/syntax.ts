@@ -15,7 +15,7 @@ export type Syntax = CsvSyntax | JsonSyntax | SheetSyntax;
 export function cutPiece(bytes: Uint8Array, syntax: Syntax, scratch: Scope): Cut | undefined {
   switch (syntax.kind) {
     case 'csv':
-      return cutCsv(bytes, syntax.separator, scratch);
+      return cutCsv(bytes, scratch, syntax.separator);
     case 'json':
       return cutJson(bytes, scratch);
     case 'sheet':
