@@ -47,7 +47,8 @@ const QUESTIONS: readonly Question[] = [
       FROM (SELECT id6, v3, row_number() OVER (PARTITION BY id6 ORDER BY v3 DESC) AS place FROM x) AS ranked
       WHERE place <= 2`,
   },
-  grouped('9. Regression by id2 and id4', ['id2', 'id4'], { r2: ['corr(v1, v2) ^ 2', 'pow(corr(v1, v2), 2)'] }),
+  // The least result is 0 but for rounding errors, in which the engines differ.
+  grouped('9. Regression by id2 and id4', ['id2', 'id4'], { r2: 'round(pow(corr(v1, v2), 2), 10)' }),
   grouped('10. Sum and count by six keys', ['id1', 'id2', 'id3', 'id4', 'id5', 'id6'], {
     s3: 'sum(v3)',
     n: ['count()', 'count(*)'],

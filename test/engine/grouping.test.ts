@@ -175,6 +175,15 @@ test('a sum over a list has the type of a sum over rows', () => {
   expect(sumOf('decimal(30,2)', ['9e27', '9e27'])).toBe(1.8e28);
 });
 
+test('rows that a filter removes reach no packed sum', () => {
+  const steps = [
+    { op: 'filter', where: 'i < 1000' },
+    { op: 'agg', by: ['k = i % 100'], columns: { s: 'sum(i % 3)', n: 'count()' } },
+    { op: 'agg', columns: { groups: 'count()', s: 'sum(s)', n: 'sum(n)' } },
+  ];
+  expect(query({ from: { empty: 600_000 }, steps }).rows).toEqual([[100, 999, 1000]]);
+});
+
 test('a variance loses nothing to a first value far from the rest', () => {
   const count = 200_000;
   const steps = [{ op: 'agg', columns: { v: 'var(i == 0 ? 0 : 1e9 + 0.1)' } }];

@@ -9,7 +9,7 @@ import { type Block, blocksOf, type Scan } from '../scan/scan.ts';
 import { clearSlots, copyBytesOf } from './cells.ts';
 import { summarizer } from './fold-summaries.ts';
 import { HashedSlots, WRITE_HASHED } from './hashed-slots.ts';
-import { type Direct, SLOTS, type SlotPlan } from './plan.ts';
+import { type Direct, SLOTS, type SlotPlan, SPARE_SLOTS } from './plan.ts';
 import { readSlots, type SlotTable } from './read-slots.ts';
 import { segmentsOf } from './results.ts';
 
@@ -117,7 +117,7 @@ export function* resultsOf(
 
 function newSlots({ cells }: SlotPlan, { slots, copies, isPacked }: Direct, { arena, scope }: TaskContext): Address {
   // A packed front takes half the room of its slots, and starts as they do.
-  const count = isPacked ? Math.ceil(1.5 * slots) : slots * copies;
+  const count = Math.ceil((slots * copies + SPARE_SLOTS) * (isPacked ? 1.5 : 1));
   const address = scope.allocate(copyBytesOf(cells, count));
   if (cells.length > 0) clearSlots(arena, cells, address, count);
   else zeroBytes(arena)({ start: address, end: address + copyBytesOf(cells, count) });

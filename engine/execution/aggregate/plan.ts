@@ -50,7 +50,7 @@ export interface Direct {
   readonly kind: 'direct';
   readonly slots: number;
   readonly copies: number;
-  /** A packed word for each slot follows them. */
+  /** A packed word for each slot follows them and the spare ones. */
   readonly isPacked?: boolean;
 }
 
@@ -97,6 +97,9 @@ export interface FromWordPair {
   readonly low: bigint;
   readonly nullable: boolean;
 }
+
+/** So many slots follow the direct ones, for rows that are left out. */
+export const SPARE_SLOTS = 16;
 
 export const DIGIT_BITS = 32;
 

@@ -7,7 +7,7 @@ import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { slotBytes } from './cells.ts';
 import { mergeSummaries } from './fold-summaries.ts';
-import type { Direct, SlotPlan } from './plan.ts';
+import { type Direct, type SlotPlan, SPARE_SLOTS } from './plan.ts';
 import { type Draft, draftOf, writeRows } from './results.ts';
 
 /** Direct slots that were folded. Each copy has the same group at the same place. */
@@ -67,7 +67,8 @@ function listGroups({ plan, copies }: SlotTable, { first, end, list }: Chunk, { 
 function mergeCopies({ plan, copies, slots }: SlotTable, { first, end }: Chunk, { arena, scratch }: TaskContext): void {
   const bytes = slotBytes(plan.cells);
   if ((plan.addressing as Direct).isPacked)
-    for (const copy of copies) unpackSlots(arena)({ slots: copy, front: copy + slots * bytes, first, end });
+    for (const copy of copies)
+      unpackSlots(arena)({ slots: copy, front: copy + (slots + SPARE_SLOTS) * bytes, first, end });
   const [into, ...others] = copies.map((copy) => copy + (bytes > 0 ? first * bytes : Math.floor(first / 8)));
   for (const from of others) {
     for (const [cell, { fold, lane }] of plan.cells.slice(0, plan.summaries[0]?.firstCell).entries()) {

@@ -9,7 +9,7 @@ import type { Word } from '../../lowering/key-words.ts';
 import type { PipelineLowering } from '../../lowering/pipeline.ts';
 import type { ProgramBuilder } from '../../lowering/program-builder.ts';
 import type { Folded } from './measures.ts';
-import { type Direct, type Hashed, SLOTS } from './plan.ts';
+import { type Direct, type Hashed, SLOTS, SPARE_SLOTS } from './plan.ts';
 
 // The sinks that fold rows into slots of `bytes` each. They give each row's slot, which is 0 unless it is selected.
 
@@ -46,7 +46,8 @@ export function foldDirectly(
   const { graph } = builder;
   const slots = size + 1;
   const word = node.op === 'widen' || slots <= PAIRED_SLOTS ? graph.resize(node, laneFor(0n, BigInt(size))) : node;
-  const slot = graph.keep(formulas.selected, graph.apply('add', word, graph.constant(word.lane, 1)));
+  const number = graph.apply('add', word, graph.constant(word.lane, 1));
+  const slot = graph.keep(formulas.selected, number);
   if (bytes === 0) {
     builder.sink({ op: 'mark', inputs: [slot], operands: [port(SLOTS)] });
     return [{ kind: 'direct', slots, copies: 1 }, slot];
@@ -59,9 +60,7 @@ export function foldDirectly(
     scatter(builder, cells, bytes, slot, [port(SLOTS), front, constant(slots)], 'pairs');
     return [{ kind: 'direct', slots, copies: bytes > cells.length * CELL_BYTES ? copies : 1 }, slot];
   }
-  const isPacked = copies === 1 && bytes === 2 * CELL_BYTES && isSumAndCount(cells) && repays(slots);
-  if (isPacked) scatter(builder, cells, bytes, slot, [port(SLOTS), port(SLOTS, slots * bytes)], 'packed');
-  else
+  if (copies > 1) {
     scatter(
       builder,
       cells,
@@ -69,6 +68,18 @@ export function foldDirectly(
       slot,
       times(copies, (copy) => port(SLOTS, copy * slots * bytes)),
     );
+    return [{ kind: 'direct', slots, copies }, slot];
+  }
+
+  // If the rows that a filter removes all met in slot 0, each would wait for the one before it.
+  const inStride = graph.apply('and', graph.node('row', 'i32', []), graph.constant('i32', SPARE_SLOTS - 1));
+  const spare = graph.apply('add', inStride, graph.argument('i32', slots));
+  const isFiltered = formulas.selected.some((mask) => mask !== builder.live);
+  const target = isFiltered ? graph.select(formulas.selected, graph.resize(number, 'i32'), spare) : slot;
+  const isPacked = bytes === 2 * CELL_BYTES && isSumAndCount(cells) && repays(slots);
+  if (isPacked)
+    scatter(builder, cells, bytes, target, [port(SLOTS), port(SLOTS, (slots + SPARE_SLOTS) * bytes)], 'packed');
+  else scatter(builder, cells, bytes, target, [port(SLOTS)]);
   return [{ kind: 'direct', slots, copies, isPacked }, slot];
 }
 
