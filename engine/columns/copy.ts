@@ -37,7 +37,7 @@ export function zero<View extends NumberArray>(arena: Arena, array: View): View 
   return array;
 }
 
-const zeroBytes = routine({
+export const zeroBytes = routine({
   name: 'zeroBytes',
   params: { to: 'i32', count: 'i32' },
   write({ to, count }) {

@@ -1,7 +1,7 @@
 import type { Address } from '../columns/arena.ts';
+import { zeroBytes } from '../columns/copy.ts';
 import type { Scope } from '../columns/scope.ts';
 import { HASH_FACTOR, listKeys, listPending, moveEntries, probeFirst, probeRest, widthOf } from '../kernels/hashing.ts';
-import { zeroBytes } from '../kernels/slots.ts';
 import { times } from '../kernels/wat.ts';
 import type { TaskContext } from '../scheduling/task.ts';
 import { tableOf, WORD_BYTES } from './sort/words.ts';
@@ -39,7 +39,7 @@ export class WordTable {
   /** Forgets every key, and keeps the room. */
   clear(words: number): void {
     const { address, bits } = this.entries;
-    if (address) zeroBytes(this.#scope.arena)({ start: address, end: address + bytesOf(bits, words) });
+    if (address) zeroBytes(this.#scope.arena)({ to: address, count: bytesOf(bits, words) });
     this.entries = { address, bits, keys: 0 };
   }
 
@@ -57,7 +57,7 @@ export class WordTable {
     const bits = Math.ceil(Math.log2(Math.max(2 * keys, Math.min(8 * keys, SPARSE_ENTRIES), 2)));
     if (bits <= old.bits) return;
     const address = this.#scope.allocate(bytesOf(bits, words));
-    zeroBytes(arena)({ start: address, end: address + bytesOf(bits, words) });
+    zeroBytes(arena)({ to: address, count: bytesOf(bits, words) });
     this.entries = { address, bits, keys: old.keys };
     if (!old.address) return;
     const to = old.address + bytesOf(old.bits, words);

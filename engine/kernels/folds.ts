@@ -1,6 +1,6 @@
 import { LANE_BYTES, type Lane } from '../columns/lane.ts';
 import { extreme } from './operations.ts';
-import { type Fold, type SinkWriter, strideOf, tree } from './sink.ts';
+import { type CellLane, type Fold, type SinkWriter, strideOf, tree } from './sink.ts';
 import { type Body, extractLane, int32, lanesPerVector, simd, simdFrom, vectorConstant, type Wat } from './wat.ts';
 
 // The sink that folds every row into one cell.
@@ -20,7 +20,7 @@ export function folded(body: Body, fold: Fold, lane: Lane, a: Wat, b: Wat): Wat 
   return body.define('v128', fold === 'sum' ? simd(lane, 'add', a, b) : extreme(fold, lane, a, b));
 }
 
-export function cellLaneOf(lane: Lane): 'i64' | 'f64' {
+export function cellLaneOf(lane: Lane): CellLane {
   return lane === 'f64' ? lane : 'i64';
 }
 

@@ -17,7 +17,7 @@ import { times } from './wat.ts';
 // The summary behind variances and correlations.
 
 /** The pairs of variables whose products are summed. */
-export function productsOf(variables: number): [number, number][] {
+function productsOf(variables: number): [number, number][] {
   const squares = times(variables, (n): [number, number] => [n, n]);
   return variables === 1 ? squares : [...squares, [0, 1]];
 }

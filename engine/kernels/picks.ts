@@ -4,7 +4,7 @@ import { arrayAt } from './memory.ts';
 import { extreme } from './operations.ts';
 import { combinations, routine } from './routine.ts';
 import { type Scalar, scalar } from './scalar.ts';
-import { CELL_LANES, type CellLane } from './slots.ts';
+import { CELL_LANES, type CellLane } from './sink.ts';
 import {
   eachRow,
   eachSummary,

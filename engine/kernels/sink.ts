@@ -6,6 +6,8 @@ import { type Body, times, vectorsPerStride, type Wat } from './wat.ts';
 export type Fold = 'sum' | 'min' | 'max';
 export const FOLDS: readonly Fold[] = ['sum', 'min', 'max'];
 export const CELL_BYTES = 8;
+export type CellLane = 'i64' | 'f64';
+export const CELL_LANES: readonly CellLane[] = ['i64', 'f64'];
 
 /** What a kernel does with its nodes. `SINKS` says what each takes. */
 export interface Sink {

@@ -2,7 +2,7 @@ import { INT_LANES, LANE_BYTES, type Lane } from '../columns/lane.ts';
 import { reduce } from './folds.ts';
 import type { Node } from './graph.ts';
 import { mark, scatter } from './scatter.ts';
-import { CELL_BYTES, type Loop, type Sink, type SinkWriter, strideOf, tree } from './sink.ts';
+import { CELL_BYTES, CELL_LANES, type Loop, type Sink, type SinkWriter, strideOf, tree } from './sink.ts';
 import {
   elementAddress,
   extractLane,
@@ -111,8 +111,6 @@ const storeExactly: SinkWriter = ({ inputs: [node] }, loop) => {
     },
   };
 };
-
-const CELL_LANES: readonly Lane[] = ['i64', 'f64'];
 
 export const SINKS: Readonly<Record<Sink['op'], SinkKind>> = {
   /** Writes its input to the array at its operand, up to a whole stride past the last row. */

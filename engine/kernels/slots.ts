@@ -2,25 +2,12 @@ import { INT_LANES, type Lane } from '../columns/lane.ts';
 import { forEach, forRange, loop, when } from './control.ts';
 import { arrayAt } from './memory.ts';
 import { combinations, routine } from './routine.ts';
-import { type Scalar, scalar, variable } from './scalar.ts';
+import { blend, type Scalar, scalar, variable } from './scalar.ts';
 import { unpack } from './scatter.ts';
-import { CELL_BYTES, FOLDS } from './sink.ts';
-import { splat } from './vector.ts';
+import { CELL_BYTES, CELL_LANES, type CellLane, FOLDS } from './sink.ts';
 import { VECTOR_BYTES } from './wat.ts';
 
 // Routines over slots: runs of 8-byte cells, `stride` bytes apart, with one slot for each group.
-
-export type CellLane = 'i64' | 'f64';
-export const CELL_LANES: readonly CellLane[] = ['i64', 'f64'];
-
-/** It may write a vector past `end`. */
-export const zeroBytes = routine({
-  name: 'zero bytes',
-  params: { start: 'i32', end: 'i32' },
-  write({ start, end }) {
-    forRange(start, end, VECTOR_BYTES, (at) => arrayAt('i8', at).setVector(0, splat('i8', 0)));
-  },
-});
 
 /** Fills memory up to `end`, and a vector past it at most, with the `period` bytes at `start`. */
 export const repeatBytes = routine({
@@ -80,12 +67,6 @@ export const listOccupied = routine({
   },
 });
 
-/** `choose` would branch. `condition` is 0 or 1. */
-function blend(condition: Scalar, ifTrue: Scalar, ifFalse: Scalar): Scalar {
-  if (ifTrue.isFloat) return blend(condition, ifTrue.reinterpret(), ifFalse.reinterpret()).reinterpret();
-  return ifFalse.xor(ifFalse.xor(ifTrue).and(scalar('i64', 0).minus(condition.to('i64', 'unsigned'))));
-}
-
 /** Sets the bits at `into` that are set at `from`, in whole vectors. */
 export const mergeBits = routine({
   name: 'merge bits',
@@ -129,7 +110,7 @@ function cellOf(lane: CellLane, cells: Scalar, stride: Scalar, slot: Scalar): Sc
 const COLUMN = { list: 'i32', rows: 'i32', data: 'i32', validity: 'i32', survey: 'i32', divisor: 'f64' } as const;
 type ColumnParams = Readonly<Record<keyof typeof COLUMN, Scalar>>;
 
-/** Writes a number for each listed slot, and 0 for a null. Integers that go to a float lane are divided. */
+/** Writes a number for each listed slot, and 0 for a null integer. Integers that go to a float lane are divided. */
 function writeColumn(
   { list, rows, data, validity, survey, divisor }: ColumnParams,
   lane: Lane,
@@ -140,7 +121,7 @@ function writeColumn(
   forEach(rows, (row) => {
     const [number, present] = read(arrayAt('i32', list).get(row));
     const value = number.type === bounds.lane ? number : number.to('f64').over(divisor);
-    const stored = present ? blend(present, value, scalar(value.type, 0)) : value;
+    const stored = present && !value.isFloat ? blend(present, value, scalar('i64', 0)) : value;
     arrayAt(lane, data).set(row, lane === 'f32' ? stored.to(lane) : stored);
     // Nearly every number lies between those before it. A NaN does not, and spoils both bounds.
     when(

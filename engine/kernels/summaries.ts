@@ -1,7 +1,7 @@
 import { block, forEach, forRange, type Jumps } from './control.ts';
 import { type ArenaArray, arrayAt } from './memory.ts';
 import { type Scalar, scalar } from './scalar.ts';
-import type { CellLane } from './slots.ts';
+import type { CellLane } from './sink.ts';
 import { splat, type Vector } from './vector.ts';
 import { times } from './wat.ts';
 

@@ -184,6 +184,26 @@ test('rows that a filter removes reach no packed sum', () => {
   expect(query({ from: { empty: 600_000 }, steps }).rows).toEqual([[100, 999, 1000]]);
 });
 
+test('a few slots take two rows at a time, with every kind of cell', () => {
+  const count = 70_001;
+  const view = { op: 'view', columns: ['k = i * i % 7', 'x = i % 5 == 0 ? null : i * 7919 % 1001 - 500'] };
+  const columns = [
+    'n = count()',
+    'c = count(x)',
+    's = sum(x * 3000000000)',
+    'low = min(x)',
+    'high = max(x / 7)',
+    'l = last(x)',
+  ];
+  const steps = [view, { op: 'filter', where: 'k != 4' }, { op: 'agg', by: ['k'], columns }];
+  const expected = [0, 1, 2].map((k) => {
+    const own = series(count, Number).filter((i) => (i * i) % 7 === k);
+    const xs = own.filter((i) => i % 5 !== 0).map((i) => ((i * 7919) % 1001) - 500);
+    return [k, own.length, xs.length, total(xs) * 3e9, Math.min(...xs), Math.max(...xs) / 7, xs.at(-1)];
+  });
+  expect(query({ from: { empty: count }, steps }).rows).toEqual(expected);
+});
+
 test('a variance loses nothing to a first value far from the rest', () => {
   const count = 200_000;
   const steps = [{ op: 'agg', columns: { v: 'var(i == 0 ? 0 : 1e9 + 0.1)' } }];

@@ -1,7 +1,8 @@
 import type { Address, Arena } from '../../columns/arena.ts';
+import { zeroBytes } from '../../columns/copy.ts';
 import { identityOf } from '../../kernels/folds.ts';
 import { CELL_BYTES } from '../../kernels/sink.ts';
-import { repeatBytes, zeroBytes } from '../../kernels/slots.ts';
+import { repeatBytes } from '../../kernels/slots.ts';
 import { VECTOR_BYTES } from '../../kernels/wat.ts';
 import type { Cell } from './plan.ts';
 
@@ -21,7 +22,7 @@ const PATTERN_SLOTS = 16;
 export function clearSlots(arena: Arena, cells: readonly Cell[], address: Address, slots: number): void {
   const end = address + slots * slotBytes(cells);
   if (cells.every(({ fold }) => fold === 'sum')) {
-    zeroBytes(arena)({ start: address, end });
+    zeroBytes(arena)({ to: address, count: end - address });
     return;
   }
   const length = Math.min(slots, PATTERN_SLOTS) * cells.length;

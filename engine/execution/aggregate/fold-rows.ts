@@ -1,7 +1,7 @@
 import type { Address } from '../../columns/arena.ts';
 import type { Segment } from '../../columns/column.ts';
+import { zeroBytes } from '../../columns/copy.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { zeroBytes } from '../../kernels/slots.ts';
 import { times } from '../../kernels/wat.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { performEach, type Task, type TaskContext, type Work } from '../../scheduling/task.ts';
@@ -120,6 +120,6 @@ function newSlots({ cells }: SlotPlan, { slots, copies, isPacked }: Direct, { ar
   const count = Math.ceil((slots * copies + SPARE_SLOTS) * (isPacked ? 1.5 : 1));
   const address = scope.allocate(copyBytesOf(cells, count));
   if (cells.length > 0) clearSlots(arena, cells, address, count);
-  else zeroBytes(arena)({ start: address, end: address + copyBytesOf(cells, count) });
+  else zeroBytes(arena)({ to: address, count: copyBytesOf(cells, count) });
   return address;
 }

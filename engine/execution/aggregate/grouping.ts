@@ -39,7 +39,7 @@ export interface Quantiles {
 /** Holds any sum of exact numbers, since a sum may pass its type's range on the way and come back. */
 export const EXACT_SUM = decimal(76, 0);
 
-export function typeOfMeasure({ accumulator, argument }: Measure): DataType {
+function typeOfMeasure({ accumulator, argument }: Measure): DataType {
   if (accumulator === 'count' || !argument) return INT64;
   if (accumulator !== 'sum') return argument.type;
   return argument.type.kind === 'float' ? FLOAT64 : EXACT_SUM;

@@ -1,7 +1,6 @@
 import type { Dictionary, Encoding } from '../../columns/column.ts';
 import type { Operand } from '../../kernels/operand.ts';
-import type { Fold } from '../../kernels/sink.ts';
-import type { CellLane } from '../../kernels/slots.ts';
+import type { CellLane, Fold } from '../../kernels/sink.ts';
 
 // How the rows of one layout are grouped, and how a result is read from their slots. All of it is plain data.
 
@@ -72,7 +71,7 @@ export interface Output {
   readonly source: FromCell | FromDigit | FromWordPair;
 }
 
-export interface FromCell {
+interface FromCell {
   readonly kind: 'cell';
   readonly cell: number;
   /** A cell that is 0 where the result is null. */
@@ -80,7 +79,7 @@ export interface FromCell {
 }
 
 /** A digit of one of the keys' words. Null is the greatest. */
-export interface FromDigit {
+interface FromDigit {
   readonly kind: 'digit';
   readonly word: number;
   readonly weight: number;
@@ -90,7 +89,7 @@ export interface FromDigit {
 }
 
 /** A key of more values than one word holds, at the top of `word` and the next. Null is the greatest. */
-export interface FromWordPair {
+interface FromWordPair {
   readonly kind: 'wordPair';
   readonly word: number;
   readonly size: bigint;

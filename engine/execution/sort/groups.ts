@@ -89,7 +89,7 @@ export interface Stretch {
   readonly endGroup: number;
 }
 
-export function stretchesOf({ starts }: Pick<Groups, 'starts'>): Stretch[] {
+function stretchesOf({ starts }: Pick<Groups, 'starts'>): Stretch[] {
   const stretches: Stretch[] = [];
   const groups = starts.length - 1;
   for (let firstGroup = 0; firstGroup < groups; ) {
