@@ -1,4 +1,5 @@
 import { foldFormula } from '../optimizer/fold-constants.ts';
+import { balanced } from '../plan/balanced.ts';
 import type { Expr, Literal } from '../plan/expression.ts';
 import { STRING } from '../types/data-type.ts';
 import { bindCall, type CallSite } from './calls.ts';
@@ -21,16 +22,10 @@ export function bindMembership(input: Expr, items: readonly Expr[], ignoreCase: 
     else tests.push(bindCall('equal', [sought, folded], site));
   }
   if (constants.length > 1 || tests.length === 0) tests.unshift(bindCall('isIn', constants, site));
-  return anyOf(tests, site);
+  return balanced(tests, (a, b) => bindCall('or', [a, b], site));
 }
 
 /** Done here, since a long list would be slow to fold item by item. */
 function lowered(text: Literal): Literal {
   return { ...text, type: STRING, value: (text.value as string).toLowerCase() };
-}
-
-function anyOf(tests: readonly Expr[], site: CallSite): Expr {
-  if (tests.length === 1) return tests[0];
-  const middle = Math.ceil(tests.length / 2);
-  return bindCall('or', [anyOf(tests.slice(0, middle), site), anyOf(tests.slice(middle), site)], site);
 }

@@ -109,3 +109,20 @@ export function sliceSegment(segment: Segment, from: number, to: number): Segmen
   }));
   return { rows: to - from, columns };
 }
+
+/** The columns of both, which have as many rows, without copying. A segment ends wherever one of theirs does. */
+export function sideBySide(left: readonly Segment[], right: readonly Segment[]): Segment[] {
+  const segments: Segment[] = [];
+  const unpaired = right.toReversed();
+  for (const segment of left) {
+    for (let from = 0; from < segment.rows; ) {
+      const other = unpaired.pop() as Segment;
+      const rows = Math.min(segment.rows - from, other.rows);
+      if (rows < other.rows) unpaired.push(sliceSegment(other, rows, other.rows));
+      const columns = [...sliceSegment(segment, from, from + rows).columns, ...sliceSegment(other, 0, rows).columns];
+      if (rows > 0) segments.push({ rows, columns });
+      from += rows;
+    }
+  }
+  return segments;
+}

@@ -1,3 +1,4 @@
+import { gatherValues } from '../kernels/arrays.ts';
 import { block, forEach, forRange, loop, returnWith, when } from '../kernels/control.ts';
 import { arrayAt } from '../kernels/memory.ts';
 import { routine } from '../kernels/routine.ts';
@@ -154,19 +155,13 @@ export function translate(scope: Scope, codes: Int32Array, table: Int32Array): v
     const address = inArena(scratch, table).byteOffset;
     for (let row = 0; row < codes.length; row += BLOCK_ROWS) {
       const some = codes.subarray(row, row + BLOCK_ROWS);
-      translateBlock(scope.arena)({ codes: some.byteOffset, count: some.length, table: address });
+      gatherValues(
+        scope.arena,
+        'i32',
+      )({ from: address, rows: some.byteOffset, count: some.length, to: some.byteOffset });
     }
   });
 }
-
-const translateBlock = routine({
-  name: 'translateBlock',
-  params: { codes: 'i32', count: 'i32', table: 'i32' },
-  write(params) {
-    const [codes, table] = [arrayAt('i32', params.codes), arrayAt('i32', params.table)];
-    forEach(params.count, (row) => codes.set(row, table.get(codes.get(row))));
-  },
-});
 
 const rehash = routine({
   name: 'rehashInterned',

@@ -9,6 +9,9 @@ export type LaneArray = Int8Array | Int16Array | Int32Array | BigInt64Array | Fl
 
 export const INT_LANES: readonly IntLane[] = ['i8', 'i16', 'i32', 'i64'];
 
+export const FLOAT_LANES: readonly FloatLane[] = ['f32', 'f64'];
+export const LANES: readonly Lane[] = [...INT_LANES, ...FLOAT_LANES];
+
 export const LANE_BYTES: Readonly<Record<Lane, number>> = { i8: 1, i16: 2, i32: 4, i64: 8, f32: 4, f64: 8 };
 
 export const LANE_ARRAY: Readonly<Record<Lane, ArrayType<LaneArray>>> = {
@@ -39,4 +42,9 @@ export function laneFor(low: bigint, high: bigint): IntLane {
 
 export function widerLane(a: IntLane, b: IntLane): IntLane {
   return LANE_BYTES[a] >= LANE_BYTES[b] ? a : b;
+}
+
+/** The lane that moves another's bits. */
+export function bitsLane(lane: Lane): IntLane {
+  return lane.replace('f', 'i') as IntLane;
 }

@@ -6,7 +6,7 @@ import { scalarTypeOf } from '../kernels/vector.ts';
 import type { DataType } from '../types/data-type.ts';
 import type { Address } from './arena.ts';
 import type { Column } from './column.ts';
-import { INT_LANES, type Lane } from './lane.ts';
+import { FLOAT_LANES, INT_LANES, LANES, type Lane } from './lane.ts';
 import { valueReader } from './read.ts';
 import type { Scope } from './scope.ts';
 
@@ -32,7 +32,6 @@ export interface OrderedRows {
 export type WideLane = 'i64' | 'f64';
 export const WIDE_LANES: readonly WideLane[] = ['i64', 'f64'];
 const WIDE_BYTES = 8;
-const LANES: readonly Lane[] = [...INT_LANES, 'f32', 'f64'];
 
 /** A number for each place. */
 export interface Numbers {
@@ -53,7 +52,7 @@ function widened(lane: Lane): WideLane {
 const readInOrder = routine({
   name: 'readInOrder',
   params: { source: 'i32', validity: 'i32', power: 'f64', order: 'i32', rows: 'i32', data: 'i32', present: 'i32' },
-  variants: [...combinations(INT_LANES, WIDE_LANES), ...combinations(['f32', 'f64'], ['f64'])],
+  variants: [...combinations(INT_LANES, WIDE_LANES), ...combinations(FLOAT_LANES, ['f64'])],
   write({ source, validity, power, order, rows, data, present }, lane, wide) {
     forEach(rows, (place) => {
       const row = arrayAt('i32', order).get(place);

@@ -5,15 +5,13 @@ import { choose } from '../kernels/scalar.ts';
 import { scalarTypeOf } from '../kernels/vector.ts';
 import type { Address, Arena } from './arena.ts';
 import type { Column } from './column.ts';
-import { INT_LANES, LANE_BYTES, type Lane } from './lane.ts';
+import { FLOAT_LANES, INT_LANES, LANE_BYTES, LANES, type Lane } from './lane.ts';
 import type { Scope } from './scope.ts';
-
-const FLOAT_LANES = ['f32', 'f64'] as const;
 
 const unpack = routine({
   name: 'unpack',
   params: { data: 'i32', validity: 'i32', rows: 'i32', power: 'f64', to: 'i32' },
-  variants: [...combinations(INT_LANES, [...INT_LANES, ...FLOAT_LANES]), ...combinations(FLOAT_LANES, FLOAT_LANES)],
+  variants: [...combinations(INT_LANES, LANES), ...combinations(FLOAT_LANES, FLOAT_LANES)],
   write({ data, validity, rows, power, to }, from: Lane, lane: Lane) {
     const [type, divides] = [scalarTypeOf(lane), from.startsWith('i') && lane.startsWith('f')];
     forEachUnrolled(rows, 4, (row, steps) => {

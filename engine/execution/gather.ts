@@ -1,6 +1,6 @@
 import type { Address } from '../columns/arena.ts';
 import { type Column, columnOf, ownersOf, type Segment } from '../columns/column.ts';
-import { type IntLane, LANE_BYTES } from '../columns/lane.ts';
+import { bitsLane, type IntLane, LANE_BYTES } from '../columns/lane.ts';
 import type { Scope } from '../columns/scope.ts';
 import { perform, type Work } from '../scheduling/task.ts';
 import { GATHER_ROWS, type Move, RUN_FIELDS } from './gathering/moves.ts';
@@ -108,7 +108,7 @@ function allocated(
     const [values, validities] = [parts.map((part) => part.data), parts.map((part) => part.validity)];
     return columnOf({
       encoding,
-      data: targetOf(values, encoding.lane.replace('f', 'i') as IntLane),
+      data: targetOf(values, bitsLane(encoding.lane)),
       validity: validity || isPadded ? targetOf(validities, 'i8', isPadded) : 0,
       zones: 0,
       dictionary,

@@ -8,6 +8,7 @@ import { Interner, translate } from '../columns/interner.ts';
 import { readValues } from '../columns/read.ts';
 import type { Scope } from '../columns/scope.ts';
 import { copySpans, dictionaryOfSpans } from '../columns/span-dictionary.ts';
+import { scatterValues } from '../kernels/arrays.ts';
 import { forEach, forRange, when } from '../kernels/control.ts';
 import { arrayAt } from '../kernels/memory.ts';
 import { routine } from '../kernels/routine.ts';
@@ -133,16 +134,6 @@ const markUsed = routine({
   },
 });
 
-const scatter = routine({
-  name: 'scatterCodes',
-  params: { list: 'i32', count: 'i32', values: 'i32', table: 'i32' },
-  write({ list, count, values, table }) {
-    forEach(count, (index) =>
-      arrayAt('i32', table).set(arrayAt('i32', list).get(index), arrayAt('i32', values).get(index)),
-    );
-  },
-});
-
 /** The values are read in the pool's order, which is that of memory, and often their own. */
 function columnFromPool(
   scope: Scope,
@@ -165,7 +156,7 @@ function columnFromPool(
   const { dictionary, codes: values } = dictionaryOfSpans(scope, scratch, spans, count);
   const table = scratch.array(Int32Array, size);
   table[0] = 0;
-  scatter(arena)({ list, count, values: values.byteOffset, table: table.byteOffset });
+  scatterValues(arena, 'i32')({ from: values.byteOffset, rows: list, count, to: table.byteOffset });
   translate(scratch, codes, table);
   return codedColumn(scope, dictionary, codes, validity);
 }

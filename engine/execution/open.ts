@@ -15,7 +15,7 @@ import { beforeFilter, lastRows, rowsInWindow, withoutFilters } from './material
 import { type Branch, branchOver, extended, inputRows, type Relation, relationOver } from './relation.ts';
 import { sort } from './sort/sort.ts';
 import { suitsTopRows, topRows } from './sort/top-rows.ts';
-import { window } from './window.ts';
+import { window } from './window/window.ts';
 
 /**
  * The rows of a node. Row-by-row steps only lengthen pipelines, to be fused into whatever reads them. The others run

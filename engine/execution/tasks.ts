@@ -10,7 +10,6 @@ import { ADD_DIGITS } from './aggregate/results.ts';
 import { CODE_NUMBERS } from './concat.ts';
 import { ENCODE_AFRESH } from './encode-afresh.ts';
 import { PLACE_BUCKETS } from './fill-gaps.ts';
-import { RUN_FRAMES } from './frames.ts';
 import { GATHER_ROWS } from './gathering/moves.ts';
 import { DEAL_TO_REGIONS, RESTORE_ORDER } from './gathering/regions.ts';
 import { SETTLE_COLUMN } from './intern.ts';
@@ -31,6 +30,7 @@ import { FIND_BREAKS } from './sort/presorted.ts';
 import { MOVE_BY_SLOTS } from './sort/slots.ts';
 import { SORT_BUCKETS } from './sort/sort-pairs.ts';
 import { KEEP_USED_ENTRIES, MERGE_ENTRIES, PLACE_ENTRIES } from './unify.ts';
+import { RUN_FRAMES } from './window/frames.ts';
 import { WRITE_COLUMNS } from './write.ts';
 
 export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [

@@ -1,4 +1,5 @@
 import { BodkinError } from '../errors.ts';
+import { balanced } from '../plan/balanced.ts';
 import { type Call, type Expr, literal } from '../plan/expression.ts';
 import { comparerOf } from '../types/compare.ts';
 import { scaleOf } from '../types/convert.ts';
@@ -65,11 +66,8 @@ function extreme(which: Extreme): Overload[] {
   ];
 }
 
-/** Pairs the terms off, so that many arguments make a shallow formula. */
 function total(terms: readonly Expr[], rewriter: Rewriter): Expr {
-  if (terms.length === 1) return terms[0];
-  const half = Math.ceil(terms.length / 2);
-  return rewriter.call('add', total(terms.slice(0, half), rewriter), total(terms.slice(half), rewriter));
+  return balanced(terms, (a, b) => rewriter.call('add', a, b));
 }
 
 function totalOfPresent(args: readonly Expr[], rewriter: Rewriter): Expr {

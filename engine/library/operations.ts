@@ -1,4 +1,5 @@
 import type { Arena } from '../columns/arena.ts';
+import { sideBySide } from '../columns/column.ts';
 import { BodkinError } from '../errors.ts';
 import type { NamedFormula, SelectionOp, Step, StepOf } from '../frontends/query.ts';
 import { type FormulaArguments, type Params, splitArguments, stepsOf } from './arguments.ts';
@@ -11,7 +12,7 @@ import {
   storedContents,
 } from './contents.ts';
 import type { Computation, Session } from './session.ts';
-import { type Rows, Storage, sideBySide } from './storage.ts';
+import { type Rows, Storage } from './storage.ts';
 
 // This file decides which of a table's work is done now and kept, and which is left pending for each read.
 
@@ -98,7 +99,14 @@ function extended(session: Session, base: Contents, step: StepOf<SelectionOp>): 
   return {
     query: queryOver(unfiltered, [step, pick]),
     uses: [base],
-    finish: (rows, arena) => ({ storage: new Storage(arena, sideBySide(base.storage, rows)), pending, fields }),
+    finish(added, arena) {
+      const { storage } = base;
+      const all = {
+        fields: [...storage.fields, ...added.fields],
+        segments: sideBySide(storage.segments, added.segments),
+      };
+      return { storage: new Storage(arena, all), pending, fields };
+    },
   };
 }
 

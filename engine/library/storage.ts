@@ -1,5 +1,5 @@
 import type { Arena } from '../columns/arena.ts';
-import { ownersOf, rowsIn, type Segment, sliceSegment } from '../columns/column.ts';
+import { ownersOf, rowsIn, type Segment } from '../columns/column.ts';
 import { withSharedDictionaries } from '../columns/dictionary.ts';
 import { Scope } from '../columns/scope.ts';
 import { residentTable, type TableSource } from '../columns/table-source.ts';
@@ -83,21 +83,4 @@ export class Storage implements Rows {
     this.#listed = { segments, source: residentTable(this.fields, segments) };
     return this.#listed;
   }
-}
-
-/** The columns of both, which have as many rows, without copying. A segment ends wherever one of theirs does. */
-export function sideBySide(left: Rows, right: Rows): Rows {
-  const segments: Segment[] = [];
-  const unpaired = right.segments.toReversed();
-  for (const segment of left.segments) {
-    for (let from = 0; from < segment.rows; ) {
-      const other = unpaired.pop() as Segment;
-      const rows = Math.min(segment.rows - from, other.rows);
-      if (rows < other.rows) unpaired.push(sliceSegment(other, rows, other.rows));
-      const columns = [...sliceSegment(segment, from, from + rows).columns, ...sliceSegment(other, 0, rows).columns];
-      if (rows > 0) segments.push({ rows, columns });
-      from += rows;
-    }
-  }
-  return { fields: [...left.fields, ...right.fields], segments };
 }

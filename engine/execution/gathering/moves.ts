@@ -1,11 +1,12 @@
 import type { Address } from '../../columns/arena.ts';
 import { moveBytes } from '../../columns/copy.ts';
-import { INT_LANES, type IntLane, LANE_BYTES } from '../../columns/lane.ts';
+import { type IntLane, LANE_BYTES } from '../../columns/lane.ts';
+import { gatherValues } from '../../kernels/arrays.ts';
 import { forEachUnrolled } from '../../kernels/control.ts';
-import { arrayAt, valuesAt } from '../../kernels/memory.ts';
+import { arrayAt } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
 import { narrowed, splat } from '../../kernels/vector.ts';
-import { lanesPerVector, STRIDE_ROWS, times } from '../../kernels/wat.ts';
+import { STRIDE_ROWS, times } from '../../kernels/wat.ts';
 import type { Task } from '../../scheduling/task.ts';
 
 /** One array to gather. If `padded`, it is a validity, whose `from` may be 0. */
@@ -25,27 +26,6 @@ export interface Gathering {
   /** For each unit: its move, its first run, and the run after its last. */
   readonly shares: Int32Array;
 }
-
-/** `to[n] = from[rows[n]]`, where `to` may be `rows`. Row -1 reads the allocation's header, which does no harm. */
-export const gatherValues = routine({
-  name: 'gather values',
-  params: { from: 'i32', rows: 'i32', count: 'i32', to: 'i32' },
-  variants: combinations(INT_LANES),
-  write({ from, rows, count, to }, lane) {
-    const [named, target, base] = [arrayAt('i32', rows), arrayAt(lane, to), splat('i32', from)];
-    const [width, perVector] = [LANE_BYTES[lane], lanesPerVector(lane)];
-    forEachUnrolled(count, STRIDE_ROWS, (at, steps) => {
-      if (steps.length === 1) return target.set(at, arrayAt(lane, from).get(named.get(at)));
-      const addresses = times(STRIDE_ROWS / 4, (n) =>
-        named
-          .getVector(at, 4 * n)
-          .shift('shl', Math.log2(width))
-          .apply('add', base),
-      );
-      for (let row = 0; row < STRIDE_ROWS; row += perVector) target.setVector(at, valuesAt(lane, addresses, row), row);
-    });
-  },
-});
 
 /** The validity of padded rows. If `nullable`, that of their source was gathered to `to` already. */
 const markPresent = routine({

@@ -2,12 +2,13 @@ import type { Address, Arena } from '../../columns/arena.ts';
 import { moveBytes } from '../../columns/copy.ts';
 import { LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
+import { gatherValues } from '../../kernels/arrays.ts';
 import { forEach } from '../../kernels/control.ts';
 import { type ArenaArray, arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
 import type { Scalar } from '../../kernels/scalar.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
-import { GATHER_ROWS, gatherValues, type Move, RUN_FIELDS } from './moves.ts';
+import { GATHER_ROWS, type Move, RUN_FIELDS } from './moves.ts';
 
 // A read from anywhere in a large array takes about eight times as long as one from the cache. So the rows of each run
 // are first dealt by the region of the source that they lie in. The source is then read a region at a time, for all

@@ -1,9 +1,9 @@
 import { columnsOf, type Segment } from '../../columns/column.ts';
+import { gatherValues } from '../../kernels/arrays.ts';
 import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { gather } from '../gather.ts';
-import { gatherValues } from '../gathering/moves.ts';
 import { ascending, orderRows } from '../sort/order-rows.ts';
 import { dealKeys } from './dealt-keys.ts';
 import { chunkOf, type HashedKeys, hashedSize, hashKeys, writePlaces } from './hashed-keys.ts';

@@ -1,7 +1,7 @@
 import type { Address } from '../../columns/arena.ts';
+import { gatherValues } from '../../kernels/arrays.ts';
 import type { JoinKind } from '../../plan/node.ts';
 import type { Task, TaskContext } from '../../scheduling/task.ts';
-import { gatherValues } from '../gathering/moves.ts';
 import type { RowIndex } from './build.ts';
 import { chunkOf, findHashed, writePlaces } from './hashed-keys.ts';
 import { CHUNK_ROWS, numberKeys } from './key-set.ts';

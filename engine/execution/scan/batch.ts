@@ -3,11 +3,12 @@ import { codecOf } from '../../columns/codec.ts';
 import { EntriesBuilder } from '../../columns/entries.ts';
 import type { ValueReader } from '../../columns/read.ts';
 import { checkTextBytes, checkTextLength, LONGEST_TEXT } from '../../functions/text-limit.ts';
+import { gatherValues } from '../../kernels/arrays.ts';
 import { CELL_BYTES } from '../../kernels/sink.ts';
 import { batchRunner, Outcome, type ValueRoutine } from '../../kernels/value-routine.ts';
 import type { Argument, CallStep } from '../../lowering/program.ts';
 import type { Value } from '../../types/data-type.ts';
-import { domainCells, firstPending, gatherCells, publish } from './call-routines.ts';
+import { domainCells, firstPending, publish } from './call-routines.ts';
 import type { CallContext } from './calls.ts';
 import type { Heap } from './heap.ts';
 import { readSpans } from './pools.ts';
@@ -81,7 +82,7 @@ export class Batch {
     }
     return (list, count) => {
       if (arg.kind === 'array') {
-        gatherCells(arena, lane)({ list, count, data: arrays(Uint8Array, arg.data).byteOffset, cells: numbers });
+        gatherValues(arena, lane)({ from: arrays(Uint8Array, arg.data).byteOffset, rows: list, count, to: numbers });
       } else {
         domainCells(arena, lane)({ ...arg, list, count, cells: numbers });
       }

@@ -82,17 +82,6 @@ export const firstPending = routine({
   },
 });
 
-export const gatherCells = routine({
-  name: 'gather cells',
-  params: { list: 'i32', count: 'i32', data: 'i32', cells: 'i32' },
-  variants: combinations(['i32', 'i64']),
-  write({ list, count, data, cells }, lane) {
-    forEach(count, (index) => {
-      arrayAt(lane, cells).set(index, arrayAt(lane, data).get(arrayAt('i32', list).get(index)));
-    });
-  },
-});
-
 /** The values that one argument has at places of a domain. */
 export const domainCells = routine({
   name: 'domain cells',

@@ -1,7 +1,8 @@
 import type { Address, Arena } from '../../columns/arena.ts';
 import { firstWhere } from '../../columns/binary-search.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { forEach, forRange, loopWhile, when } from '../../kernels/control.ts';
+import { countUp } from '../../kernels/arrays.ts';
+import { forRange, loopWhile, when } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
 import { blend, variable } from '../../kernels/scalar.ts';
@@ -12,12 +13,6 @@ import { arrayIn, compareRows, tieOf, WORD_BYTES, type Words } from './words.ts'
 const SLICE_ROWS = 32_768;
 /** Roughly the nanoseconds that a row takes for each run. */
 const MERGE_COST = 1;
-
-const countUp = routine({
-  name: 'countUp',
-  params: { target: 'i32', first: 'i32', count: 'i32' },
-  write: ({ target, first, count }) => forEach(count, (n) => arrayAt('i32', target).set(n, first.plus(n))),
-});
 
 /** Merges the rows listed from `left` up to `middle` with those from there up to `end`. */
 const mergeLists = routine({

@@ -1,12 +1,9 @@
 import type { Address } from '../../columns/arena.ts';
 import { columnOf, type Segment } from '../../columns/column.ts';
-import { INT_LANES, type IntLane, LANE_BYTES } from '../../columns/lane.ts';
+import { bitsLane, type IntLane, LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { forEach } from '../../kernels/control.ts';
-import { arrayAt } from '../../kernels/memory.ts';
-import { combinations, routine } from '../../kernels/routine.ts';
+import { gatherValues, scatterValues } from '../../kernels/arrays.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
-import { gatherValues } from '../gathering/moves.ts';
 import { WORD_BYTES } from './words.ts';
 
 // A row's slot is its place once rows are dealt into buckets. Moving a column to its slots or back follows a few
@@ -16,15 +13,6 @@ import { WORD_BYTES } from './words.ts';
 const UNIT_ROWS = 262_144;
 /** Roughly the nanoseconds that a value takes. */
 const MOVE_COST = 2;
-
-const scatterValues = routine({
-  name: 'scatterValues',
-  params: { from: 'i32', rows: 'i32', count: 'i32', to: 'i32' },
-  variants: combinations(INT_LANES),
-  write({ from, rows, count, to }, lane) {
-    forEach(count, (at) => arrayAt(lane, to).set(arrayAt('i32', rows).get(at), arrayAt(lane, from).get(at)));
-  },
-});
 
 interface Move {
   readonly from: Address;
@@ -68,7 +56,7 @@ export function* moved(segment: Segment, slots: Int32Array | undefined, way: Way
   const columns = segment.columns.map(({ encoding, data, validity, dictionary }) =>
     columnOf({
       encoding,
-      data: move(data, encoding.lane.replace('f', 'i') as IntLane),
+      data: move(data, bitsLane(encoding.lane)),
       validity: validity && move(validity, 'i8'),
       zones: 0,
       dictionary,

@@ -45,14 +45,6 @@ export function operation(name: string, symbol: string, args: readonly Formula[]
   return { kind: 'call', name, args, symbol, place };
 }
 
-/** Joins a run of `&&` or `||` as a balanced tree, in order, so that a long one is not deep. */
-export function balanced(name: string, symbol: string, terms: readonly Formula[], place: Place): Formula {
-  if (terms.length === 1) return terms[0];
-  const middle = Math.ceil(terms.length / 2);
-  const halves = [terms.slice(0, middle), terms.slice(middle)].map((half) => balanced(name, symbol, half, place));
-  return operation(name, symbol, halves, place);
-}
-
 /** A comparison; or a test for null, where one side of `==` or `!=` is written as `null`. */
 export function comparison(name: string, symbol: string, left: Formula, right: Formula, place: Place): Formula {
   refuseSelfComparison(left, right);

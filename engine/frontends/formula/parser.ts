@@ -1,10 +1,11 @@
 import type { Place } from '../../errors.ts';
 import { checkLimit } from '../../limits.ts';
+import { balanced } from '../../plan/balanced.ts';
 import { type Literal, literal } from '../../plan/expression.ts';
 import { BOOL, type DataType, FLOAT64, INT32, INT64, NULL, STRING } from '../../types/data-type.ts';
 import { floatLiteral, numberLiteral } from '../numbers.ts';
 import type { Formula } from '../query.ts';
-import { balanced, comparison, INFIX_OPERATORS, operation, PRECEDENCE, refuseSelfComparison } from './operators.ts';
+import { comparison, INFIX_OPERATORS, operation, PRECEDENCE, refuseSelfComparison } from './operators.ts';
 import { Scanner, type Token, unquote } from './scanner.ts';
 
 const CASTS = new Map<string, DataType>([
@@ -99,7 +100,7 @@ class Parser {
         this.#scanner.take();
         terms.push(this.#formula(precedence));
       }
-      return balanced(name, key, terms, place);
+      return balanced(terms, (a, b) => operation(name, key, [a, b], place));
     }
     this.#scanner.take();
     const right = this.#formula(precedence === PRECEDENCE.power ? PRECEDENCE.unary : precedence);

@@ -1,4 +1,5 @@
 import { BodkinError, type Place } from '../../errors.ts';
+import { balanced } from '../../plan/balanced.ts';
 import { literal } from '../../plan/expression.ts';
 import { BOOL, DATE } from '../../types/data-type.ts';
 import type { Formula, Rewrite } from '../query.ts';
@@ -67,14 +68,11 @@ export function membership({ formula: input }: Term, items: readonly Term[], pla
 
 /** Balanced, since tools write a choice among hundreds of values as a chain of `or`. */
 export function junction(name: 'and' | 'or', terms: readonly Term[], place: Place): Term {
-  if (terms.length === 1) return terms[0];
-  const middle = Math.ceil(terms.length / 2);
-  const halves = [terms.slice(0, middle), terms.slice(middle)].map((half) => junction(name, half, place));
   const base = { kind: 'call', name, symbol: name, place } as const;
-  return {
-    formula: { ...base, args: halves.map(({ formula }) => formula) },
-    condition: { ...base, args: halves.map(conditionOf) },
-  };
+  return balanced(terms, (a, b) => ({
+    formula: { ...base, args: [a.formula, b.formula] },
+    condition: { ...base, args: [conditionOf(a), conditionOf(b)] },
+  }));
 }
 
 /** A date that is moved by a duration stays a date. */

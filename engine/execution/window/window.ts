@@ -1,21 +1,21 @@
-import { type Column, columnOf, columnsOf, ownersOf, type Segment, sliceSegment } from '../columns/column.ts';
-import type { Scope } from '../columns/scope.ts';
-import type { Expr } from '../plan/expression.ts';
-import type { WindowNode } from '../plan/node.ts';
-import type { Execution } from '../scheduling/execution.ts';
-import type { Work } from '../scheduling/task.ts';
-import { BOOL, type DataType } from '../types/data-type.ts';
-import { varyingArguments } from './aggregate/aggregate.ts';
-import { collect } from './collect.ts';
-import { concatSegments } from './concat.ts';
+import { type Column, columnOf, columnsOf, ownersOf, type Segment, sideBySide } from '../../columns/column.ts';
+import type { Scope } from '../../columns/scope.ts';
+import type { Expr } from '../../plan/expression.ts';
+import type { WindowNode } from '../../plan/node.ts';
+import type { Execution } from '../../scheduling/execution.ts';
+import type { Work } from '../../scheduling/task.ts';
+import { BOOL, type DataType } from '../../types/data-type.ts';
+import { varyingArguments } from '../aggregate/aggregate.ts';
+import { collect } from '../collect.ts';
+import { concatSegments } from '../concat.ts';
+import { extended, type Relation, relationOver } from '../relation.ts';
+import { columnsTyped } from '../scan/layouts.ts';
+import { markLeaders } from '../sort/leaders.ts';
+import { ascending, directionOf, orderRows, type RowOrder } from '../sort/order-rows.ts';
+import { moved } from '../sort/slots.ts';
+import { type Direction, writeWords } from '../sort/words.ts';
 import { overFrames, type WindowCall } from './frames.ts';
 import { overGroups } from './group-totals.ts';
-import { extended, type Relation, relationOver } from './relation.ts';
-import { columnsTyped } from './scan/layouts.ts';
-import { markLeaders } from './sort/leaders.ts';
-import { ascending, directionOf, orderRows, type RowOrder } from './sort/order-rows.ts';
-import { moved } from './sort/slots.ts';
-import { type Direction, writeWords } from './sort/words.ts';
 
 /** The input's rows in their own order, with a column for each call. */
 export function* window(input: Relation, node: WindowNode, execution: Execution): Work<Relation> {
@@ -44,7 +44,7 @@ export function* window(input: Relation, node: WindowNode, execution: Execution)
   const computed = yield* computeCalls(rows, node, execution, working);
   const results = sideBySide(
     segments.map((segment) => columnsOf(segment, 0, kept.length)),
-    computed,
+    [computed],
   );
   execution.scope.hold(ownersOf(results));
   working.release();
@@ -57,15 +57,6 @@ function typesOf(formulas: readonly Expr[]): DataType[] {
 
 function directionsOf({ partition, order }: WindowNode): Direction[] {
   return [...typesOf(partition).map(ascending), ...order.map(directionOf)];
-}
-
-/** Gives each segment its own rows of `more`. */
-function sideBySide(segments: readonly Segment[], more: Segment): Segment[] {
-  let end = 0;
-  return segments.map(({ rows, columns }) => {
-    end += rows;
-    return { rows, columns: [...columns, ...sliceSegment(more, end - rows, end).columns] };
-  });
 }
 
 /** A column of bools for the rows that may rank within the node's limit, if it has one that pays. */
@@ -88,7 +79,7 @@ function markedRows(
   scope: Scope,
 ): Work<Segment[]> {
   const columns = columnsTyped([...types, BOOL]);
-  const [branch] = relationOver(columns, sideBySide(segments, marks));
+  const [branch] = relationOver(columns, sideBySide(segments, [marks]));
   return collect([extended(branch, { filters: columns.slice(-1) })], columns.slice(0, -1), execution, scope);
 }
 

@@ -1,21 +1,21 @@
-import type { Address } from '../columns/arena.ts';
-import { columnFromValues } from '../columns/build.ts';
-import { type Column, columnOf, columnsOf, type Segment } from '../columns/column.ts';
-import { LANE_BYTES } from '../columns/lane.ts';
-import { Tie, writeNumbers } from '../columns/ordered-rows.ts';
-import type { Scope } from '../columns/scope.ts';
-import { located } from '../errors.ts';
-import type { WindowOverload, WindowRows } from '../functions/definition.ts';
-import { forEach } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
-import { routine } from '../kernels/routine.ts';
-import { choose } from '../kernels/scalar.ts';
-import type { Call } from '../plan/expression.ts';
-import type { Execution } from '../scheduling/execution.ts';
-import { perform, type Task, type TaskContext, type Work } from '../scheduling/task.ts';
-import { concatSegments } from './concat.ts';
-import { gather } from './gather.ts';
-import type { RowOrder } from './sort/order-rows.ts';
+import type { Address } from '../../columns/arena.ts';
+import { columnFromValues } from '../../columns/build.ts';
+import { type Column, columnOf, columnsOf, type Segment } from '../../columns/column.ts';
+import { LANE_BYTES } from '../../columns/lane.ts';
+import { Tie, writeNumbers } from '../../columns/ordered-rows.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { located } from '../../errors.ts';
+import type { WindowOverload, WindowRows } from '../../functions/definition.ts';
+import { forEach } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { routine } from '../../kernels/routine.ts';
+import { choose } from '../../kernels/scalar.ts';
+import type { Call } from '../../plan/expression.ts';
+import type { Execution } from '../../scheduling/execution.ts';
+import { perform, type Task, type TaskContext, type Work } from '../../scheduling/task.ts';
+import { concatSegments } from '../concat.ts';
+import { gather } from '../gather.ts';
+import type { RowOrder } from '../sort/order-rows.ts';
 
 /** A call of a window function, with its arguments that vary by row. */
 export interface WindowCall extends Pick<WindowRows, 'args' | 'firstKey'> {

@@ -1,17 +1,17 @@
-import { type Column, columnsOf, dataOf, type Segment } from '../columns/column.ts';
-import type { Scope } from '../columns/scope.ts';
-import type { Call } from '../plan/expression.ts';
-import type { Execution } from '../scheduling/execution.ts';
-import type { Work } from '../scheduling/task.ts';
-import { INT32 } from '../types/data-type.ts';
-import { aggregate, varyingArguments } from './aggregate/aggregate.ts';
+import { type Column, columnsOf, dataOf, type Segment } from '../../columns/column.ts';
+import type { Scope } from '../../columns/scope.ts';
+import type { Call } from '../../plan/expression.ts';
+import type { Execution } from '../../scheduling/execution.ts';
+import type { Work } from '../../scheduling/task.ts';
+import { INT32 } from '../../types/data-type.ts';
+import { aggregate, varyingArguments } from '../aggregate/aggregate.ts';
+import { columnOfRows, gather } from '../gather.ts';
+import { relationOver } from '../relation.ts';
+import { columnsTyped } from '../scan/layouts.ts';
+import { groupsOf, labelRows } from '../sort/groups.ts';
+import { orderWords, type RowOrder } from '../sort/order-rows.ts';
+import { type Direction, writeWords } from '../sort/words.ts';
 import type { WindowCall } from './frames.ts';
-import { columnOfRows, gather } from './gather.ts';
-import { relationOver } from './relation.ts';
-import { columnsTyped } from './scan/layouts.ts';
-import { groupsOf, labelRows } from './sort/groups.ts';
-import { orderWords, type RowOrder } from './sort/order-rows.ts';
-import { type Direction, writeWords } from './sort/words.ts';
 
 /** How a window's rows fall into groups. */
 export interface Partitioning {
