@@ -29,21 +29,11 @@ const unpack = routine({
   },
 });
 
-/** Writes a column's stored numbers in another lane, with 0 for null. A float lane gets packed floats unpacked. */
-export function unpackTo(
-  arena: Arena,
-  { encoding, data, validity }: Column,
-  rows: number,
-  lane: Lane,
-  to: Address,
-): void {
-  const power = encoding.form === 'whole' ? 10 ** encoding.scale : 1;
-  unpack(arena, encoding.lane, lane)({ data, validity, rows, power, to });
-}
-
-export function unpacked(scope: Scope, column: Column, rows: number, lane: Lane): Address {
+/** A column's stored numbers in another lane, with 0 for null. A float lane gets packed floats unpacked. */
+export function unpacked(scope: Scope, { encoding, data, validity }: Column, rows: number, lane: Lane): Address {
   const to = scope.allocate(rows * LANE_BYTES[lane]);
-  unpackTo(scope.arena, column, rows, lane, to);
+  const power = encoding.form === 'whole' ? 10 ** encoding.scale : 1;
+  unpack(scope.arena, encoding.lane, lane)({ data, validity, rows, power, to });
   return to;
 }
 

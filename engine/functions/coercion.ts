@@ -96,7 +96,7 @@ function isText(expr: Expr): expr is Literal & { readonly value: string } {
   return expr.kind === 'literal' && typeof expr.value === 'string';
 }
 
-export function isTemporal(type: DataType): boolean {
+function isTemporal(type: DataType): boolean {
   return type.kind === 'date' || 'unit' in type;
 }
 

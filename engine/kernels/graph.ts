@@ -21,7 +21,7 @@ export function both(a: Masks, b: Masks): Masks {
   return [...a, ...b.filter((mask) => !a.includes(mask))];
 }
 
-export function maskLaneOf(lane: Lane): IntLane {
+function maskLaneOf(lane: Lane): IntLane {
   return lane === 'f64' ? 'i64' : lane === 'f32' ? 'i32' : lane;
 }
 

@@ -74,11 +74,6 @@ export function arrayAt(element: Element, address: Scalar): ArenaArray {
   return new ArenaArray(element, address);
 }
 
-/** It calls out of Wasm, and on shared memory it is slow, so a loop of vectors is better for all but long runs. */
-export function copyBytes(to: Scalar, from: Scalar, count: Amount): void {
-  currentBody().emit(['memory.copy', to.wat, from.wat, scalar('i32', count).wat]);
-}
-
 /** Other threads see the reads and writes before it happen before those after it. */
 export function fence(): void {
   currentBody().emit(['atomic.fence']);

@@ -73,10 +73,6 @@ export function subtract(emitter: Emitter, a: Whole, b: Whole): Whole {
   return checked(emitter, wholeOf(difference, low, high, both(a.valid, b.valid)), () => isNegative(graph, wrapped()));
 }
 
-export function negate(emitter: Emitter, a: Whole): Whole {
-  return subtract(emitter, wholeConstant(emitter.graph, 0n), a);
-}
-
 /** A product that needed no check remembers its factors, the wider first. */
 type Product = Whole & { readonly factors?: { readonly of: Node; readonly wide: Whole; readonly narrow: Whole } };
 

@@ -108,7 +108,7 @@ function findChange(offsetAt: (moment: number) => number, from: number, to: numb
   return { at, before, after };
 }
 
-export const UTC: Zone = new Zone('UTC', 0);
+const UTC: Zone = new Zone('UTC', 0);
 
 const namedZones = new Map<string, Zone>([
   ['utc', UTC],

@@ -20,7 +20,7 @@ export interface Group {
   readonly rows: number;
 }
 
-export function layoutOf({ encoding, validity, dictionary }: Column): ColumnLayout {
+function layoutOf({ encoding, validity, dictionary }: Column): ColumnLayout {
   return { encoding, nullable: validity !== 0, dictionary };
 }
 

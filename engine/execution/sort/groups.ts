@@ -68,21 +68,6 @@ export function* groupsOf({ order, inOrder, ties }: RowOrder, scope: Scope): Wor
   return { order: inOrder ? undefined : order, starts };
 }
 
-/** Sorts rows by a segment's first columns, and groups them by the first `groupKeys` of those. It has rows. */
-export function* groupRows(
-  segment: Segment,
-  directions: readonly Direction[],
-  groupKeys: number,
-  execution: Execution,
-  scope: Scope,
-): Work<Groups> {
-  if (directions.length > 0)
-    return yield* groupsOf(yield* orderRows(segment, directions, { groupKeys }, execution, scope), scope);
-  const starts = scope.array(Int32Array, 2);
-  starts.set([0, segment.rows]);
-  return { order: undefined, starts };
-}
-
 /** Consecutive groups, which one thread takes together. */
 export interface Stretch {
   readonly firstGroup: number;

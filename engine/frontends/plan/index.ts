@@ -1,3 +1,3 @@
 export { parseJson } from './json.ts';
 export { readPlan, readSteps } from './read.ts';
-export { type Plan, planSchema, type SourceJson, type StepJson } from './schema.ts';
+export { type Plan, planSchema } from './schema.ts';
