@@ -23,6 +23,10 @@ export { type ByteSource, MAX_SEGMENT_ROWS, type ReadOptions, sourceOfBytes, typ
 /** The formats that have an index, and so are read by range. */
 const OPENERS = { arrowFile: openArrowFile, parquet: openParquetFile };
 
+function hasIndex(format: InputFormat): format is keyof typeof OPENERS {
+  return format in OPENERS;
+}
+
 const LIBRARY_SEGMENT_BYTES = 64 * 2 ** 20;
 
 /**
@@ -53,7 +57,7 @@ export async function readTable(
   }
 
   const source = await options.spool(queue.stream());
-  if (format !== 'arrowFile' && format !== 'parquet') return readText(format, source, options, execution);
+  if (!hasIndex(format)) return readText(format, source, options, execution);
   const table = await execution.run(OPENERS[format](new RangedFile(source), options.segmentBytes, execution.scope));
   return readerOf(table.fields, table.segments, execution);
 }
@@ -84,7 +88,7 @@ export async function openTable(source: ByteSource, options: ReadOptions, execut
   const file = new RangedFile(source);
   const [head] = await execution.run(file.read([{ offset: 0, length: Math.min(HEAD_BYTES, file.size) }]));
   const format = recognize(head, options.contentType);
-  if (format === 'arrowFile' || format === 'parquet') {
+  if (hasIndex(format)) {
     const table = await execution.run(OPENERS[format](file, options.segmentBytes, execution.scope));
     return {
       fields: table.fields,

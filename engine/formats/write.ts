@@ -3,6 +3,7 @@ import type { Execution } from '../scheduling/execution.ts';
 import type { Field } from '../types/data-type.ts';
 import { arrowWriter } from './arrow/writer.ts';
 import { joinBytes } from './bytes.ts';
+import type { Dialect } from './output/cells.ts';
 import { type ODataEnvelope, odataWriter } from './output/odata-writer.ts';
 import type { ResultWriter } from './output/result-writer.ts';
 import { slicesOf } from './output/slices.ts';
@@ -10,15 +11,22 @@ import { textWriter } from './output/text-writer.ts';
 import { parquetWriter } from './parquet/writer.ts';
 import { runAhead } from './run-ahead.ts';
 
-/** The formats of a result. The first is the default. */
+interface FormatDefinition {
+  readonly name: string;
+  readonly mediaType: string;
+  readonly isText: boolean;
+  readonly writer: (fields: readonly Field[], options: WriteOptions) => ResultWriter<unknown>;
+}
+
+/** The formats of a result. The first is the default. The API, its description and the command all read this. */
 export const RESULT_FORMATS = [
-  { name: 'json', mediaType: 'application/json' },
-  { name: 'arrow', mediaType: 'application/vnd.apache.arrow.stream' },
-  { name: 'feather', mediaType: 'application/vnd.apache.arrow.file' },
-  { name: 'ndjson', mediaType: 'application/x-ndjson' },
-  { name: 'csv', mediaType: 'text/csv' },
-  { name: 'parquet', mediaType: 'application/vnd.apache.parquet' },
-] as const;
+  { name: 'json', mediaType: 'application/json', isText: true, writer: asText('json') },
+  { name: 'arrow', mediaType: 'application/vnd.apache.arrow.stream', isText: false, writer: asArrow('stream') },
+  { name: 'feather', mediaType: 'application/vnd.apache.arrow.file', isText: false, writer: asArrow('file') },
+  { name: 'ndjson', mediaType: 'application/x-ndjson', isText: true, writer: asText('ndjson') },
+  { name: 'csv', mediaType: 'text/csv', isText: true, writer: asText('csv') },
+  { name: 'parquet', mediaType: 'application/vnd.apache.parquet', isText: false, writer: parquetWriter },
+] as const satisfies readonly FormatDefinition[];
 
 export type ResultFormat = (typeof RESULT_FORMATS)[number]['name'];
 
@@ -52,7 +60,7 @@ export async function* writeResult(
   execution: Execution,
 ): AsyncGenerator<Uint8Array> {
   const { pool } = execution.runtime;
-  const writer = writerOf(format, fields, options);
+  const writer = (RESULT_FORMATS.find(({ name }) => name === format) as FormatDefinition).writer(fields, options);
   let held = writer.start(execution.scope);
   let [heldBytes, rowCount] = [0, 0];
   const flush = (): Uint8Array => {
@@ -78,10 +86,11 @@ export async function* writeResult(
   yield joinBytes([...held, ...writer.finish(rowCount)]);
 }
 
-function writerOf(format: ResultFormat, fields: readonly Field[], options: WriteOptions): ResultWriter<unknown> {
-  if (format === 'parquet') return parquetWriter(fields);
-  if (format === 'arrow' || format === 'feather') return arrowWriter(fields, format === 'feather');
-  const { numbersAsStrings = false, odata, trailer } = options;
-  if (odata) return odataWriter(fields, odata, numbersAsStrings);
-  return textWriter(fields, { format, numbersAsStrings }, trailer);
+function asText(format: Dialect['format']): FormatDefinition['writer'] {
+  return (fields, { numbersAsStrings = false, odata, trailer }) =>
+    odata ? odataWriter(fields, odata, numbersAsStrings) : textWriter(fields, { format, numbersAsStrings }, trailer);
+}
+
+function asArrow(form: 'stream' | 'file'): FormatDefinition['writer'] {
+  return (fields) => arrowWriter(fields, form === 'file');
 }

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { BodkinError } from '../../engine/index.ts';
+import { BodkinError, RESULT_FORMATS } from '../../engine/index.ts';
 import { parseList, variableFor } from '../settings.ts';
 
 const FLAGS = {
@@ -31,7 +31,7 @@ const FLAGS = {
   'expires-in': { value: 'TIME', help: 'Seconds, or a duration such as 30d. Default: 1h' },
   format: {
     value: 'FORMAT',
-    help: 'table, csv, json, ndjson, arrow, feather or parquet. Default: table, or csv in a pipe.',
+    help: `table, ${RESULT_FORMATS.map(({ name }) => name).join(', ')}. Default: table, or csv in a pipe.`,
   },
   option: { value: 'NAME=VALUE', help: 'How to read text, such as dateOrder=dmy or sheet=2. Repeatable.' },
   url: { value: 'URL', help: 'The server. Default: http://127.0.0.1:8787' },

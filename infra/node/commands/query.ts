@@ -12,7 +12,6 @@ import { importFunctions, paramsOf, storeOptions, textOptionsOf } from './option
 import { tableText } from './terminal.ts';
 
 const FORMATS = ['table', ...RESULT_FORMATS.map(({ name }) => name)];
-const BINARY_FORMATS = ['arrow', 'feather', 'parquet'];
 const TABLE_ROWS = 100;
 
 export const query: Command = {
@@ -51,7 +50,7 @@ export const query: Command = {
 function parseFormat(text: string, setting: string): string {
   if (!FORMATS.includes(text))
     throw new BodkinError('invalid_request', `${setting} takes ${FORMATS.join(', ')}; not "${text}".`);
-  if (BINARY_FORMATS.includes(text) && process.stdout.isTTY)
+  if (RESULT_FORMATS.some(({ name, isText }) => name === text && !isText) && process.stdout.isTTY)
     throw new BodkinError('invalid_request', `A terminal cannot show ${text}. Send it to a file with > FILE.`);
   return text;
 }
