@@ -1,4 +1,5 @@
 import * as arrow from 'apache-arrow';
+import { parquetMetadata } from 'hyparquet';
 import { describe, expect, test } from 'vitest';
 import { columnFromValues } from '../../engine/columns/build.ts';
 import { dataOf, sliceSegment } from '../../engine/columns/column.ts';
@@ -177,4 +178,18 @@ describe.each(RESULT_FORMATS.map((format) => format.name))('any result, as %s', 
       Math.max(...(await chunksOf(Array.from({ length: 1000 }, (_, n) => (n < 60 ? long : `${n}`))))),
     ).toBeLessThan(2 << 20);
   });
+});
+
+test('Parquet times carry the older annotations too, where there are any', async () => {
+  const types = ['timestamp(s)', 'timestamp(us,UTC)', 'timestamp(ns)', 'time(ms)', 'time(us)'];
+  const bytes = await write('parquet', tableOf(Object.fromEntries(types.map((type) => [type, [type, [1n]]]))));
+  const { version, schema } = parquetMetadata(Uint8Array.from(bytes).buffer);
+  expect(version).toBe(1);
+  expect(schema.slice(1).map((element) => element.converted_type)).toEqual([
+    'TIMESTAMP_MILLIS',
+    'TIMESTAMP_MICROS',
+    undefined,
+    'TIME_MILLIS',
+    'TIME_MICROS',
+  ]);
 });

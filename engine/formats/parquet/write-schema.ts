@@ -42,6 +42,7 @@ function elementsOf({ name, type }: Field, column: string, repetition: 'OPTIONAL
   ];
 }
 
+/** The format asks for the older annotation too, even of local times, so that older readers see more than integers. */
 function leafTraits(type: Exclude<DataType, { kind: 'list' | 'struct' }>): Traits {
   switch (type.kind) {
     case 'null':
@@ -83,13 +84,17 @@ function leafTraits(type: Exclude<DataType, { kind: 'list' | 'struct' }>): Trait
       const unit = UNITS[type.unit];
       return {
         type: unit === 'MILLIS' ? 'INT32' : 'INT64',
+        converted_type: unit === 'NANOS' ? undefined : `TIME_${unit}`,
         logical_type: { type: 'TIME', unit, isAdjustedToUTC: false },
       };
     }
-    case 'timestamp':
+    case 'timestamp': {
+      const unit = UNITS[type.unit];
       return {
         type: 'INT64',
-        logical_type: { type: 'TIMESTAMP', unit: UNITS[type.unit], isAdjustedToUTC: type.zone !== undefined },
+        converted_type: unit === 'NANOS' ? undefined : `TIMESTAMP_${unit}`,
+        logical_type: { type: 'TIMESTAMP', unit, isAdjustedToUTC: type.zone !== undefined },
       };
+    }
   }
 }

@@ -70,7 +70,7 @@ export function parquetWriter(fields: readonly Field[]): ResultWriter<EncodedSli
       const parts = endGroup();
       const footer = new ByteWriter();
       writeMetadata(footer, {
-        version: 2,
+        version: 1,
         schema,
         num_rows: BigInt(rowCount),
         row_groups: groups,
