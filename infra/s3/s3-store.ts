@@ -16,6 +16,9 @@ interface Listing {
 
 const xml = new XMLParser({
   parseTagValue: false,
+  trimValues: false,
+  // Some servers write an apostrophe or a quote as a numeric reference, which only this option decodes.
+  htmlEntities: true,
   isArray: (tag) => tag === 'Contents' || tag === 'CommonPrefixes',
 });
 

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MemoryStore, type Store } from '../../engine/index.ts';
 import { type R2Bucket, R2Store } from '../../infra/cloudflare/r2-store.ts';
 import { FolderStore } from '../../infra/node/folder-store.ts';
@@ -97,3 +97,13 @@ for (const [name, open] of Object.entries(STORES)) {
     });
   });
 }
+
+test('an S3 listing may escape the prefix by number', async () => {
+  const key = '<Key> o&#39;hara &amp; co/list/a</Key><LastModified>2024-01-01T00:00:00.000Z</LastModified>';
+  const listing = `<ListBucketResult>\n  <Contents>${key}</Contents>\n</ListBucketResult>`;
+  const fetch = vi.spyOn(globalThis, 'fetch').mockResolvedValue(new Response(listing));
+  onTestFinished(() => fetch.mockRestore());
+  const environment = { AWS_ENDPOINT_URL: 'http://s3.invalid', AWS_ACCESS_KEY_ID: 'a', AWS_SECRET_ACCESS_KEY: 'b' };
+  const listed = await new S3Store("s3://bucket/ o'hara & co", environment).list('list/');
+  expect(listed).toEqual([{ key: 'list/a', modified: Date.UTC(2024, 0) }]);
+});
