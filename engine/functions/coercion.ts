@@ -27,7 +27,7 @@ export function commonType(a: DataType, b: DataType): DataType | undefined {
   if (b.kind === 'null') return a;
   if (a.kind === 'list' && b.kind === 'list') {
     const item = commonType(a.item, b.item);
-    return item && (a.size === b.size ? { ...a, item } : { kind: 'list', item });
+    return item && (a.size === b.size && a.map === b.map ? { ...a, item } : { kind: 'list', item });
   }
   if (a.kind === 'struct' && b.kind === 'struct') return commonStruct(a, b);
   if (a.kind === 'binary' && b.kind === 'binary') return a.width === b.width ? a : { kind: 'binary' };

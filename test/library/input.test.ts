@@ -1,3 +1,10 @@
+import {
+  tableToIPC as arrowBytes,
+  map as arrowMap,
+  tableFromArrays as arrowTable,
+  int64,
+  utf8,
+} from '@uwdata/flechette';
 import { tableFromArrays, tableFromIPC, tableToIPC } from 'apache-arrow';
 import { expect, test } from 'vitest';
 import { testEngine } from './engine.ts';
@@ -78,6 +85,17 @@ test.each(['file', 'stream'] as const)('toArrow writes the matching rows as a %s
   }
   expect(engine.usedBytes).toBe(before);
   expect(engine.fromArrow(table.filter('false').toArrow(form)).columns).toEqual(table.columns);
+});
+
+test('a map that is merged with a list of pairs becomes such a list, whose keys may be null', () => {
+  const map = arrowTable({ m: [new Map([['a', 1]])] }, { types: { m: arrowMap(utf8(), int64()) } });
+  const pairs = engine.table(
+    { m: [[{ key: null, value: 2 }]] },
+    { types: { m: 'list<struct<key: string, value: int64>>' } },
+  );
+  const merged = engine.fromArrow(arrowBytes(map, {}) as Uint8Array).merge(pairs);
+  expect(merged.column('m')).toEqual([[{ key: 'a', value: 1 }], [{ key: null, value: 2 }]]);
+  expect(String(tableFromIPC(merged.toArrow()).schema.fields[0].type)).toMatch(/^List/);
 });
 
 const cycle: { self?: object } = {};
