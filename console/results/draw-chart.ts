@@ -48,7 +48,7 @@ export function drawChart(
     height: Math.max(120, height - (hasSeries ? LEGEND_HEIGHT : 0)),
     marginLeft: 64,
     marginTop: 28,
-    marginBottom: 40,
+    marginBottom: 48,
     style: { font: 'inherit', fontSize: '12px' },
     x: { label: x.name, ...(hasLabels && { type: kind === 'bar' ? 'band' : 'point', domain: labels }) },
     y: { label: y.name, grid: true, nice: true, tickFormat: (value) => COMPACT.format(value) },
