@@ -5,8 +5,9 @@ import { type Block, blocksOf, PAGES } from './pages.ts';
 import { type Outcome, Reader } from './reader.ts';
 
 const NOT_RUN = /^(#|\/\/) Not run in CI: \S/;
+const ONLY_NPM = /^(npm .*\n)+$/;
 const FILE = /^\/\/ (\w+\.mjs)\n/;
-const SHOWN_VALUE = /^(?!const |import )(\w.*);\s+\/\/ (?:(\w+Array) )?([[{'\d].*)$/gm;
+const SHOWN_VALUE = /^(?!const |import )([\w(].*);\s+\/\/ (?:(\w+Array) )?([[{'\d].*)$/gm;
 const { scripts } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 function examplesOf(page: string): Block[] {
@@ -34,7 +35,7 @@ async function follow(reader: Reader, { language, code }: Block): Promise<Outcom
   else if (language === 'python') return reader.python(code);
   else if (language !== 'sh') throw new Error(`There is no way to run ${language}.`);
   else if (/^bodkin serve/m.test(code)) await reader.serve(code);
-  else if (!/^(?!npm )./m.test(code)) {
+  else if (ONLY_NPM.test(code)) {
     for (const [, script] of code.matchAll(/npm run ([\w:]+)/g)) expect(scripts).toHaveProperty([script]);
   } else return reader.shell(code);
 }
@@ -45,7 +46,8 @@ test.for(PAGES.filter((page) => examplesOf(page).length > 0))('%s', async (page)
     const place = `${page}:${example.line}`;
     const { failure, printed = '' } = (await follow(reader, example)) ?? {};
     const shown = await reader.localized(example.output?.code ?? '');
-    if (!shown.includes('"code":')) expect(failure, place).toBeUndefined();
+    const showsError = shown.includes('"code":');
+    if (!showsError) expect(failure, place).toBeUndefined();
     const lines = printed.trimEnd().split('\n');
     if (example.output?.language === 'json')
       expect.soft(JSON.parse(`${lines.at(-1)}`), place).toEqual(JSON.parse(shown));
