@@ -21,7 +21,17 @@ export function intercepted(store: Store, intercept: Interceptor): Store {
     (method: keyof Store) =>
     (key: string, argument?: never): never =>
       intercept(method, key, () => store[method](key, argument as never)) as never;
-  return { get: through('get'), create: through('create'), list: through('list'), delete: through('delete') } as Store;
+  const { direct } = store;
+  return {
+    get: through('get'),
+    create: through('create'),
+    list: through('list'),
+    delete: through('delete'),
+    direct: direct && {
+      getInto: (key, offset, parts) => intercept('get', key, () => direct.getInto(key, offset, parts)),
+      createFrom: (key, sections) => intercept('create', key, () => direct.createFrom(key, sections)),
+    },
+  } as Store;
 }
 
 /** Fails a share of calls: half before they take effect, and half after. */
