@@ -55,6 +55,8 @@ export class ColumnCache {
   readonly #absent = new Map<string, Map<number, number>>();
   readonly #arenaShare: number;
   #uses = 0;
+  /** The previous use of the column that last came back. What is older sat out a whole round of the queries. */
+  #idleBefore = 0;
   #budget = 0;
   #bytes = 0;
 
@@ -133,6 +135,7 @@ export class ColumnCache {
     if (this.#groups.get(group)?.has(slot)) return;
     const [oldest] = this.#oldestFirst;
     const usedAt = this.#absent.get(group)?.get(slot) ?? Infinity;
+    if (usedAt < Infinity) this.#idleBefore = usedAt;
     if (oldest && usedAt < oldest.usedAt && !this.#fits(OVERHEAD_BYTES + columnBytes(column, rows))) {
       this.#noteAbsent(group, slot, ++this.#uses);
       this.#annex.add({ group, slot, column, rows, digest, usedAt: this.#uses }, usedAt);
@@ -185,8 +188,13 @@ export class ColumnCache {
     }
   }
 
-  /** The newest go first, since the scan that is short of memory is done with those, and may yet need the others. */
+  /**
+   * After idle columns, the newest go first, since the scan that is short of memory is done with those, and may yet
+   * need the others.
+   */
   *#giveWay(): Iterator<void> {
+    for (const idle of [...this.#oldestFirst].filter(({ usedAt }) => usedAt < this.#idleBefore))
+      yield this.#evict(idle);
     for (const newest of [...this.#oldestFirst].reverse()) yield this.#evict(newest);
     yield this.clear();
   }

@@ -1,6 +1,6 @@
 import { parseSize } from '../settings.ts';
 
-/** An isolate has 128 MB. The code, the SQL parser and the bytes on their way in and out take up to 40. */
+/** An isolate has 128 MB. The code, the SQL parser and the bytes on their way in and out take up to 42. */
 const DEFAULT_MEMORY = '76MB';
 
 /** What running queries keep for themselves. The cache gives way to one that needs more. */

@@ -13,14 +13,14 @@ const ACCENTED_WORD = /[^\0-\x7f](?<=([A-Za-z]{0,24}).)[A-Za-z\x80-\uffff]{0,24}
  * or a letter where western languages have none, as in Wroc³aw, Dvoøák or Erdõs.
  */
 const UNUSUAL = [
-  /\p{L}[£¥ªº¯³¹¼¾¿][a-zà-ÿ]|^[£¥ª¯¼][a-zà-ÿ]{2}|[a-z]{3}[³¹¾¿]|[a-zó]Ÿ|[\x80-\x9f]/u,
-  /[ìù][a-zà-ÿ]|ò[aáeíoušð]|[a-z]ø[aáéí]|è[aeiouáíýkj]|èn[oáíý]|^[Èè][a-z]{2}|iæ|æa/,
-  /œ[^uild]|õ[^e]|ã[^oeis]|ç[bd-np-tv-z]|ñ[cks]|î[bgjkv]|â[jks]|ûcs/,
-];
+  '\\p{L}[£¥ªº¯³¹¼¾¿][a-zà-ÿ]|^[£¥ª¯¼][a-zà-ÿ]{2}|[a-z]{3}[³¹¾¿]|[a-zó]Ÿ|[\\x80-\\x9f]',
+  '[ìù][a-zà-ÿ]|ò[aáeíoušð]|[a-z]ø[aáéí]|è[aeiouáíýkj]|èn[oáíý]|^[Èè][a-z]{2}|iæ|æa',
+  'œ[^uild]|õ[^e]|ã[^oeis]|ç[bd-np-tv-z]|ñ[cks]|î[bgjkv]|â[jks]|ûcs',
+].map((source) => patternOf(source));
 /** A word with only these reads the same in Central Europe, so it says nothing. */
-const SHARED_LETTERS = /^[a-záéíóúýäöüšžß]+$/i;
+const SHARED_LETTERS = patternOf('^[a-záéíóúýäöüšžß]+$', 'i');
 /** Icelandic has these too, along with acute accents, which Turkish and the Baltic languages lack. */
-const [THORNS, ACUTES] = [/[ýþðÝÞÐ]/, /[áéíóúÁÉÍÓÚ]/];
+const [THORNS, ACUTES] = [patternOf('[ýþðÝÞÐ]'), patternOf('[áéíóúÁÉÍÓÚ]')];
 const LEAST_UNUSUAL_SHARE = 0.1;
 /** Among unusual words, the western reading has to be clearly the likelier. */
 const RIVAL_CONFIDENCE = 0.7;
@@ -63,4 +63,9 @@ export class LookAlikes {
     }
     return undefined;
   }
+}
+
+/** A bundler escapes letters in text but not in a regular expression, where they double a Worker's script in memory. */
+function patternOf(source: string, flags = 'u'): RegExp {
+  return new RegExp(source, flags);
 }
