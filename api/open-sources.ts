@@ -17,6 +17,7 @@ import {
   type Snapshot,
   type Source,
   SourceChangedError,
+  shortDigest,
   type TableRef,
   tablesOf,
   type ViewDefinition,
@@ -29,6 +30,8 @@ import { type Asker, openFor } from './visible-rows.ts';
 
 const MAX_VIEW_DEPTH = 32;
 const MAX_VIEW_MENTIONS = 1000;
+/** A view's form holds its list params, and a query may mention it many times. */
+const MAX_FORM_LENGTH = 4096;
 
 /** A table or view at one version. Every mention of it in a query reads the same one. */
 export interface Opened extends Snapshot {
@@ -142,7 +145,8 @@ async function openNamed(
   const commits = [...opened].map(({ commit }) => commit);
   let { form = question.identity, standIns = [], values = [] } = question;
   for (const view of views) {
-    form = `${view.form.length} ${view.form}${form}`;
+    const part = view.form.length > MAX_FORM_LENGTH ? shortDigest(view.form) : view.form;
+    form = `${part.length} ${part}${form}`;
     [standIns, values] = [standIns.concat(view.standIns), values.concat(view.values)];
   }
   const revision = commits.includes(undefined) ? undefined : commits.join();

@@ -43,7 +43,7 @@ export class QueryCache {
     let form = '';
     for (const [name, param] of params) {
       if (isOpen(param)) values.push(param.value);
-      form += `${name.length} ${name} ${isOpen(param) ? typeName(param.value.type) : exactJson(param)};`;
+      form += `${name.length} ${name} ${isOpen(param) ? typeName(param.value.type) : spelled(param)};`;
     }
     form += `\n${key}`;
     let known = this.#queries.get(form);
@@ -59,6 +59,10 @@ export class QueryCache {
   #opened(param: Param): Param {
     return isOpen(param) ? { value: StandIn.for(param.value, `${++this.#made}`, LITERAL_VALUE) } : param;
   }
+}
+
+function spelled({ value, items = [] }: Param): string {
+  return exactJson([value, ...items].map(({ type, value, digits }) => [typeName(type), value, digits]));
 }
 
 /** A null, a list or a struct shapes a query more than its type tells. */

@@ -120,6 +120,26 @@ test('each mention of a view keeps its own params', async () => {
   }
 });
 
+test('a list or a null that reaches an inner view from a URL is planned for its own value', async () => {
+  const params = { ids: { type: 'list<int64>' }, least: { type: 'int64', default: null } };
+  const steps = [{ op: 'filter', where: 'id in ids && (isNull(least) || id >= least)' }, TOTALS];
+  await addView(api, 'listed', 't', steps, params);
+  await addView(
+    api,
+    'passing',
+    { table: 'listed', params: { ids: { param: 'ids' }, least: { param: 'least' } } },
+    [],
+    params,
+  );
+  const totals = [];
+  for (const search of ['ids=1,2', 'ids=1,3', 'ids=1,3&least=2', 'ids=1,3&least=1', 'ids=1,2']) {
+    totals.push((await api.get(`/v1/views/passing/rows?${search}`)).json.rows[0].total);
+  }
+  expect(totals).toEqual([3, 4, 3, 4, 3]);
+  await addView(api, 'single', { table: 'listed', params: { ids: { param: 'n' } } }, [], { n: { type: 'int64' } });
+  for (const n of [5, 6]) expect((await readView(api, 'single', `n=${n}`)).rows[0].total).toBe(n);
+});
+
 test('a fault in the params of a known plan is told as in a new one', async () => {
   const plan = (params: string) => `{"from": "t", "steps": [{"op": "head", "n": 1}], "params": ${params}}`;
   await post('/v1/query', plan('{"0": 1}'));

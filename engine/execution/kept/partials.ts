@@ -11,6 +11,8 @@ import { splice } from './splice.ts';
 /** Splicing is quicker than merging for up to this many fresh groups, or this share of those that are kept. */
 const FEW_GROUPS = 512;
 const FEW_SHARE = 1 / 16;
+/** Each copies all the groups. */
+const MAX_SPLICES = 16;
 
 /**
  * As `accumulate`, but each table's partial result is cached, with the number of rows that it covers. A later query
@@ -49,12 +51,10 @@ function* partialOf(branch: Branch, grouping: Grouping, execution: Execution, sc
 
 function* merge(partials: readonly Segment[], grouping: Grouping, execution: Execution, scope: Scope): Work<Segment> {
   const [kept, ...others] = partials.filter(({ rows }) => rows > 0);
-  let merged: Segment | undefined = kept;
+  const isFew = ({ rows }: Segment): boolean => rows <= Math.max(FEW_GROUPS, kept.rows * FEW_SHARE);
+  let merged: Segment | undefined = others.length <= MAX_SPLICES && others.every(isFew) ? kept : undefined;
   const working = scope.child();
-  for (const fresh of others) {
-    const isFew: boolean = fresh.rows <= Math.max(FEW_GROUPS, kept.rows * FEW_SHARE) && others.length <= 1 / FEW_SHARE;
-    merged = merged && isFew ? splice(merged, fresh, grouping, working) : undefined;
-  }
+  for (const fresh of others) merged &&= splice(merged, fresh, grouping, working);
   if (merged) scope.hold(ownersOf([merged]));
   working.release();
   return merged ?? (yield* mergePartials(partials, grouping, execution, scope));
