@@ -1,3 +1,4 @@
+import { foldCase } from '../functions/text/text.ts';
 import { foldFormula } from '../optimizer/fold-constants.ts';
 import { balanced } from '../plan/balanced.ts';
 import type { Expr, Literal } from '../plan/expression.ts';
@@ -9,7 +10,7 @@ export function bindMembership(input: Expr, items: readonly Expr[], ignoreCase: 
   const normal = (expr: Expr): Expr => {
     if (!ignoreCase) return expr;
     const isText = expr.kind === 'literal' && typeof expr.value === 'string';
-    return isText ? lowered(expr) : bindCall('toLowerCase', [expr], site);
+    return isText ? caseFolded(expr) : bindCall('foldCase', [expr], site);
   };
   const sought = normal(input);
   const constants = [sought];
@@ -26,6 +27,6 @@ export function bindMembership(input: Expr, items: readonly Expr[], ignoreCase: 
 }
 
 /** Done here, since a long list would be slow to fold item by item. */
-function lowered(text: Literal): Literal {
-  return { ...text, type: STRING, value: (text.value as string).toLowerCase() };
+function caseFolded(text: Literal): Literal {
+  return { ...text, type: STRING, value: foldCase(text.value as string) };
 }

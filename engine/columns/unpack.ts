@@ -3,7 +3,7 @@ import { arrayAt } from '../kernels/memory.ts';
 import { combinations, routine } from '../kernels/routine.ts';
 import { choose } from '../kernels/scalar.ts';
 import { scalarTypeOf } from '../kernels/vector.ts';
-import type { Address, Arena } from './arena.ts';
+import type { Address } from './arena.ts';
 import type { Column } from './column.ts';
 import { FLOAT_LANES, INT_LANES, LANE_BYTES, LANES, type Lane } from './lane.ts';
 import type { Scope } from './scope.ts';

@@ -1,20 +1,20 @@
 import { ACROSS_ARGUMENTS } from './across.ts';
 import { AGGREGATES } from './aggregates.ts';
-import { ARITHMETIC } from './arithmetic.ts';
-import { BINS } from './bins.ts';
 import { COMPARISON } from './comparison.ts';
 import type { FunctionFamily } from './definition.ts';
 import { LISTS } from './lists.ts';
 import { LOGIC } from './logic.ts';
-import { MATH } from './math.ts';
+import { ARITHMETIC } from './numbers/arithmetic.ts';
+import { BINS } from './numbers/bins.ts';
+import { MATH } from './numbers/math.ts';
 import { PARSING } from './parsing.ts';
-import { PATTERNS } from './patterns.ts';
 import { type RegisteredFunction, registeredFamily } from './registered.ts';
 import { Registry } from './registry.ts';
-import { TEXT } from './text.ts';
-import { TIMES } from './time.ts';
-import { TIME_PARTS } from './time-parts.ts';
-import { WINDOW } from './window.ts';
+import { PATTERNS } from './text/patterns.ts';
+import { TEXT } from './text/text.ts';
+import { TIME_PARTS } from './time/parts.ts';
+import { TIMES } from './time/time.ts';
+import { WINDOW } from './window/window.ts';
 
 export type { RegisteredFunction };
 

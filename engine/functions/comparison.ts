@@ -13,7 +13,7 @@ import type { FunctionDefinition, FunctionFamily } from './definition.ts';
 import { sharedType } from './signatures.ts';
 import { sqlOperator } from './sql/form.ts';
 import { sqlIsIn } from './sql/logic.ts';
-import { IN_ORDER, IS_ENTRY } from './text-search.ts';
+import { IN_ORDER, IS_ENTRY } from './text/search.ts';
 
 const HOLDS: Readonly<Record<Relation, (order: number) => boolean>> = {
   equal: (order) => order === 0,

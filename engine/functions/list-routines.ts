@@ -3,7 +3,7 @@ import { forRange, loop, loopWhile, when } from '../kernels/control.ts';
 import { choose, type Scalar, type Variable, variable } from '../kernels/scalar.ts';
 import { appendByte, bigEndianAt, byteAt, firstCharacter, lengthOf, type Span } from '../kernels/spans.ts';
 import { type ValueCall, type ValueRoutine, valueRoutine } from '../kernels/value-routine.ts';
-import { forEachPiece } from './text-making.ts';
+import { forEachPiece } from './text/making.ts';
 
 // These work on lists as `codec.ts` lays them out. The last argument of those that read one is the bytes that an item
 // takes, or 0 for text.

@@ -2,6 +2,7 @@ import { BodkinError } from '../errors.ts';
 import { both, type Graph, type Masks } from '../kernels/graph.ts';
 import { choose, truthOf } from '../lowering/choice.ts';
 import type { Bound, Emitter, Lowered, Truth } from '../lowering/lowered.ts';
+import { balanced } from '../plan/balanced.ts';
 import { type Expr, literal } from '../plan/expression.ts';
 import { BOOL, NULL, STRING } from '../types/data-type.ts';
 import type { FunctionFamily, Parameter } from './definition.ts';
@@ -175,11 +176,7 @@ export const LOGIC: FunctionFamily = {
           params: [{ name: 'x', type: 'any', repeats: true }],
           unify: sharedType,
           returns: 'any',
-          rewrite: function halves(args, rewriter): Expr {
-            if (args.length === 1) return args[0];
-            const parts = [args.slice(0, args.length >> 1), args.slice(args.length >> 1)];
-            return rewriter.call('coalesce', ...parts.map((part) => halves(part, rewriter)));
-          },
+          rewrite: (args, rewriter) => balanced(args, (a, b) => rewriter.call('coalesce', a, b)),
         },
       ],
     },

@@ -7,10 +7,10 @@ import { BOOL, type DataType, FLOAT64, INT32, INT64, STRING, TIMESTAMP } from '.
 import { parseType } from '../types/parse-type.ts';
 import { typeOfText } from './coercion.ts';
 import type { FunctionFamily, Overload, Parameter, Rewriter } from './definition.ts';
-import { offsetAt } from './local-time.ts';
 import { checked, constantOf } from './signatures.ts';
 import { sqlWallClock } from './sql/times.ts';
-import { timestampTypeOf, ZONE } from './time-arguments.ts';
+import { timestampTypeOf, ZONE } from './time/arguments.ts';
+import { offsetAt } from './time/local-time.ts';
 
 const VALUE: Parameter = { name: 'value', type: 'any' };
 

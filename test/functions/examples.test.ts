@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { createRegistry } from '../../engine/functions/builtins.ts';
 import { describeFunctions } from '../../engine/functions/describe.ts';
-import { WINDOW } from '../../engine/functions/window.ts';
+import { WINDOW } from '../../engine/functions/window/window.ts';
 import { functionReference } from '../../infra/node/function-reference.ts';
 import { query } from '../support/query.ts';
 

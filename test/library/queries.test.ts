@@ -178,3 +178,8 @@ describe('Async twins', () => {
     await expect(large.sumAsync('(')).rejects.toMatchObject({ code: 'syntax_error' });
   });
 });
+
+test('icase in ignores case just as ilike does', () => {
+  const roads = engine.table({ name: ['ΟΔΟΣ', 'οδοσ', 'οδος', 'οδοι'] });
+  expect([roads.count("name icase in ('Οδος')"), roads.count("ilike(name, 'Οδος')")]).toEqual([3, 3]);
+});

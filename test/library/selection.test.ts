@@ -76,3 +76,10 @@ describe.each(['', 'Async'])('with %s calls', (suffix) => {
     expect([(await call(source.filter('id < 4'), 'derive', 'y', 'slow(x)')).count(), calls]).toEqual([4, 4 + ROWS]);
   });
 });
+
+const signs = testEngine({ functions: { inverse: (x: number) => 1 / x } });
+
+test('lazyUpdate tells the two zeros apart', () => {
+  const table = signs.table({ x: Float64Array.of(0, -0) });
+  expect(table.lazyUpdate('y = inverse(x)').column('y')).toEqual([Infinity, -Infinity]);
+});

@@ -2,7 +2,7 @@ import type { Address } from '../../columns/arena.ts';
 import { codecOf } from '../../columns/codec.ts';
 import { EntriesBuilder } from '../../columns/entries.ts';
 import type { ValueReader } from '../../columns/read.ts';
-import { checkTextBytes, checkTextLength, LONGEST_TEXT } from '../../functions/text-limit.ts';
+import { checkTextBytes, checkTextLength, LONGEST_TEXT } from '../../functions/text/limit.ts';
 import { gatherValues } from '../../kernels/arrays.ts';
 import { CELL_BYTES } from '../../kernels/sink.ts';
 import { batchRunner, Outcome, type ValueRoutine } from '../../kernels/value-routine.ts';

@@ -5,6 +5,7 @@ import type { ScalarOverload } from '../../functions/definition.ts';
 import type { Registry } from '../../functions/registry.ts';
 import type { Argument, CallStep } from '../../lowering/program.ts';
 import type { Call } from '../../plan/expression.ts';
+import { exactJson } from '../../types/cache-keys.ts';
 import { converter } from '../../types/convert.ts';
 import { typeName, type Value } from '../../types/data-type.ts';
 import { powerOfTen } from '../../types/exact.ts';
@@ -33,7 +34,7 @@ function functionOf(call: Call, overload: ScalarOverload): Callee {
   const { remembered } = call;
   if (!remembered) return compute;
   return (...values) => {
-    const key = JSON.stringify(values, (_, value) => (/^(bigint|number)$/.test(typeof value) ? `${value}` : value));
+    const key = exactJson(values);
     if (!remembered.has(key)) remembered.set(key, compute(...values));
     return remembered.get(key) as Value;
   };

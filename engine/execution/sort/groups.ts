@@ -1,16 +1,14 @@
 import type { Address } from '../../columns/arena.ts';
 import { firstWhere } from '../../columns/binary-search.ts';
-import type { Segment } from '../../columns/column.ts';
 import { startsGroup, Tie } from '../../columns/ordered-rows.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
 import { variable } from '../../kernels/scalar.ts';
-import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
-import { orderRows, type RowOrder } from './order-rows.ts';
-import { type Direction, WORD_BYTES } from './words.ts';
+import type { RowOrder } from './order-rows.ts';
+import { WORD_BYTES } from './words.ts';
 
 /** A segment's rows, group by group. The arrays lie in the arena. */
 export interface Groups {

@@ -4,7 +4,7 @@ import { TICKS_PER_SECOND, type TimeUnit, type TypeOf } from '../../types/data-t
 import { magnitude } from '../../types/exact.ts';
 import { zoneNamed } from '../../types/zone.ts';
 import { constantOf } from '../signatures.ts';
-import { timestampTypeOf } from '../time-arguments.ts';
+import { timestampTypeOf } from '../time/arguments.ts';
 import type { SqlForm } from './form.ts';
 import { sqlAs, sqlText } from './values.ts';
 

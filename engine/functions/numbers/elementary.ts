@@ -1,8 +1,8 @@
-import type { Graph, Masks, Node } from '../kernels/graph.ts';
-import { choose } from '../lowering/choice.ts';
-import type { Emitter, Real } from '../lowering/lowered.ts';
-import { realOf } from '../lowering/real.ts';
-import { floatOf, isZero, wholeOf } from '../lowering/whole.ts';
+import type { Graph, Masks, Node } from '../../kernels/graph.ts';
+import { choose } from '../../lowering/choice.ts';
+import type { Emitter, Real } from '../../lowering/lowered.ts';
+import { realOf } from '../../lowering/real.ts';
+import { floatOf, isZero, wholeOf } from '../../lowering/whole.ts';
 
 // Logarithms, powers and sines from SIMD operations, to within a unit in the last place. Each reduces its argument to
 // a short range and sums a series there. Unusual arguments, such as infinities, go to the function's `prepare`.

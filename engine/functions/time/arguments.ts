@@ -1,8 +1,8 @@
-import type { Expr } from '../plan/expression.ts';
-import { type DataType, STRING, TIMESTAMP, type TypeOf } from '../types/data-type.ts';
-import { zoneName } from '../types/zone.ts';
-import type { Overload, Parameter, TypeClass } from './definition.ts';
-import { constantOf } from './signatures.ts';
+import type { Expr } from '../../plan/expression.ts';
+import { type DataType, STRING, TIMESTAMP, type TypeOf } from '../../types/data-type.ts';
+import { zoneName } from '../../types/zone.ts';
+import type { Overload, Parameter, TypeClass } from '../definition.ts';
+import { constantOf } from '../signatures.ts';
 
 export const ZONE: Parameter = { name: 'zone', type: STRING, optional: true, constant: true };
 

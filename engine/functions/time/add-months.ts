@@ -1,16 +1,16 @@
-import { fitted } from '../lowering/cast.ts';
-import { choose } from '../lowering/choice.ts';
-import { floorBy } from '../lowering/division.ts';
-import type { Emitter, Whole } from '../lowering/lowered.ts';
-import { add, bounded, greatest, isZero, least, multiply, subtract, wholeConstant } from '../lowering/whole.ts';
-import type { Call } from '../plan/expression.ts';
-import { civilFromDays, daysFromCivil, daysInMonth, SECONDS_PER_DAY } from '../types/calendar.ts';
-import { Clock } from '../types/clock.ts';
-import { DATE, INT64 } from '../types/data-type.ts';
-import type { Overload, Parameter } from './definition.ts';
+import { fitted } from '../../lowering/cast.ts';
+import { choose } from '../../lowering/choice.ts';
+import { floorBy } from '../../lowering/division.ts';
+import type { Emitter, Whole } from '../../lowering/lowered.ts';
+import { add, bounded, greatest, isZero, least, multiply, subtract, wholeConstant } from '../../lowering/whole.ts';
+import type { Call } from '../../plan/expression.ts';
+import { civilFromDays, daysFromCivil, daysInMonth, SECONDS_PER_DAY } from '../../types/calendar.ts';
+import { Clock } from '../../types/clock.ts';
+import { DATE, INT64 } from '../../types/data-type.ts';
+import type { Overload, Parameter } from '../definition.ts';
+import { wholeArgument } from '../signatures.ts';
+import { timestampTypeOf, viaTimestamp, ZONE } from './arguments.ts';
 import { offsetAt, offsetOfReading } from './local-time.ts';
-import { wholeArgument } from './signatures.ts';
-import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
 
 const MONTHS: Parameter = { name: 'months', type: INT64 };
 

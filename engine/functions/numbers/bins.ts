@@ -1,13 +1,13 @@
-import { BodkinError } from '../errors.ts';
-import type { Node } from '../kernels/graph.ts';
-import { choose } from '../lowering/choice.ts';
-import { floorRemainder } from '../lowering/division.ts';
-import type { Emitter, Real, Whole } from '../lowering/lowered.ts';
-import { anyReal, atOneScale, realConstant, realFromWhole } from '../lowering/real.ts';
-import * as wholes from '../lowering/whole.ts';
-import type { Call, Expr } from '../plan/expression.ts';
-import { daysFromCivil, SECONDS_PER_DAY } from '../types/calendar.ts';
-import { finerUnit } from '../types/clock.ts';
+import { BodkinError } from '../../errors.ts';
+import type { Node } from '../../kernels/graph.ts';
+import { choose } from '../../lowering/choice.ts';
+import { floorRemainder } from '../../lowering/division.ts';
+import type { Emitter, Real, Whole } from '../../lowering/lowered.ts';
+import { anyReal, atOneScale, realConstant, realFromWhole } from '../../lowering/real.ts';
+import * as wholes from '../../lowering/whole.ts';
+import type { Call, Expr } from '../../plan/expression.ts';
+import { daysFromCivil, SECONDS_PER_DAY } from '../../types/calendar.ts';
+import { finerUnit } from '../../types/clock.ts';
 import {
   type DataType,
   decimal,
@@ -16,15 +16,15 @@ import {
   MAX_PRECISION,
   TICKS_PER_SECOND,
   type TimeUnit,
-} from '../types/data-type.ts';
-import { floorMod, readDigits } from '../types/exact.ts';
-import { textFormatter } from '../types/format-value.ts';
-import { asDecimal, commonTypeOf, convertsImplicitly, typeOfText } from './coercion.ts';
-import type { FunctionFamily, Overload, Parameter, Signature } from './definition.ts';
-import { checked, constantOf, wholeArgument } from './signatures.ts';
-import type { SqlForm } from './sql/form.ts';
-import { sqlExactBin, sqlFloatBin } from './sql/numbers.ts';
-import { timestampTypeOf } from './time-arguments.ts';
+} from '../../types/data-type.ts';
+import { floorMod, readDigits } from '../../types/exact.ts';
+import { textFormatter } from '../../types/format-value.ts';
+import { asDecimal, commonTypeOf, convertsImplicitly, typeOfText } from '../coercion.ts';
+import type { FunctionFamily, Overload, Parameter, Signature } from '../definition.ts';
+import { checked, constantOf, wholeArgument } from '../signatures.ts';
+import type { SqlForm } from '../sql/form.ts';
+import { sqlExactBin, sqlFloatBin } from '../sql/numbers.ts';
+import { timestampTypeOf } from '../time/arguments.ts';
 
 type Edge = 'lower' | 'upper';
 

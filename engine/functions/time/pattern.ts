@@ -1,9 +1,9 @@
-import { BodkinError } from '../errors.ts';
-import { type CivilDate, civilFromDays, dayOfYear, isoWeekOf, thursdayOf, weekdayOf } from '../types/calendar.ts';
-import type { Clock } from '../types/clock.ts';
-import { floorDiv } from '../types/exact.ts';
-import { quoted } from '../types/quoted.ts';
-import { writeOffset } from '../types/zone.ts';
+import { BodkinError } from '../../errors.ts';
+import { type CivilDate, civilFromDays, dayOfYear, isoWeekOf, thursdayOf, weekdayOf } from '../../types/calendar.ts';
+import type { Clock } from '../../types/clock.ts';
+import { floorDiv } from '../../types/exact.ts';
+import { quoted } from '../../types/quoted.ts';
+import { writeOffset } from '../../types/zone.ts';
 
 /** A timestamp as a local clock shows it. */
 interface Reading extends CivilDate {

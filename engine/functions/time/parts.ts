@@ -1,15 +1,15 @@
-import { fitted } from '../lowering/cast.ts';
-import { floorBy, floorRemainder } from '../lowering/division.ts';
-import type { Emitter, Whole } from '../lowering/lowered.ts';
-import { bounded, multiply, subtract, wholeConstant } from '../lowering/whole.ts';
-import type { Call } from '../plan/expression.ts';
-import { civilFromDays, dayOfYear, firstDayOf, isoWeekOf, SECONDS_PER_DAY, weekdayOf } from '../types/calendar.ts';
-import { Clock } from '../types/clock.ts';
-import { DATE, type DataType, INT64, TICKS_PER_SECOND, type TypeOf } from '../types/data-type.ts';
-import type { Example, FunctionDefinition, FunctionFamily, Overload, ScalarOverload } from './definition.ts';
+import { fitted } from '../../lowering/cast.ts';
+import { floorBy, floorRemainder } from '../../lowering/division.ts';
+import type { Emitter, Whole } from '../../lowering/lowered.ts';
+import { bounded, multiply, subtract, wholeConstant } from '../../lowering/whole.ts';
+import type { Call } from '../../plan/expression.ts';
+import { civilFromDays, dayOfYear, firstDayOf, isoWeekOf, SECONDS_PER_DAY, weekdayOf } from '../../types/calendar.ts';
+import { Clock } from '../../types/clock.ts';
+import { DATE, type DataType, INT64, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.ts';
+import type { Example, FunctionDefinition, FunctionFamily, Overload, ScalarOverload } from '../definition.ts';
+import { sqlDate, sqlHourStart, sqlPeriodStart, sqlTimePart } from '../sql/times.ts';
+import { timestampTypeOf, viaTimestamp, ZONE } from './arguments.ts';
 import { localCount, startOf } from './local-time.ts';
-import { sqlDate, sqlHourStart, sqlPeriodStart, sqlTimePart } from './sql/times.ts';
-import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
 
 type Emit = (emitter: Emitter, time: Whole, clock: Clock, call: Call) => Whole;
 

@@ -1,20 +1,20 @@
-import { INT64_MAX, INT64_MIN, laneFor } from '../columns/lane.ts';
-import type { Graph, Node } from '../kernels/graph.ts';
-import { bitOf } from '../lowering/choice.ts';
-import type { Emitter, Real, Whole } from '../lowering/lowered.ts';
-import * as reals from '../lowering/real.ts';
-import * as wholes from '../lowering/whole.ts';
-import { literal } from '../plan/expression.ts';
-import { comparerOf } from '../types/compare.ts';
-import { BOOL, FLOAT64, INT64, type Value } from '../types/data-type.ts';
-import { magnitude } from '../types/exact.ts';
-import { commonTypeOf } from './coercion.ts';
-import type { FunctionDefinition, FunctionFamily, Overload, ScalarOverload } from './definition.ts';
+import { INT64_MAX, INT64_MIN, laneFor } from '../../columns/lane.ts';
+import type { Graph, Node } from '../../kernels/graph.ts';
+import { bitOf } from '../../lowering/choice.ts';
+import type { Emitter, Real, Whole } from '../../lowering/lowered.ts';
+import * as reals from '../../lowering/real.ts';
+import * as wholes from '../../lowering/whole.ts';
+import { literal } from '../../plan/expression.ts';
+import { comparerOf } from '../../types/compare.ts';
+import { BOOL, FLOAT64, INT64, type Value } from '../../types/data-type.ts';
+import { magnitude } from '../../types/exact.ts';
+import { commonTypeOf } from '../coercion.ts';
+import type { FunctionDefinition, FunctionFamily, Overload, ScalarOverload } from '../definition.ts';
+import { emitExtreme, lowerOrdered } from '../extremes.ts';
+import { checked, constantOf, sharedType, widened } from '../signatures.ts';
+import { sqlAbs, sqlSquare, widenedArguments } from '../sql/numbers.ts';
 import { emitExp, emitLog, emitPower, emitSine, TO_BASE_2, TO_BASE_10 } from './elementary.ts';
-import { emitExtreme, lowerOrdered } from './extremes.ts';
 import { ROUNDING } from './rounding.ts';
-import { checked, constantOf, sharedType, widened } from './signatures.ts';
-import { sqlAbs, sqlSquare, widenedArguments } from './sql/numbers.ts';
 
 /** A function of float64s. Outside its domain it gives NaN, which is null. */
 function ofFloats(names: readonly string[], how: Pick<ScalarOverload, 'emit' | 'prepare'>): ScalarOverload {

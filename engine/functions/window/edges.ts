@@ -1,9 +1,9 @@
-import type { Address } from '../columns/arena.ts';
-import { type Numbers, type OrderedRows, startsGroup, WIDE_LANES } from '../columns/ordered-rows.ts';
-import { forEach, loop, when } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
-import { combinations, routine } from '../kernels/routine.ts';
-import { choose, type Scalar, type Variable, variable } from '../kernels/scalar.ts';
+import type { Address } from '../../columns/arena.ts';
+import { type Numbers, type OrderedRows, startsGroup, WIDE_LANES } from '../../columns/ordered-rows.ts';
+import { forEach, loop, when } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
+import { choose, type Scalar, type Variable, variable } from '../../kernels/scalar.ts';
 
 /** For each place, as int32s, where its window starts and where it ends. Neither ever moves back. */
 export interface Edges {

@@ -1,13 +1,13 @@
-import type { Address } from '../columns/arena.ts';
-import type { Segment } from '../columns/column.ts';
-import { INT64_MAX } from '../columns/lane.ts';
-import { readNumbers, readWide } from '../columns/ordered-rows.ts';
-import { BodkinError } from '../errors.ts';
-import type { ColumnLayout } from '../lowering/inputs.ts';
-import { greater, lesser } from '../lowering/whole.ts';
-import type { Call, Expr } from '../plan/expression.ts';
-import { type DataType, FLOAT64, INT64 } from '../types/data-type.ts';
-import { sumType } from './coercion.ts';
+import type { Address } from '../../columns/arena.ts';
+import type { Segment } from '../../columns/column.ts';
+import { INT64_MAX } from '../../columns/lane.ts';
+import { readNumbers, readWide } from '../../columns/ordered-rows.ts';
+import { BodkinError } from '../../errors.ts';
+import type { ColumnLayout } from '../../lowering/inputs.ts';
+import { greater, lesser } from '../../lowering/whole.ts';
+import type { Call, Expr } from '../../plan/expression.ts';
+import { type DataType, FLOAT64, INT64 } from '../../types/data-type.ts';
+import { sumType } from '../coercion.ts';
 import type {
   Example,
   FunctionDefinition,
@@ -16,12 +16,12 @@ import type {
   Parameter,
   WindowOverload,
   WindowRows,
-} from './definition.ts';
+} from '../definition.ts';
+import { checked, constantOf } from '../signatures.ts';
 import { edgesByRows } from './edges.ts';
 import { edgesOf, withFrame } from './frames.ts';
 import { addsExactly, type Fold, foldWindows, sumWideWindows } from './rolling.ts';
 import { lastPresent, movingAverages, nthWithin, placesWithin, type Ranking, ranksOf } from './running.ts';
-import { checked, constantOf } from './signatures.ts';
 
 const given = { x: [3, null, 1, 4] };
 const ANY: Parameter = { name: 'x', type: 'any' };

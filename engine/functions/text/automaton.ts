@@ -1,8 +1,8 @@
 import { type RE2JS, RE2Set } from 're2js';
-import { forRange } from '../kernels/control.ts';
-import { variable } from '../kernels/scalar.ts';
-import { byteAt } from '../kernels/spans.ts';
-import { valueRoutine } from '../kernels/value-routine.ts';
+import { forRange } from '../../kernels/control.ts';
+import { variable } from '../../kernels/scalar.ts';
+import { byteAt } from '../../kernels/spans.ts';
+import { valueRoutine } from '../../kernels/value-routine.ts';
 
 // re2js matches by an automaton, whose steps over ASCII are copied to a table for Wasm to follow. The table has a row
 // for each state, with the next state for each byte.

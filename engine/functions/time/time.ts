@@ -1,14 +1,14 @@
-import { floorBy } from '../lowering/division.ts';
-import { multiply, wholeConstant } from '../lowering/whole.ts';
-import { type Expr, literal } from '../plan/expression.ts';
-import { Clock } from '../types/clock.ts';
-import { INT64, STRING, TICKS_PER_SECOND, TIMESTAMP, type TimeUnit } from '../types/data-type.ts';
+import { floorBy } from '../../lowering/division.ts';
+import { multiply, wholeConstant } from '../../lowering/whole.ts';
+import { type Expr, literal } from '../../plan/expression.ts';
+import { Clock } from '../../types/clock.ts';
+import { INT64, STRING, TICKS_PER_SECOND, TIMESTAMP, type TimeUnit } from '../../types/data-type.ts';
+import type { FunctionFamily, Overload, Parameter } from '../definition.ts';
+import { constantOf } from '../signatures.ts';
+import { sqlEpoch } from '../sql/times.ts';
 import { ADD_MONTHS } from './add-months.ts';
-import type { FunctionFamily, Overload, Parameter } from './definition.ts';
-import { constantOf } from './signatures.ts';
-import { sqlEpoch } from './sql/times.ts';
-import { timestampTypeOf, viaTimestamp, ZONE } from './time-arguments.ts';
-import { PATTERN_CODES, patternFormatter, showsOnlyDate } from './time-pattern.ts';
+import { timestampTypeOf, viaTimestamp, ZONE } from './arguments.ts';
+import { PATTERN_CODES, patternFormatter, showsOnlyDate } from './pattern.ts';
 
 const TIME: Parameter = { name: 'time', type: 'timestamp' };
 const DAY: Parameter = { name: 'date', type: 'date' };

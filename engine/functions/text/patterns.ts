@@ -1,17 +1,17 @@
 import { type Matcher, RE2JS } from 're2js';
-import { BodkinError } from '../errors.ts';
-import { Recent } from '../kernels/recent.ts';
-import { hasPrefix } from '../lowering/compare.ts';
-import type { Emitter, Lowered } from '../lowering/lowered.ts';
-import { type Call, literal } from '../plan/expression.ts';
-import { BOOL, type DataType, INT64, STRING, type Value } from '../types/data-type.ts';
-import { quoted } from '../types/quoted.ts';
+import { BodkinError } from '../../errors.ts';
+import { Recent } from '../../kernels/recent.ts';
+import { hasPrefix } from '../../lowering/compare.ts';
+import type { Emitter, Lowered } from '../../lowering/lowered.ts';
+import { type Call, literal } from '../../plan/expression.ts';
+import { BOOL, type DataType, INT64, STRING, type Value } from '../../types/data-type.ts';
+import { quoted } from '../../types/quoted.ts';
+import type { FunctionFamily, Parameter, ScalarOverload } from '../definition.ts';
+import { constantOf } from '../signatures.ts';
+import { sqlLike } from '../sql/text.ts';
 import { automatonOf, FOLLOW_AUTOMATON } from './automaton.ts';
-import type { FunctionFamily, Parameter, ScalarOverload } from './definition.ts';
-import { constantOf } from './signatures.ts';
-import { sqlLike } from './sql/text.ts';
-import { checkTextLength } from './text-limit.ts';
-import { HAS_PIECES, LIKE } from './text-search.ts';
+import { checkTextLength } from './limit.ts';
+import { HAS_PIECES, LIKE } from './search.ts';
 
 /** Matching takes time in proportion to the text times the pattern, so the pattern is bounded. */
 const LONGEST_PATTERN = 10_000;

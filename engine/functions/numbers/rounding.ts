@@ -1,17 +1,17 @@
-import { INT64_MAX } from '../columns/lane.ts';
-import type { Graph, Node } from '../kernels/graph.ts';
-import { bitOf } from '../lowering/choice.ts';
-import { floorQuotient, floorRemainder } from '../lowering/division.ts';
-import type { Emitter, Real, Whole } from '../lowering/lowered.ts';
-import { realFromWhole, realOf } from '../lowering/real.ts';
-import { add, aligned, isNegative, multiply, subtract, wholeConstant } from '../lowering/whole.ts';
-import type { Call, Expr } from '../plan/expression.ts';
-import { scaleOf } from '../types/convert.ts';
-import { type DataType, decimal, FLOAT64, INT64, MAX_PRECISION } from '../types/data-type.ts';
-import { floorDiv, powerOfTen, roundDiv } from '../types/exact.ts';
-import type { FunctionDefinition, Overload, Parameter } from './definition.ts';
-import { checked, constantOf, widened } from './signatures.ts';
-import { sqlRounding } from './sql/numbers.ts';
+import { INT64_MAX } from '../../columns/lane.ts';
+import type { Graph, Node } from '../../kernels/graph.ts';
+import { bitOf } from '../../lowering/choice.ts';
+import { floorQuotient, floorRemainder } from '../../lowering/division.ts';
+import type { Emitter, Real, Whole } from '../../lowering/lowered.ts';
+import { realFromWhole, realOf } from '../../lowering/real.ts';
+import { add, aligned, isNegative, multiply, subtract, wholeConstant } from '../../lowering/whole.ts';
+import type { Call, Expr } from '../../plan/expression.ts';
+import { scaleOf } from '../../types/convert.ts';
+import { type DataType, decimal, FLOAT64, INT64, MAX_PRECISION } from '../../types/data-type.ts';
+import { floorDiv, powerOfTen, roundDiv } from '../../types/exact.ts';
+import type { FunctionDefinition, Overload, Parameter } from '../definition.ts';
+import { checked, constantOf, widened } from '../signatures.ts';
+import { sqlRounding } from '../sql/numbers.ts';
 
 type Direction = 'floor' | 'ceil' | 'round';
 

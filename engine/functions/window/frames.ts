@@ -1,19 +1,19 @@
-import type { Column } from '../columns/column.ts';
-import { fitsInt64 } from '../columns/lane.ts';
-import { allocateNumbers, type Numbers, readNumbers, readWide } from '../columns/ordered-rows.ts';
-import { BodkinError } from '../errors.ts';
-import { forEach } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
-import { routine } from '../kernels/routine.ts';
-import type { Call, Expr } from '../plan/expression.ts';
-import { SECONDS_PER_DAY } from '../types/calendar.ts';
-import { scaleOf } from '../types/convert.ts';
-import { type DataType, INT64, isNumeric, STRING, TICKS_PER_SECOND } from '../types/data-type.ts';
-import { powerOfTen } from '../types/exact.ts';
-import type { Parameter, WindowOverload, WindowRows } from './definition.ts';
+import type { Column } from '../../columns/column.ts';
+import { fitsInt64 } from '../../columns/lane.ts';
+import { allocateNumbers, type Numbers, readNumbers, readWide } from '../../columns/ordered-rows.ts';
+import { BodkinError } from '../../errors.ts';
+import { forEach } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { routine } from '../../kernels/routine.ts';
+import type { Call, Expr } from '../../plan/expression.ts';
+import { SECONDS_PER_DAY } from '../../types/calendar.ts';
+import { scaleOf } from '../../types/convert.ts';
+import { type DataType, INT64, isNumeric, STRING, TICKS_PER_SECOND } from '../../types/data-type.ts';
+import { powerOfTen } from '../../types/exact.ts';
+import type { Parameter, WindowOverload, WindowRows } from '../definition.ts';
+import { constantOf, sharedType } from '../signatures.ts';
 import { type Edges, edgesByKeys, edgesByRows, withinRows } from './edges.ts';
 import { ranksOf } from './running.ts';
-import { constantOf, sharedType } from './signatures.ts';
 
 /** SQL's frames: the rows between two distances from a row, in rows, in groups of ties, or in the values of a key. */
 

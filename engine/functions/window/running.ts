@@ -1,9 +1,9 @@
-import type { Address } from '../columns/arena.ts';
-import { allocateNumbers, type Numbers, type OrderedRows, startsGroup, Tie } from '../columns/ordered-rows.ts';
-import { forEach } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
-import { combinations, routine } from '../kernels/routine.ts';
-import { choose, scalar, variable } from '../kernels/scalar.ts';
+import type { Address } from '../../columns/arena.ts';
+import { allocateNumbers, type Numbers, type OrderedRows, startsGroup, Tie } from '../../columns/ordered-rows.ts';
+import { forEach } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
+import { choose, scalar, variable } from '../../kernels/scalar.ts';
 import type { Edges } from './edges.ts';
 
 // The loops of the window functions that take one look at each row. Those that pick give an int32 place, or -1.

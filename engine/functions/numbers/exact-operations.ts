@@ -1,12 +1,12 @@
-import { INT64_MIN } from '../columns/lane.ts';
-import { fitted } from '../lowering/cast.ts';
-import { quotient, remainder } from '../lowering/division.ts';
-import type { Emitter, Whole } from '../lowering/lowered.ts';
-import * as wholes from '../lowering/whole.ts';
-import type { Expr } from '../plan/expression.ts';
-import type { DataType } from '../types/data-type.ts';
-import type { Parameter, ScalarOverload } from './definition.ts';
-import { checked } from './signatures.ts';
+import { INT64_MIN } from '../../columns/lane.ts';
+import { fitted } from '../../lowering/cast.ts';
+import { quotient, remainder } from '../../lowering/division.ts';
+import type { Emitter, Whole } from '../../lowering/lowered.ts';
+import * as wholes from '../../lowering/whole.ts';
+import type { Expr } from '../../plan/expression.ts';
+import type { DataType } from '../../types/data-type.ts';
+import type { Parameter, ScalarOverload } from '../definition.ts';
+import { checked } from '../signatures.ts';
 
 // Integers, decimals and times all count something, so one arithmetic serves them.
 

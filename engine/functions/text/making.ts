@@ -1,6 +1,6 @@
-import { forEach, forRange, loop, loopWhile, when } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
-import { type Scalar, variable } from '../kernels/scalar.ts';
+import { forEach, forRange, loop, loopWhile, when } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { type Scalar, variable } from '../../kernels/scalar.ts';
 import {
   afterCharacters,
   append,
@@ -10,10 +10,10 @@ import {
   lastCharacter,
   lengthOf,
   type Span,
-} from '../kernels/spans.ts';
-import { type ValueRoutine, valueRoutine } from '../kernels/value-routine.ts';
-import { splat } from '../kernels/vector.ts';
-import { VECTOR_BYTES } from '../kernels/wat.ts';
+} from '../../kernels/spans.ts';
+import { type ValueRoutine, valueRoutine } from '../../kernels/value-routine.ts';
+import { splat } from '../../kernels/vector.ts';
+import { VECTOR_BYTES } from '../../kernels/wat.ts';
 
 // The routines that give text. A part of an argument is not copied.
 

@@ -1,5 +1,5 @@
-import { block, forRange, loop, when } from '../kernels/control.ts';
-import { choose, type Scalar, variable } from '../kernels/scalar.ts';
+import { block, forRange, loop, when } from '../../kernels/control.ts';
+import { choose, type Scalar, variable } from '../../kernels/scalar.ts';
 import {
   afterCharacters,
   byteAt,
@@ -11,8 +11,8 @@ import {
   holdsAt,
   lengthOf,
   type Span,
-} from '../kernels/spans.ts';
-import { type ValueCall, valueRoutine } from '../kernels/value-routine.ts';
+} from '../../kernels/spans.ts';
+import { type ValueCall, valueRoutine } from '../../kernels/value-routine.ts';
 
 // The routines that look at text. One UTF-8 text is found in another just where its bytes are.
 

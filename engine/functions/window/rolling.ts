@@ -1,9 +1,9 @@
-import { INT64_MAX, INT64_MIN } from '../columns/lane.ts';
-import { allocateNumbers, type Numbers, type OrderedRows, WIDE_LANES } from '../columns/ordered-rows.ts';
-import { forEach, loopWhile, when } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
-import { combinations, routine } from '../kernels/routine.ts';
-import { blend, choose, type Scalar, scalar, variable } from '../kernels/scalar.ts';
+import { INT64_MAX, INT64_MIN } from '../../columns/lane.ts';
+import { allocateNumbers, type Numbers, type OrderedRows, WIDE_LANES } from '../../columns/ordered-rows.ts';
+import { forEach, loopWhile, when } from '../../kernels/control.ts';
+import { arrayAt } from '../../kernels/memory.ts';
+import { combinations, routine } from '../../kernels/routine.ts';
+import { blend, choose, type Scalar, scalar, variable } from '../../kernels/scalar.ts';
 import type { Edges } from './edges.ts';
 
 const FOLDS = ['sum', 'avg', 'min', 'max'] as const;

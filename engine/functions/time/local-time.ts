@@ -1,13 +1,13 @@
-import { fitsInt64, INT64_MAX, INT64_MIN } from '../columns/lane.ts';
-import { choose } from '../lowering/choice.ts';
-import { floorBy } from '../lowering/division.ts';
-import type { Emitter, Whole } from '../lowering/lowered.ts';
-import { add, aligned, bounded, greater, lesser, wholeConstant } from '../lowering/whole.ts';
-import type { Call } from '../plan/expression.ts';
-import { SECONDS_PER_DAY } from '../types/calendar.ts';
-import type { Clock } from '../types/clock.ts';
-import type { Change, Zone } from '../types/zone.ts';
-import { overflowIn } from './signatures.ts';
+import { fitsInt64, INT64_MAX, INT64_MIN } from '../../columns/lane.ts';
+import { choose } from '../../lowering/choice.ts';
+import { floorBy } from '../../lowering/division.ts';
+import type { Emitter, Whole } from '../../lowering/lowered.ts';
+import { add, aligned, bounded, greater, lesser, wholeConstant } from '../../lowering/whole.ts';
+import type { Call } from '../../plan/expression.ts';
+import { SECONDS_PER_DAY } from '../../types/calendar.ts';
+import type { Clock } from '../../types/clock.ts';
+import type { Change, Zone } from '../../types/zone.ts';
+import { overflowIn } from '../signatures.ts';
 
 /** `Clock` for kernels. The zone is asked once for each day in a column's range, not once for each row. */
 

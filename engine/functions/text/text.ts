@@ -1,17 +1,17 @@
-import type { ValueRoutine } from '../kernels/value-routine.ts';
-import { choose } from '../lowering/choice.ts';
-import { hasPrefix } from '../lowering/compare.ts';
-import type { Emitter, Lowered } from '../lowering/lowered.ts';
-import { type Expr, literal } from '../plan/expression.ts';
-import { BOOL, type DataType, INT64, STRING } from '../types/data-type.ts';
-import type { FunctionFamily, Parameter, ScalarOverload } from './definition.ts';
-import { SPLIT } from './list-routines.ts';
-import { LIST_CONTAINS } from './lists.ts';
-import { constantOf } from './signatures.ts';
-import { sqlFunction } from './sql/form.ts';
-import { sqlCharAt, sqlConcat, sqlIndexOf, sqlReplace, sqlSubstring, sqlTrim } from './sql/text.ts';
-import { CHAR_AT, JOIN, LOWER, PAD_END, PAD_START, REPLACE, SUBSTRING, TRIM, UPPER } from './text-making.ts';
-import { CONTAINS, ENDS_WITH, INDEX_OF, LENGTH, STARTS_WITH } from './text-search.ts';
+import type { ValueRoutine } from '../../kernels/value-routine.ts';
+import { choose } from '../../lowering/choice.ts';
+import { hasPrefix } from '../../lowering/compare.ts';
+import type { Emitter, Lowered } from '../../lowering/lowered.ts';
+import { type Expr, literal } from '../../plan/expression.ts';
+import { BOOL, type DataType, INT64, STRING } from '../../types/data-type.ts';
+import type { FunctionFamily, Parameter, ScalarOverload } from '../definition.ts';
+import { SPLIT } from '../list-routines.ts';
+import { LIST_CONTAINS } from '../lists.ts';
+import { constantOf } from '../signatures.ts';
+import { sqlFunction } from '../sql/form.ts';
+import { sqlCharAt, sqlConcat, sqlIndexOf, sqlReplace, sqlSubstring, sqlTrim } from '../sql/text.ts';
+import { CHAR_AT, JOIN, LOWER, PAD_END, PAD_START, REPLACE, SUBSTRING, TRIM, UPPER } from './making.ts';
+import { CONTAINS, ENDS_WITH, INDEX_OF, LENGTH, STARTS_WITH } from './search.ts';
 
 const text = (name: string): Parameter => ({ name, type: STRING });
 const integer = (name: string): Parameter => ({ name, type: INT64 });
@@ -56,7 +56,7 @@ const ODD_FOLDS: Readonly<Record<string, string>> = {
 };
 
 /** Unicode's simple case folding, by way of capitals. */
-function foldCase(whole: string): string {
+export function foldCase(whole: string): string {
   return whole.replace(/\p{Changes_When_Casemapped}/gu, (character) => {
     const capital = character.toUpperCase();
     const small = (isOneCharacter(capital) ? capital : character).toLowerCase();

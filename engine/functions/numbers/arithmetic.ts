@@ -1,15 +1,15 @@
-import { BodkinError } from '../errors.ts';
-import { both } from '../kernels/graph.ts';
-import type { Emitter, Real } from '../lowering/lowered.ts';
-import * as reals from '../lowering/real.ts';
-import { type Expr, literal } from '../plan/expression.ts';
-import { type DataType, decimal, FLOAT64, INT64, MAX_PRECISION, STRING, type TypeOf } from '../types/data-type.ts';
-import { asDecimal, decimalOfLiteral } from './coercion.ts';
-import type { FunctionFamily, Overload, ScalarOverload } from './definition.ts';
+import { BodkinError } from '../../errors.ts';
+import { both } from '../../kernels/graph.ts';
+import type { Emitter, Real } from '../../lowering/lowered.ts';
+import * as reals from '../../lowering/real.ts';
+import { type Expr, literal } from '../../plan/expression.ts';
+import { type DataType, decimal, FLOAT64, INT64, MAX_PRECISION, STRING, type TypeOf } from '../../types/data-type.ts';
+import { asDecimal, decimalOfLiteral } from '../coercion.ts';
+import type { FunctionFamily, Overload, ScalarOverload } from '../definition.ts';
+import { sqlArithmetic, sqlDivision } from '../sql/numbers.ts';
+import { JOIN } from '../text/making.ts';
+import { BETWEEN_TIMES, DIVIDING_DURATIONS, onTimes, scalingDurations } from '../time/arithmetic.ts';
 import { DIFFERENCE, type Operation, orType, PRODUCT, pair, QUOTIENT, REMAINDER, SUM } from './exact-operations.ts';
-import { sqlArithmetic, sqlDivision } from './sql/numbers.ts';
-import { JOIN } from './text-making.ts';
-import { BETWEEN_TIMES, DIVIDING_DURATIONS, onTimes, scalingDurations } from './time-arithmetic.ts';
 
 function onFloats(operate: (emitter: Emitter, a: Real, b: Real) => Real): ScalarOverload {
   return {

@@ -1,4 +1,4 @@
-import { BodkinError } from '../errors.ts';
+import { BodkinError } from '../../errors.ts';
 
 /** In UTF-16 units. Without a limit, a short formula that doubles its text at each call would fill the memory. */
 export const LONGEST_TEXT = 2 ** 24;

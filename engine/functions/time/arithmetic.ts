@@ -1,13 +1,13 @@
-import { INT64_MAX, INT64_MIN } from '../columns/lane.ts';
-import type { Emitter, Real } from '../lowering/lowered.ts';
-import * as reals from '../lowering/real.ts';
-import type { Call, Expr } from '../plan/expression.ts';
-import { finerUnit } from '../types/clock.ts';
-import { type DataType, FLOAT64, INT64, TIMESTAMP, type TypeOf, type Value } from '../types/data-type.ts';
-import { commonTypeOf, typeOfText } from './coercion.ts';
-import type { Overload, Parameter, TypeClass } from './definition.ts';
-import { DIFFERENCE, type Operation, orType, PRODUCT, pair } from './exact-operations.ts';
-import { checked, sharedType } from './signatures.ts';
+import { INT64_MAX, INT64_MIN } from '../../columns/lane.ts';
+import type { Emitter, Real } from '../../lowering/lowered.ts';
+import * as reals from '../../lowering/real.ts';
+import type { Call, Expr } from '../../plan/expression.ts';
+import { finerUnit } from '../../types/clock.ts';
+import { type DataType, FLOAT64, INT64, TIMESTAMP, type TypeOf, type Value } from '../../types/data-type.ts';
+import { commonTypeOf, typeOfText } from '../coercion.ts';
+import type { Overload, Parameter, TypeClass } from '../definition.ts';
+import { DIFFERENCE, type Operation, orType, PRODUCT, pair } from '../numbers/exact-operations.ts';
+import { checked, sharedType } from '../signatures.ts';
 
 // The overloads of the arithmetic operators for timestamps and durations.
 
