@@ -52,6 +52,15 @@ export function located(error: unknown, place: Place | undefined): unknown {
     : error;
 }
 
+/** Runs code that knows nothing of the plan, and gives `place` to a fault that it finds. */
+export function placing<Result>(place: Place, run: () => Result): Result {
+  try {
+    return run();
+  } catch (error) {
+    throw located(error, place);
+  }
+}
+
 /** Moves a fault in a view's own plan to the place that names the view. */
 export function inView(error: unknown, name: string, place: Place): unknown {
   if (!(error instanceof BodkinError) || error.constructor !== BodkinError) return error;

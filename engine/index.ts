@@ -1,6 +1,5 @@
 // What api/, openapi/ and infra/ may use of the engine.
 
-export { nearestName } from './binder/nearest.ts';
 export { locationOf } from './catalog/allowed-sources.ts';
 export { Catalog, type CatalogOptions, type Snapshot } from './catalog/catalog.ts';
 export { clusterRegistration, isOnCluster } from './catalog/cluster-tables.ts';
@@ -71,6 +70,7 @@ export type { LoadLimits } from './scheduling/admission.ts';
 export type { Execution } from './scheduling/execution.ts';
 export { Runtime } from './scheduling/runtime.ts';
 export type { ThreadPool } from './scheduling/thread-pool.ts';
+export { nearestName } from './suggestions.ts';
 export { Template } from './templates/template.ts';
 export { exactJson, shortDigest } from './types/cache-keys.ts';
 export type { DataType } from './types/data-type.ts';

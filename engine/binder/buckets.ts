@@ -1,4 +1,4 @@
-import { BodkinError, type Place } from '../errors.ts';
+import { BodkinError, type Place, placing } from '../errors.ts';
 import type { StepOf } from '../frontends/query.ts';
 import { checkLimit } from '../limits.ts';
 import type { ColumnRef, Literal } from '../plan/expression.ts';
@@ -8,7 +8,6 @@ import { Clock } from '../types/clock.ts';
 import { type DataType, type TypeOf, typeName } from '../types/data-type.ts';
 import { floorDiv } from '../types/exact.ts';
 import { castLiteral } from './casts.ts';
-import { placing } from './placing.ts';
 
 /** Gives the nth bucket. Each is counted from the first, so that a short month or a clock change does not carry on. */
 type Stepper = (first: bigint, n: number) => bigint;

@@ -1,17 +1,16 @@
-import { BodkinError, type Place } from '../errors.ts';
+import { BodkinError, type Place, placing } from '../errors.ts';
 import type { Environment, Formula, FormulaOf, Ordering, Param, PlanFunction } from '../frontends/query.ts';
 import { checkLimit } from '../limits.ts';
 import type { Expr } from '../plan/expression.ts';
 import type { PlanNode, SortKey } from '../plan/node.ts';
+import { unknownName } from '../suggestions.ts';
 import type { Binding } from './binding.ts';
 import { BUILT_IN_VALUES, POSITION_NAMES } from './built-in-names.ts';
 import { bindCall, type CallSite, rewriterAt } from './calls.ts';
 import { bindCast } from './casts.ts';
 import { bindMembership } from './membership.ts';
-import { unknownName } from './nearest.ts';
 import { NodeBuilder, WHOLE_TABLE } from './node-builder.ts';
 import { readsGroup, takesCount } from './overloads.ts';
-import { placing } from './placing.ts';
 
 /** What every step is bound with. */
 export interface StepContext {

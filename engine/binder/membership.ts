@@ -1,6 +1,6 @@
+import { balanced } from '../balanced.ts';
 import { foldCase } from '../functions/text/text.ts';
 import { foldFormula } from '../optimizer/fold-constants.ts';
-import { balanced } from '../plan/balanced.ts';
 import type { Expr, Literal } from '../plan/expression.ts';
 import { STRING } from '../types/data-type.ts';
 import { bindCall, type CallSite } from './calls.ts';

@@ -4,7 +4,7 @@ import type { Name } from '../frontends/query.ts';
 import { withOutput } from '../optimizer/tree.ts';
 import type { ColumnRef } from '../plan/expression.ts';
 import type { PlanNode } from '../plan/node.ts';
-import { unknownName } from './nearest.ts';
+import { unknownName } from '../suggestions.ts';
 
 export type Columns = ReadonlyMap<string, ColumnRef>;
 

@@ -1,4 +1,3 @@
-import { nearestName } from '../binder/nearest.ts';
 import type { Cluster } from '../cluster/port.ts';
 import type { TableSource } from '../columns/table-source.ts';
 import { BodkinError } from '../errors.ts';
@@ -6,6 +5,7 @@ import type { ReadOptions } from '../formats/read.ts';
 import type { TextOptions } from '../formats/text/index.ts';
 import { Admission, type LoadLimits, limitsOf, type Origin } from '../scheduling/admission.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
+import { nearestName } from '../suggestions.ts';
 import { type ViewDefinition, viewOf } from '../views/definition.ts';
 import { PlanCache } from '../views/plan-cache.ts';
 import { AllowedSources } from './allowed-sources.ts';

@@ -1,5 +1,5 @@
+import { balanced } from '../balanced.ts';
 import { BodkinError } from '../errors.ts';
-import { balanced } from '../plan/balanced.ts';
 import { type Call, type Expr, literal } from '../plan/expression.ts';
 import { comparerOf } from '../types/compare.ts';
 import { scaleOf } from '../types/convert.ts';

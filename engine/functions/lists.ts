@@ -1,7 +1,7 @@
-import { unknownName } from '../binder/nearest.ts';
 import { isWide } from '../columns/codec.ts';
 import type { ValueRoutine } from '../kernels/value-routine.ts';
 import { type Expr, literal } from '../plan/expression.ts';
+import { unknownName } from '../suggestions.ts';
 import { comparerOf } from '../types/compare.ts';
 import { BOOL, type DataType, type Field, INT64, isCounted, NULL, STRING, type Value } from '../types/data-type.ts';
 import { commonTypeOf } from './coercion.ts';

@@ -1,8 +1,8 @@
+import { balanced } from '../balanced.ts';
 import { BodkinError } from '../errors.ts';
 import { both, type Graph, type Masks } from '../kernels/graph.ts';
 import { choose, truthOf } from '../lowering/choice.ts';
 import type { Bound, Emitter, Lowered, Truth } from '../lowering/lowered.ts';
-import { balanced } from '../plan/balanced.ts';
 import { type Expr, literal } from '../plan/expression.ts';
 import { BOOL, NULL, STRING } from '../types/data-type.ts';
 import type { FunctionFamily, Parameter } from './definition.ts';

@@ -34,7 +34,10 @@ export const scatterValues = routine({
   params: { from: 'i32', rows: 'i32', count: 'i32', to: 'i32' },
   variants: combinations(INT_LANES),
   write({ from, rows, count, to }, lane) {
-    forEach(count, (at) => arrayAt(lane, to).set(arrayAt('i32', rows).get(at), arrayAt(lane, from).get(at)));
+    forEachUnrolled(count, 4, (at, steps) => {
+      const places = steps.map((step) => arrayAt('i32', rows).get(at, step));
+      for (const step of steps) arrayAt(lane, to).set(places[step], arrayAt(lane, from).get(at, step));
+    });
   },
 });
 

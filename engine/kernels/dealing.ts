@@ -1,7 +1,6 @@
-import { INT_LANES } from '../columns/lane.ts';
 import { forEach, forEachUnrolled, forRange } from './control.ts';
 import { arrayAt } from './memory.ts';
-import { combinations, routine } from './routine.ts';
+import { routine } from './routine.ts';
 import { type Scalar, variable } from './scalar.ts';
 import { splat } from './vector.ts';
 import { VECTOR_BYTES } from './wat.ts';
@@ -69,19 +68,6 @@ export const placeRows = routine({
       (row) => arrayAt('u16', buckets).get(words.get(row)),
       { ends, count },
       (row, place) => words.set(row, place),
-    );
-  },
-});
-
-export const moveToPlaces = routine({
-  name: 'move to places',
-  params: { from: 'i32', places: 'i32', rows: 'i32', to: 'i32' },
-  variants: combinations(INT_LANES),
-  write({ from, places, rows, to }, lane) {
-    forEachRow(
-      rows,
-      (row) => arrayAt('i32', places).get(row),
-      (place, row) => arrayAt(lane, to).set(place, arrayAt(lane, from).get(row)),
     );
   },
 });

@@ -1,6 +1,7 @@
+import { balanced } from '../balanced.ts';
 import { LANE_BYTES, type Lane } from '../columns/lane.ts';
 import { extreme } from './operations.ts';
-import { type CellLane, type Fold, type SinkWriter, strideOf, tree } from './sink.ts';
+import { type CellLane, type Fold, type SinkWriter, strideOf } from './sink.ts';
 import { type Body, extractLane, int32, lanesPerVector, simd, simdFrom, vectorConstant, type Wat } from './wat.ts';
 
 // The sink that folds every row into one cell.
@@ -45,7 +46,7 @@ function running(body: Body, fold: Fold, lane: Lane): Running {
   const combine = (a: Wat, b: Wat): Wat => folded(body, fold, lane, a, b);
   return {
     lanes: lanesPerVector(lane),
-    take: (vectors) => body.assign(vector, combine(vector, tree(vectors, combine))),
+    take: (vectors) => body.assign(vector, combine(vector, balanced(vectors, combine))),
     result: (index) => scalarOf(lane, vector, index),
   };
 }
@@ -81,7 +82,7 @@ export const reduce: SinkWriter = ({ inputs: [node], folds: [fold] = [], hasHead
   return {
     turn() {
       const stride = strideOf(loop, node);
-      state.take(hasHeadroom ? [tree(stride, (a, b) => folded(body, fold, node.lane, a, b))] : stride);
+      state.take(hasHeadroom ? [balanced(stride, (a, b) => folded(body, fold, node.lane, a, b))] : stride);
     },
     finish() {
       const lane = cellLaneOf(node.lane);

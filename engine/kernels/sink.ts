@@ -44,9 +44,3 @@ export type SinkWriter = (sink: Sink, loop: Loop) => { turn(): void; beforeShort
 export function strideOf(loop: Loop, node: Node): Wat[] {
   return times(vectorsPerStride(node.lane), (vector) => loop.vectorOf(node, vector));
 }
-
-/** Combines in a balanced tree, so that the processor can work on the branches at once. */
-export function tree(items: readonly Wat[], combine: (a: Wat, b: Wat) => Wat): Wat {
-  if (items.length === 1) return items[0];
-  return combine(tree(items.slice(0, items.length / 2), combine), tree(items.slice(items.length / 2), combine));
-}

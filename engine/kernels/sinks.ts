@@ -1,8 +1,9 @@
+import { balanced } from '../balanced.ts';
 import { INT_LANES, LANE_BYTES, type Lane } from '../columns/lane.ts';
 import { reduce } from './folds.ts';
 import type { Node } from './graph.ts';
 import { mark, scatter } from './scatter.ts';
-import { CELL_BYTES, CELL_LANES, type Loop, type Sink, type SinkWriter, strideOf, tree } from './sink.ts';
+import { CELL_BYTES, CELL_LANES, type Loop, type Sink, type SinkWriter, strideOf } from './sink.ts';
 import {
   elementAddress,
   extractLane,
@@ -46,7 +47,7 @@ function storeStride(loop: Loop, node: Node, address: Wat): void {
 }
 
 function anyHolds(loop: Loop, mask: Node): Wat {
-  return ['v128.any_true', tree(strideOf(loop, mask), (a, b) => ['v128.or', a, b])];
+  return ['v128.any_true', balanced(strideOf(loop, mask), (a, b) => ['v128.or', a, b])];
 }
 
 const listRows: SinkWriter = ({ inputs: [mask] }, loop) => {

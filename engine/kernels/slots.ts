@@ -1,4 +1,4 @@
-import { INT_LANES, type Lane } from '../columns/lane.ts';
+import { FLOAT_LANES, INT_LANES, type Lane } from '../columns/lane.ts';
 import { forEach, forRange, loop, when } from './control.ts';
 import { arrayAt } from './memory.ts';
 import { combinations, routine } from './routine.ts';
@@ -40,15 +40,6 @@ export const unpackSlots = routine({
   params: { slots: 'i32', front: 'i32', first: 'i32', end: 'i32' },
   write({ slots, front, first, end }) {
     forRange(first, end, 1, (slot) => unpack(arrayAt('i64', front).get(slot), slots.plus(slot.times(2 * CELL_BYTES))));
-  },
-});
-
-/** Writes the int32s from `first` up to `end`. */
-export const listAll = routine({
-  name: 'list all slots',
-  params: { first: 'i32', end: 'i32', list: 'i32' },
-  write({ first, end, list }) {
-    forEach(end.minus(first), (row) => arrayAt('i32', list).set(row, first.plus(row)));
   },
 });
 
@@ -144,7 +135,6 @@ function writeColumn(
   arrayAt('i32', survey).set(4, nulls);
 }
 
-const FLOAT_LANES: readonly Lane[] = ['f32', 'f64'];
 const NULLABLE = [false, true];
 
 /** A column of one cell of each slot. It is null where the cell at `present` is 0. */

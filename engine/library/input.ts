@@ -1,9 +1,9 @@
-import { suggestion } from '../binder/nearest.ts';
 import { columnFromNumbers, columnFromValues, type NumberArray } from '../columns/build.ts';
 import type { Column, Segment } from '../columns/column.ts';
 import type { Scope } from '../columns/scope.ts';
 import { BodkinError } from '../errors.ts';
 import { MAX_SEGMENT_ROWS } from '../formats/read.ts';
+import { suggestion } from '../suggestions.ts';
 import { type DataType, type Field, FLOAT64, INT64, sameType, type Value } from '../types/data-type.ts';
 import { parseType } from '../types/parse-type.ts';
 import { fromPlain } from '../types/plain.ts';

@@ -1,4 +1,3 @@
-import { suggestion } from '../binder/nearest.ts';
 import { type Arena, ArenaFullError } from '../columns/arena.ts';
 import { BodkinError } from '../errors.ts';
 import { collectPlan } from '../execution/execute.ts';
@@ -7,6 +6,7 @@ import { type Prepared, prepare } from '../prepare.ts';
 import { Execution } from '../scheduling/execution.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import type { Work } from '../scheduling/task.ts';
+import { suggestion } from '../suggestions.ts';
 import { type Contents, type NamedContents, withTables } from './contents.ts';
 import type { Rows } from './storage.ts';
 

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { placing } from '../binder/placing.ts';
-import { BodkinError } from '../errors.ts';
+import { BodkinError, placing } from '../errors.ts';
 import { entriesOf, parseJson, pointerTo } from '../frontends/plan/json.ts';
 import { readPlan } from '../frontends/plan/read.ts';
 import { planSchema } from '../frontends/plan/schema.ts';

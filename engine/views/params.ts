@@ -1,9 +1,9 @@
-import { unknownName } from '../binder/nearest.ts';
 import { BodkinError } from '../errors.ts';
 import { parseJson } from '../frontends/plan/json.ts';
 import { readParams } from '../frontends/plan/values.ts';
 import type { Param } from '../frontends/query.ts';
 import { type Literal, literal } from '../plan/expression.ts';
+import { unknownName } from '../suggestions.ts';
 import { type DataType, STRING, typeName, type Value } from '../types/data-type.ts';
 import { textFormatter } from '../types/format-value.ts';
 import { textParser } from '../types/parse-value.ts';

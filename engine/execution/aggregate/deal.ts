@@ -2,7 +2,8 @@ import type { Address } from '../../columns/arena.ts';
 import type { Column } from '../../columns/column.ts';
 import { INT_LANES, LANE_BYTES } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { moveToPlaces, placeRows } from '../../kernels/dealing.ts';
+import { scatterValues } from '../../kernels/arrays.ts';
+import { placeRows } from '../../kernels/dealing.ts';
 import type { Graph, Node } from '../../kernels/graph.ts';
 import { times } from '../../kernels/wat.ts';
 import type { Word } from '../../lowering/key-words.ts';
@@ -73,8 +74,8 @@ export const DEAL_CHUNKS: Task<DealInput, void> = {
       placeRows(arena)({ words: places, rows, ends: ends.fill(0).byteOffset, count: buckets, ...binning });
       for (let bucket = 1; bucket < buckets; bucket++) starts[bucket * chunks + chunk] = first + ends[bucket - 1];
       for (const [n, { address, width }] of arrays.entries()) {
-        const move = moveToPlaces(arena, INT_LANES[Math.log2(width)]);
-        move({ from: piece.arrays[n] + from * width, places, rows, to: address + first * width });
+        const move = scatterValues(arena, INT_LANES[Math.log2(width)]);
+        move({ from: piece.arrays[n] + from * width, rows: places, count: rows, to: address + first * width });
       }
     }
   },

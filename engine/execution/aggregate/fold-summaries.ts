@@ -1,9 +1,9 @@
 import type { Address } from '../../columns/arena.ts';
 import type { Scope } from '../../columns/scope.ts';
+import { countUp } from '../../kernels/arrays.ts';
 import { foldMoments, foldMomentsTogether, mergeMoments } from '../../kernels/moments.ts';
 import { foldPicks, foldPicksTogether, mergePicks } from '../../kernels/picks.ts';
 import { CELL_BYTES } from '../../kernels/sink.ts';
-import { listAll } from '../../kernels/slots.ts';
 import type { SUMMARY_PARAMS } from '../../kernels/summaries.ts';
 import { times } from '../../kernels/wat.ts';
 import type { ProgramRunner } from '../scan/program-runner.ts';
@@ -57,7 +57,7 @@ export function mergeSummaries(
 ): void {
   const stride = slotBytes(cells);
   const slots = scratch.array(Int32Array, rows).byteOffset;
-  listAll(scratch.arena)({ first: 0, end: rows, list: slots });
+  countUp(scratch.arena)({ target: slots, first: 0, count: rows });
   for (const { routine, firstCell } of summaries) {
     const inputs = tableOf(
       times(cells.length - firstCell, (cell) => from + (firstCell + cell) * CELL_BYTES),

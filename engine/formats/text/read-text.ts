@@ -1,6 +1,6 @@
-import { nearestName } from '../../binder/nearest.ts';
 import { BodkinError } from '../../errors.ts';
 import type { Execution } from '../../scheduling/execution.ts';
+import { nearestName } from '../../suggestions.ts';
 import type { DataType, Field } from '../../types/data-type.ts';
 import { quoted } from '../../types/quoted.ts';
 import type { ByteSource, ReadOptions, TableReader } from '../reader.ts';

@@ -1,6 +1,6 @@
+import { balanced } from '../../balanced.ts';
 import type { Place } from '../../errors.ts';
 import { checkLimit } from '../../limits.ts';
-import { balanced } from '../../plan/balanced.ts';
 import { type Literal, literal } from '../../plan/expression.ts';
 import { BOOL, type DataType, FLOAT64, INT32, INT64, NULL, STRING } from '../../types/data-type.ts';
 import { floatLiteral, numberLiteral } from '../numbers.ts';

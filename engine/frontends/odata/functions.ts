@@ -1,6 +1,6 @@
-import { suggestion } from '../../binder/nearest.ts';
 import { BodkinError } from '../../errors.ts';
 import { literal } from '../../plan/expression.ts';
+import { suggestion } from '../../suggestions.ts';
 import { decimal, MAX_PRECISION, STRING } from '../../types/data-type.ts';
 import { parseType } from '../../types/parse-type.ts';
 import type { Name, Rewrite } from '../query.ts';

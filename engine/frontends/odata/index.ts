@@ -1,5 +1,5 @@
-import { suggestion } from '../../binder/nearest.ts';
 import { BodkinError } from '../../errors.ts';
+import { suggestion } from '../../suggestions.ts';
 import type { Ordering, Query, Step, TableRef } from '../query.ts';
 import { readApply, readCompute, readFilter, readProperty } from './apply.ts';
 import { entitiesOf } from './entities.ts';

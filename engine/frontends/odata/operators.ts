@@ -1,5 +1,5 @@
+import { balanced } from '../../balanced.ts';
 import { BodkinError, type Place } from '../../errors.ts';
-import { balanced } from '../../plan/balanced.ts';
 import { literal } from '../../plan/expression.ts';
 import { BOOL, DATE } from '../../types/data-type.ts';
 import type { Formula, Rewrite } from '../query.ts';

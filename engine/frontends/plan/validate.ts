@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { suggestion } from '../../binder/nearest.ts';
 import { BodkinError } from '../../errors.ts';
+import { suggestion } from '../../suggestions.ts';
 import { pointerTo } from './json.ts';
 
 type Issue = z.core.$ZodIssue;

@@ -1,8 +1,7 @@
-import { unknownName } from '../../binder/nearest.ts';
-import { placing } from '../../binder/placing.ts';
-import { BodkinError, type Place } from '../../errors.ts';
+import { BodkinError, type Place, placing } from '../../errors.ts';
 import { checkLimit } from '../../limits.ts';
 import { type Literal, literal } from '../../plan/expression.ts';
+import { unknownName } from '../../suggestions.ts';
 import { type DataType, FLOAT64, INT64, isNumeric, STRING, typeName, type Value } from '../../types/data-type.ts';
 import { parseType } from '../../types/parse-type.ts';
 import { textParser } from '../../types/parse-value.ts';

@@ -1,7 +1,7 @@
 import type { FuncCall, WindowDef } from 'libpg-query';
-import { unknownName } from '../../../binder/nearest.ts';
 import { readsGroup, takesCount } from '../../../binder/overloads.ts';
 import type { Place } from '../../../errors.ts';
+import { unknownName } from '../../../suggestions.ts';
 import type { SortTerm } from '../block.ts';
 import { AGGREGATES, type Aggregate, aggregateOf, filtered, IS_FIRST, orderedSet } from '../dialect/aggregates.ts';
 import { FUNCTIONS } from '../dialect/functions.ts';

@@ -9,8 +9,8 @@ import type {
   SubLink,
   WindowDef,
 } from 'libpg-query';
-import { unknownName } from '../../../binder/nearest.ts';
 import type { Place } from '../../../errors.ts';
+import { unknownName } from '../../../suggestions.ts';
 import { numberLiteral } from '../../numbers.ts';
 import type { Param } from '../../query.ts';
 import type { Block, SortTerm } from '../block.ts';

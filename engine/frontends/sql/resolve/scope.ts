@@ -1,5 +1,5 @@
-import { unknownName } from '../../../binder/nearest.ts';
 import type { Place } from '../../../errors.ts';
+import { unknownName } from '../../../suggestions.ts';
 import { mistake } from '../syntax.ts';
 import { keyOf, type Term } from '../term.ts';
 

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { BodkinError, type Place } from '../errors.ts';
+import { BodkinError, type Place } from './errors.ts';
 
 /** Comparing more than this costs time, and finds no likelier slip. */
 const COMPARED_LENGTH = 64;

@@ -1,4 +1,4 @@
-/** Joins one or more terms in order, as a balanced tree, so that a long run makes a shallow formula. */
+/** Joins one or more terms in order, as a balanced tree, which is shallow however many they are. */
 export function balanced<Term>(terms: readonly Term[], join: (a: Term, b: Term) => Term): Term {
   if (terms.length === 1) return terms[0];
   const middle = Math.ceil(terms.length / 2);
