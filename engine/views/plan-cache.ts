@@ -6,14 +6,15 @@ import type { Prepared } from '../prepare.ts';
 import type { Template } from '../templates/template.ts';
 import { shortDigest } from '../types/cache-keys.ts';
 import type { Value } from '../types/data-type.ts';
-import { BYTES_PER_CHARACTER, ENTRY_BYTES, QueryCache } from './query-cache.ts';
+import { BYTES_PER_CHARACTER, QueryCache } from './query-cache.ts';
 
-/** Each of the three caches lies outside the arena, and takes at most this share of its size. */
+/** Each of the three caches lies outside the arena, and takes at most this share of its size; that of plans, more. */
 const SHARE = 1 / 64;
 const MAX_BYTES = 16 * 2 ** 20;
 
-/** Roughly, on the heap. */
+/** Roughly, on the heap. A plan's programs last as long as it does. */
 const OBJECT_BYTES = 200;
+const PROGRAM_BYTES = 32_768;
 /** The plans that are kept for one query, whose params' values may each need their own. */
 const MAX_VARIANTS = 8;
 
@@ -54,7 +55,7 @@ export class PlanCache {
   constructor(arenaBytes: number) {
     const budget = Math.min(MAX_BYTES, arenaBytes * SHARE);
     this.queries = new QueryCache(budget);
-    this.#plans = new SizedCache(budget);
+    this.#plans = new SizedCache(Math.min(4 * MAX_BYTES, 2 * arenaBytes * SHARE));
     this.#remembered = new SizedCache(budget);
   }
 
@@ -85,7 +86,7 @@ export class PlanCache {
     // The order of joins may have been chosen by the tables' sizes, and two versions of a table may come apart.
     const outlastsAppends = !nodes.some(({ kind }) => kind === 'join') && new Set(tables).size === tables.length;
     const objects = tables.reduce((sum, { fields, segments }) => sum + fields.length * segments.length, size);
-    const bytes = ENTRY_BYTES + key.length * BYTES_PER_CHARACTER + objects * OBJECT_BYTES;
+    const bytes = PROGRAM_BYTES + key.length * BYTES_PER_CHARACTER + objects * OBJECT_BYTES;
     const variants = [{ template, outlastsAppends, bytes }, ...plans.variants.slice(0, MAX_VARIANTS - 1)];
     this.#keep(key, { ...plans, variants });
   }

@@ -6,7 +6,7 @@ import { exactJson } from '../types/cache-keys.ts';
 import { typeName } from '../types/data-type.ts';
 
 /** Rough sizes on the heap. */
-export const ENTRY_BYTES = 2048;
+const ENTRY_BYTES = 2048;
 export const BYTES_PER_CHARACTER = 32;
 
 type Params = ReadonlyMap<string, Param>;
