@@ -56,9 +56,11 @@ export function* topRows(input: Relation, node: SortNode, execution: Execution):
       const rows = yield* concatSegments(types, best, execution, working);
       best = [yield* sortSegment(rows, node, 0, execution, working)];
     }
-    kept?.release();
+    // A wave without contenders leaves the same rows the best, so they are held again before they are let go.
+    const earlier = kept;
     kept = execution.scope.child();
     kept.hold(ownersOf(best));
+    earlier?.release();
     working.release();
   }
   return columnsOf(best[0] ?? (yield* concatSegments(types, [], execution)), node.keys.length);
