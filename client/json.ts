@@ -12,6 +12,14 @@ export function exactJson(value: unknown): string {
   }) as string;
 }
 
+/** A result's value as people read it, with all its digits. */
+export function valueText(value: unknown): string {
+  if (typeof value !== 'object') return String(value);
+  return stringify(value, (_, member) =>
+    member === Infinity || member === -Infinity ? String(member) : member,
+  ) as string;
+}
+
 /** Text is taken to be JSON already. */
 export function jsonBody(value: unknown): Pick<Call, 'headers' | 'body'> {
   return {

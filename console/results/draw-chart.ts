@@ -1,8 +1,9 @@
 import { areaY, axisX, barY, dot, lineY, type Markish, plot, pointer, ruleY, stackY, tip } from '@observablehq/plot';
 import type { Result } from '../../client/index.ts';
+import { valueText } from '../../client/json.ts';
 import { STYLE_NONCE } from '../session.ts';
 import { counted } from '../wording.ts';
-import { cellText, isNumeric, isTemporal } from './cells.ts';
+import { isNumeric, isTemporal } from './cells.ts';
 import { type ChartChoice, MAX_SERIES } from './chart-choice.ts';
 
 /** Each is an element of its own, or a label on the axis. */
@@ -86,10 +87,10 @@ function pointsOf(
   const admits = (seen: Set<string>, value: string, most: number): boolean =>
     seen.has(value) || (seen.size < most && !!seen.add(value));
   const points = rows.slice(0, MAX_POINTS).flatMap((row): Point[] => {
-    const label = cellText(row[x.name]);
-    const group = series ? cellText(row[series.name]) : '';
+    const label = valueText(row[x.name]);
+    const group = series ? valueText(row[series.name]) : '';
     if (!admits(groups, group, MAX_SERIES) || (hasLabels && !admits(labels, label, MAX_LABELS))) return [];
-    const text = named.map(({ name }) => `${name}: ${cellText(row[name])}`).join('\n');
+    const text = named.map(({ name }) => `${name}: ${valueText(row[name])}`).join('\n');
     const at = hasLabels ? label : isTemporal(x) ? clockTime(row[x.name]) : numberOf(row[x.name]);
     return [{ x: at, y: numberOf(row[y.name]), series: group, text }];
   });

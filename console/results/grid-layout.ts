@@ -1,5 +1,5 @@
 import type { Result } from '../../client/index.ts';
-import { cellText } from './cells.ts';
+import { valueText } from '../../client/json.ts';
 
 /** In pixels. */
 export const ROW = 28;
@@ -32,7 +32,7 @@ export function edgesOf({ columns, rows }: Result): number[] {
   const measured = rows.filter((_, at) => (rows.length - 1 - at) % stride === 0);
   const edges = [GUTTER];
   for (const [at, { name, type }] of columns.entries()) {
-    const longest = Math.max(name.length, type.length * 0.85, ...measured.map((row) => cellText(row[name]).length));
+    const longest = Math.max(name.length, type.length * 0.85, ...measured.map((row) => valueText(row[name]).length));
     // Narrower than what a cell is given, so that one that is cut shows an ellipsis.
     edges.push(edges[at] + Math.ceil(Math.min(longest + 2, SHOWN_LENGTH - 10) * CHARACTER) + PADDING);
   }

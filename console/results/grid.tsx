@@ -1,12 +1,14 @@
 // biome-ignore-all lint/a11y/useSemanticElements: a table element cannot leave out the rows and columns that are out of sight.
 // biome-ignore-all lint/a11y/useFocusableInteractive: the grid keeps the focus, and names its active cell.
+
 import { useSignal } from '@preact/signals';
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { valueText } from '../../client/json.ts';
 import { type Answered, readMore } from '../state/run.ts';
 import { copy } from '../widgets/clipboard.ts';
 import { announceFault } from '../widgets/notice.tsx';
-import { cellText, isNumeric } from './cells.ts';
+import { isNumeric } from './cells.ts';
 import { type Cell, edgesOf, GUTTER, HEAD, moved, ROW, SHOWN_LENGTH, scrollTo, visible } from './grid-layout.ts';
 
 /** The next page is asked for when this few rows are left below. */
@@ -23,7 +25,7 @@ export function Grid({ answered }: { readonly answered: Answered }): JSX.Element
   const wantsMore =
     next !== undefined && (shown.rows.at(-1) ?? 0) + Math.min(ROWS_AHEAD, rows.length / 4) > rows.length;
   const cell = active.value;
-  const activeText = cell && cellText(rows[cell.row][columns[cell.column].name]);
+  const activeText = cell && valueText(rows[cell.row][columns[cell.column].name]);
 
   const measure = (): void => {
     if (!frame.current) return;
@@ -64,7 +66,7 @@ export function Grid({ answered }: { readonly answered: Answered }): JSX.Element
         style={placeOf(column)}
         onPointerDown={() => (active.value = { row, column })}
       >
-        {cellText(value).slice(0, SHOWN_LENGTH)}
+        {valueText(value).slice(0, SHOWN_LENGTH)}
       </div>
     );
   };

@@ -1,4 +1,4 @@
-import { availableParallelism, totalmem } from 'node:os';
+import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import type { Hono } from 'hono';
 import { type AppOptions, createApp as createApi } from '../../api/app.ts';
@@ -19,6 +19,7 @@ import { copyShared } from './copy-shared.ts';
 import { filesAt, filesIn } from './data-folder.ts';
 import { FolderStore } from './folder-store.ts';
 import { gunzip, gzip } from './gzip.ts';
+import { defaultMemoryBytes } from './memory.ts';
 import { releaseChunk } from './received-chunks.ts';
 import { TemporaryFile } from './temporary-file.ts';
 import { startThreads } from './thread-pool.ts';
@@ -76,7 +77,7 @@ export function openCatalog(options: ServiceOptions): Catalog {
     cluster: options.trino && new Trino(options.trino),
   };
   const runtime = new Runtime({
-    memoryBytes: options.memoryBytes ?? Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2,
+    memoryBytes: options.memoryBytes ?? defaultMemoryBytes(),
     registry: createRegistry(options.functions),
     startThreads: threads > 0 ? startThreads(threads, { eager: true }) : undefined,
   });

@@ -1,6 +1,7 @@
-import { availableParallelism, totalmem } from 'node:os';
+import { availableParallelism } from 'node:os';
 import bytes from 'bytes';
 import { BodkinError, createRegistry, type RegisteredFunction, Runtime, TableEngine } from '../../engine/index.ts';
+import { defaultMemoryBytes } from './memory.ts';
 import { startThreads } from './thread-pool.ts';
 
 export interface EngineOptions {
@@ -24,7 +25,7 @@ export interface EngineOptions {
  * await engine.close();
  */
 export class Engine extends TableEngine {
-  constructor({ functions, threads = availableParallelism(), memory = totalmem() / 2 }: EngineOptions = {}) {
+  constructor({ functions, threads = availableParallelism(), memory = defaultMemoryBytes() }: EngineOptions = {}) {
     const memoryBytes = bytes.parse(memory) ?? 0;
     if (!(memoryBytes > 0))
       throw new BodkinError('invalid_request', "memory must be bytes, or a size such as '512MB'.");

@@ -75,3 +75,7 @@ test("a table aligns numbers and wide characters, and a cell's escape codes stay
     '│ \\u001b[2J\\n │                null │',
   ]);
 });
+
+test('a table on a terminal shows an infinity inside a list', () => {
+  expect(tableText([{ name: 'x' }], [{ x: [1, Infinity] }])).toContain('[1,"Infinity"]');
+});

@@ -1,5 +1,5 @@
 import Table from 'cli-table3';
-import { exactJson } from '../../../client/json.ts';
+import { valueText } from '../../../client/json.ts';
 
 export interface ShownColumn {
   readonly name: string;
@@ -29,7 +29,7 @@ export function tableText(columns: readonly ShownColumn[], rows: readonly Readon
 }
 
 function cellText(value: unknown): string {
-  const text = typeof value === 'object' && value !== null ? exactJson(value) : String(value);
+  const text = valueText(value);
   const characters = [...printable(text.slice(0, 4 * MAX_CELL_CHARACTERS))];
   return characters.length > MAX_CELL_CHARACTERS
     ? `${characters.slice(0, MAX_CELL_CHARACTERS - 1).join('')}…`
