@@ -1,8 +1,8 @@
 import { checkLimit } from '../limits.ts';
 import { isRegistered } from '../optimizer/formulas.ts';
-import { depthOf, formulasOf, inputsOf, mapInputs, withOutput } from '../optimizer/tree.ts';
 import { nodesOf } from '../plan/expression.ts';
 import type { AggregateNode, PlanNode } from '../plan/node.ts';
+import { depthOf, formulasOf, inputsOf, mapInputs, withOutput } from '../plan/tree.ts';
 import type { Binding } from './binding.ts';
 import type { Relation } from './relation.ts';
 

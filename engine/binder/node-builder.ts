@@ -1,4 +1,4 @@
-import { ExprKeys } from '../lowering/expr-keys.ts';
+import { ExprKeys } from '../plan/expr-keys.ts';
 import { type Call, type ColumnId, type ColumnRef, columnsRead, type Expr } from '../plan/expression.ts';
 import type { Definition, PlanNode, WindowNode } from '../plan/node.ts';
 import { INT64 } from '../types/data-type.ts';

@@ -2,7 +2,7 @@ import type { TableSource } from '../columns/table-source.ts';
 import { BodkinError, inView } from '../errors.ts';
 import type { Environment, Query, Shape, Source, Step, TableRef } from '../frontends/query.ts';
 import { checkLimit } from '../limits.ts';
-import { depthOf } from '../optimizer/tree.ts';
+import { depthOf } from '../plan/tree.ts';
 import type { Binding } from './binding.ts';
 import type { StepContext } from './formula-binder.ts';
 import { withKeptAggregate, withKeptColumns } from './keeping.ts';

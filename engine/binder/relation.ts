@@ -1,9 +1,9 @@
 import { BodkinError } from '../errors.ts';
 import { plainName } from '../frontends/formula/clauses.ts';
 import type { Name } from '../frontends/query.ts';
-import { withOutput } from '../optimizer/tree.ts';
 import type { ColumnRef } from '../plan/expression.ts';
 import type { PlanNode } from '../plan/node.ts';
+import { withOutput } from '../plan/tree.ts';
 import { unknownName } from '../suggestions.ts';
 
 export type Columns = ReadonlyMap<string, ColumnRef>;

@@ -1,9 +1,9 @@
 import { hasOrder } from '../cluster/order.ts';
 import { expectedRowsOf } from '../columns/table-source.ts';
 import type { Shape } from '../frontends/query.ts';
-import { inputsOf } from '../optimizer/tree.ts';
 import type { ColumnRef } from '../plan/expression.ts';
 import type { PlanNode } from '../plan/node.ts';
+import { inputsOf } from '../plan/tree.ts';
 import type { Relation } from './relation.ts';
 
 /** A relation's fields, and estimates that take no data to make. */

@@ -3,7 +3,7 @@ import type { Scope } from '../columns/scope.ts';
 import type { SegmentSource, TableSource } from '../columns/table-source.ts';
 import { concatSegments } from '../execution/concat.ts';
 import { encodeAfresh } from '../execution/encode-afresh.ts';
-import { gather } from '../execution/gather.ts';
+import { gather } from '../execution/gathering/gather.ts';
 import { Recent } from '../kernels/recent.ts';
 import type { Execution } from '../scheduling/execution.ts';
 import { type Work, waitFor } from '../scheduling/task.ts';

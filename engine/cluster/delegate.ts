@@ -1,7 +1,7 @@
 import { columnsNeeded } from '../execution/relation.ts';
-import { inputsOf, mapInputs, withOutput } from '../optimizer/tree.ts';
 import { type ColumnRef, conjunctsOf, type Expr, nodesOf } from '../plan/expression.ts';
 import type { Definition, FilterNode, PlanNode } from '../plan/node.ts';
+import { inputsOf, mapInputs, withOutput } from '../plan/tree.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { joinRows, mergeRows } from './combine.ts';
 import { checkOrder, picksRows } from './order.ts';

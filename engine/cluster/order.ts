@@ -1,7 +1,7 @@
 import { BodkinError, type Place } from '../errors.ts';
 import type { Registry } from '../functions/registry.ts';
-import { inputsOf } from '../optimizer/tree.ts';
 import type { AggregateNode, PlanNode } from '../plan/node.ts';
+import { inputsOf } from '../plan/tree.ts';
 
 // A table on the cluster has no row order. Its rows get one from a sort, or from being grouped.
 

@@ -1,8 +1,8 @@
 import type { RowFilter } from '../catalog/row-filter.ts';
 import type { Segment } from '../columns/column.ts';
 import type { SegmentSource } from '../columns/table-source.ts';
-import { inputsOf } from '../optimizer/tree.ts';
 import type { PlanNode } from '../plan/node.ts';
+import { inputsOf } from '../plan/tree.ts';
 import type { Field } from '../types/data-type.ts';
 import type { Cluster, ClusterTable } from './port.ts';
 

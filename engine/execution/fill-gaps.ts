@@ -17,7 +17,7 @@ import { itemTask, performEach, type Work } from '../scheduling/task.ts';
 import { accumulate } from './aggregate/accumulate.ts';
 import { collectTogether } from './collect.ts';
 import { concatSegments } from './concat.ts';
-import { gather } from './gather.ts';
+import { gather } from './gathering/gather.ts';
 import { type Relation, relationOver } from './relation.ts';
 import { groupsOf } from './sort/groups.ts';
 import { ascending, orderRows, type RowOrder } from './sort/order-rows.ts';

@@ -3,10 +3,10 @@ import { INFIX_OPERATORS, PRECEDENCE } from '../frontends/formula/operators.ts';
 import { WORD_PATTERN } from '../frontends/formula/scanner.ts';
 import type { ColumnId, ColumnRef, Expr, Literal } from '../plan/expression.ts';
 import type { BoundPlan, Definition, JoinNode, PlanNode, SortKey } from '../plan/node.ts';
+import { inputsOf } from '../plan/tree.ts';
 import { isNumeric, typeName } from '../types/data-type.ts';
 import { textFormatter } from '../types/format-value.ts';
 import { quoted } from '../types/quoted.ts';
-import { inputsOf } from './tree.ts';
 
 const LONGEST_LIST = 20;
 

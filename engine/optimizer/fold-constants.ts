@@ -3,11 +3,11 @@ import { BodkinError } from '../errors.ts';
 import { evaluateConstant } from '../execution/constant.ts';
 import { type Call, type Cast, childrenOf, type Expr, type Literal, literal } from '../plan/expression.ts';
 import type { PlanNode } from '../plan/node.ts';
+import { mapFormulas, mapInputs, withOutput } from '../plan/tree.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
 import { limitsOf } from '../types/data-type.ts';
 import { powerOfTen } from '../types/exact.ts';
 import { isRegistered, rewriteFormula } from './formulas.ts';
-import { mapFormulas, mapInputs, withOutput } from './tree.ts';
 
 /** Replaces what reads no column with its value, and drops the branches and filters that this settles. */
 export function foldConstants(root: PlanNode, runtime: Runtime): PlanNode {

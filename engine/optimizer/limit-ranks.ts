@@ -2,7 +2,7 @@ import type { WindowOverload } from '../functions/definition.ts';
 import type { Registry } from '../functions/registry.ts';
 import type { Expr } from '../plan/expression.ts';
 import type { PlanNode, WindowNode } from '../plan/node.ts';
-import { mapInputs } from './tree.ts';
+import { mapInputs } from '../plan/tree.ts';
 
 /** For each comparison of a rank with a number, the greatest rank that passes, less that number; then the other way. */
 const REACHES: Readonly<Record<string, readonly (number | undefined)[]>> = {

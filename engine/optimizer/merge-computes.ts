@@ -1,6 +1,6 @@
 import type { ColumnId, ColumnRef } from '../plan/expression.ts';
 import type { AggregateNode, ComputeNode, PlanNode } from '../plan/node.ts';
-import { mapInputs } from './tree.ts';
+import { mapInputs } from '../plan/tree.ts';
 
 /** Joins compute nodes that follow each other, and drops one that only names the results of an aggregate. */
 export function mergeComputes(root: PlanNode): PlanNode {

@@ -3,8 +3,8 @@ import { rowsIn } from '../columns/column.ts';
 import { expectedRowsOf } from '../columns/table-source.ts';
 import type { ColumnRef, Expr } from '../plan/expression.ts';
 import type { JoinKind, JoinNode, PlanNode, Sifting } from '../plan/node.ts';
+import { inputsOf, mapInputs } from '../plan/tree.ts';
 import { type DataType, isCounted } from '../types/data-type.ts';
-import { inputsOf, mapInputs } from './tree.ts';
 
 /** Whether every segment stores the type's values as the integers that they are. */
 export function isPlainInteger(type: DataType): boolean {

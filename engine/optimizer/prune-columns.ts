@@ -1,6 +1,6 @@
 import { type ColumnId, type ColumnRef, columnsRead, type Expr } from '../plan/expression.ts';
 import type { Definition, PlanNode } from '../plan/node.ts';
-import { formulasOf, inputsOf, mapInputs, withOutput } from './tree.ts';
+import { formulasOf, inputsOf, mapInputs, withOutput } from '../plan/tree.ts';
 
 /**
  * Gives each node only the columns that are read above it, and drops the definitions and nodes that this leaves idle.

@@ -9,8 +9,8 @@ import {
   withChildren,
 } from '../plan/expression.ts';
 import type { Definition, JoinKind, JoinNode, PlanNode } from '../plan/node.ts';
+import { mapInputs, withOutput } from '../plan/tree.ts';
 import { isHarmless, isRegistered, substitute } from './formulas.ts';
-import { mapInputs, withOutput } from './tree.ts';
 
 /** A definition is copied into a condition only up to this many terms, since it may then be computed twice. */
 const LARGEST_COPY = 32;

@@ -1,5 +1,5 @@
 import type { LimitNode, PlanNode } from '../plan/node.ts';
-import { mapInputs, withOutput } from './tree.ts';
+import { mapInputs, withOutput } from '../plan/tree.ts';
 
 type Range = Pick<LimitNode, 'offset' | 'count' | 'fromEnd'>;
 

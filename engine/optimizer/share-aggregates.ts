@@ -1,9 +1,9 @@
 import type { Registry } from '../functions/registry.ts';
-import { ExprKeys } from '../lowering/expr-keys.ts';
+import { ExprKeys } from '../plan/expr-keys.ts';
 import { type ColumnId, type ColumnRef, type Expr, nodesOf } from '../plan/expression.ts';
 import type { AggregateNode, PlanNode } from '../plan/node.ts';
+import { inputsOf, mapInputs } from '../plan/tree.ts';
 import { isRegistered, substitute } from './formulas.ts';
-import { inputsOf, mapInputs } from './tree.ts';
 
 /**
  * Marks aggregates that group the same rows in the same way, as two mentions of a CTE do, so that one can serve all.

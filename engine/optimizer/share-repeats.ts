@@ -1,10 +1,10 @@
 import type { Registry } from '../functions/registry.ts';
-import { ExprKeys } from '../lowering/expr-keys.ts';
+import { ExprKeys } from '../plan/expr-keys.ts';
 import { type ColumnRef, childrenOf, type Expr, withChildren } from '../plan/expression.ts';
 import type { AggregateNode, ComputeNode, Definition, FilterNode, PlanNode } from '../plan/node.ts';
+import { formulasOf, mapFormulas, mapInputs } from '../plan/tree.ts';
 import type { DataType } from '../types/data-type.ts';
 import { isHarmless } from './formulas.ts';
-import { formulasOf, mapFormulas, mapInputs } from './tree.ts';
 
 type Stage = FilterNode | ComputeNode | AggregateNode;
 

@@ -1,7 +1,7 @@
 import { SizedCache } from '../columns/sized-cache.ts';
 import type { TableSource } from '../columns/table-source.ts';
-import { inputsOf } from '../optimizer/tree.ts';
 import type { Literal } from '../plan/expression.ts';
+import { inputsOf } from '../plan/tree.ts';
 import type { Prepared } from '../prepare.ts';
 import type { Template } from '../templates/template.ts';
 import { shortDigest } from '../types/cache-keys.ts';

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { type Column, columnOf, dataOf, validityOf } from '../../engine/columns/column.ts';
 import { LANE_ARRAY } from '../../engine/columns/lane.ts';
 import { collectPlan } from '../../engine/execution/execute.ts';
-import { gather } from '../../engine/execution/gather.ts';
+import { gather } from '../../engine/execution/gathering/gather.ts';
 import { readSql } from '../../engine/frontends/sql/index.ts';
 import { Execution } from '../../engine/scheduling/execution.ts';
 import { openBoth } from '../sql/support.ts';

@@ -10,8 +10,8 @@ import {
   streamPlan,
   type Value,
 } from '../../engine/index.ts';
-import { inputsOf } from '../../engine/optimizer/tree.ts';
 import type { PlanNode } from '../../engine/plan/node.ts';
+import { inputsOf } from '../../engine/plan/tree.ts';
 import { UNIT_DIGITS } from '../../engine/types/clock.ts';
 import { type DataType, INT64 } from '../../engine/types/data-type.ts';
 import { textFormatter } from '../../engine/types/format-value.ts';

@@ -1,7 +1,7 @@
 import { BodkinError, type Place } from '../../errors.ts';
 import type { StepOf } from '../../frontends/query.ts';
-import { ExprKeys } from '../../lowering/expr-keys.ts';
 import { rewriteFormula } from '../../optimizer/formulas.ts';
+import { ExprKeys } from '../../plan/expr-keys.ts';
 import { type Call, type ColumnId, type ColumnRef, columnsRead, type Expr, nodesOf } from '../../plan/expression.ts';
 import type { Definition, PlanNode } from '../../plan/node.ts';
 import type { Binding } from '../binding.ts';

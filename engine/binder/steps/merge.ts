@@ -1,8 +1,8 @@
 import { BodkinError, type Place } from '../../errors.ts';
 import { commonType } from '../../functions/coercion.ts';
-import { withOutput } from '../../optimizer/tree.ts';
 import type { ColumnRef } from '../../plan/expression.ts';
 import type { PlanNode } from '../../plan/node.ts';
+import { withOutput } from '../../plan/tree.ts';
 import { type DataType, isNumeric, sameType, typeName } from '../../types/data-type.ts';
 import type { Binding } from '../binding.ts';
 import { bindCast } from '../casts.ts';

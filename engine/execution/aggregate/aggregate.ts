@@ -5,7 +5,7 @@ import type { Scope } from '../../columns/scope.ts';
 import { located } from '../../errors.ts';
 import type { AggregateOverload } from '../../functions/definition.ts';
 import { checked } from '../../functions/signatures.ts';
-import { ExprKeys } from '../../lowering/expr-keys.ts';
+import { ExprKeys } from '../../plan/expr-keys.ts';
 import type { Call, Expr } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';

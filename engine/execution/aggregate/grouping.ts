@@ -1,6 +1,6 @@
 import type { Accumulator } from '../../functions/definition.ts';
 import { momentCells } from '../../kernels/moments.ts';
-import { ExprKeys } from '../../lowering/expr-keys.ts';
+import { ExprKeys } from '../../plan/expr-keys.ts';
 import type { ColumnRef, Expr } from '../../plan/expression.ts';
 import { type DataType, decimal, FLOAT64, INT64 } from '../../types/data-type.ts';
 import { columnsTyped } from '../scan/layouts.ts';

@@ -9,7 +9,7 @@ import { CELL_BYTES } from '../../kernels/sink.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { itemTask, perform, performEach, type Task, type Work } from '../../scheduling/task.ts';
 import { FLOAT64 } from '../../types/data-type.ts';
-import { gatherEach, runOf } from '../gather.ts';
+import { gatherEach, runOf } from '../gathering/gather.ts';
 import { columnsTyped, groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
 import { blocksOf, type Scan, ScanBuilder } from '../scan/scan.ts';
 import { allBlocks } from '../write.ts';

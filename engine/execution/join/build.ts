@@ -3,7 +3,7 @@ import { gatherValues } from '../../kernels/arrays.ts';
 import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
-import { gather } from '../gather.ts';
+import { gather } from '../gathering/gather.ts';
 import { ascending, orderRows } from '../sort/order-rows.ts';
 import { dealKeys } from './dealt-keys.ts';
 import { chunkOf, type HashedKeys, hashedSize, hashKeys, writePlaces } from './hashed-keys.ts';

@@ -8,7 +8,7 @@ import { type ColumnRef, columnsRead, type Expr } from '../../plan/expression.ts
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
 import { collectTogether } from '../collect.ts';
-import { gatherEach, type Run, runOf } from '../gather.ts';
+import { gatherEach, type Run, runOf } from '../gathering/gather.ts';
 import { relationOver } from '../relation.ts';
 import { addressOf, type Matching, type Probed } from './match.ts';
 import { countPairs, endOfPairs, keepsUnmatched, listPairs, markRows } from './pairs.ts';

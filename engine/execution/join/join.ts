@@ -4,7 +4,7 @@ import type { JoinNode, PlanNode, Sifting } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
 import { collect, collectTogether, collectWave, distinctFormulas } from '../collect.ts';
-import { gather } from '../gather.ts';
+import { gather } from '../gathering/gather.ts';
 import { reachesRegistered } from '../materialize.ts';
 import { extended, pipelineOver, type Relation, relationOver, sliceRelation } from '../relation.ts';
 import { wavesOf } from '../waves.ts';

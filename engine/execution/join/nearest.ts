@@ -1,6 +1,6 @@
 import type { Address } from '../../columns/arena.ts';
 import { columnsOf, type Segment } from '../../columns/column.ts';
-import { INT_LANES, LANE_BYTES, type Lane } from '../../columns/lane.ts';
+import { LANE_BYTES, LANES, type Lane } from '../../columns/lane.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { forEach, forRange, loopWhile, when } from '../../kernels/control.ts';
 import { type ArenaArray, arrayAt } from '../../kernels/memory.ts';
@@ -10,7 +10,7 @@ import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { concatSegments } from '../concat.ts';
-import { gather } from '../gather.ts';
+import { gather } from '../gathering/gather.ts';
 import type { RowIndex } from './build.ts';
 
 type Operator = NonNullable<JoinNode['nearest']>['operator'];
@@ -62,8 +62,6 @@ function bucketOf(value: Scalar, least: Scalar, scale: Scalar, count: Scalar): S
 }
 
 const INDEX_PARAMS = { starts: 'i32', sorted: 'i32', scales: 'i32', buckets: 'i32' } as const;
-const LANES = [...INT_LANES, 'f32', 'f64'] as const;
-
 /** Gives each key its scale, and each of its buckets the first place that is in it or a later one. */
 const fillBuckets = routine({
   name: 'fill buckets',

@@ -7,7 +7,7 @@ import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Work } from '../../scheduling/task.ts';
 import { collectPieces, distinctFormulas } from '../collect.ts';
-import { gatherEach, type Picking } from '../gather.ts';
+import { gatherEach, type Picking } from '../gathering/gather.ts';
 import type { Piece } from '../relation.ts';
 import type { Indexed } from './build.ts';
 import { type Pairs, pairsMeeting } from './condition.ts';

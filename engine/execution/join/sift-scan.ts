@@ -7,7 +7,7 @@ import { STRIDE_ROWS } from '../../kernels/wat.ts';
 import { type Pipeline, PipelineLowering } from '../../lowering/pipeline.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type Work } from '../../scheduling/task.ts';
-import type { Run } from '../gather.ts';
+import type { Run } from '../gathering/gather.ts';
 import type { Piece } from '../relation.ts';
 import { groupByLayout } from '../scan/layouts.ts';
 import { lowerOnce } from '../scan/reuse.ts';

@@ -4,7 +4,7 @@ import type { SegmentSource } from '../../columns/table-source.ts';
 import type { ColumnRef } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
-import { gatherEach, type Picking, takesAll } from '../gather.ts';
+import { gatherEach, type Picking, takesAll } from '../gathering/gather.ts';
 import { type Branch, columnsNeeded, type Piece, type Relation } from '../relation.ts';
 import { haveOneLayout } from '../scan/layouts.ts';
 import { rangeTestOf } from './key-set.ts';

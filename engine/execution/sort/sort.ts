@@ -4,7 +4,7 @@ import type { SortNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
 import { collectTogether } from '../collect.ts';
-import { gather } from '../gather.ts';
+import { gather } from '../gathering/gather.ts';
 import type { Relation } from '../relation.ts';
 import { directionOf, orderRows, type RowOrder } from './order-rows.ts';
 import { moved } from './slots.ts';

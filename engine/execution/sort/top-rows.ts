@@ -8,7 +8,7 @@ import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
 import { collectPieces } from '../collect.ts';
 import { concatSegments } from '../concat.ts';
-import { gather } from '../gather.ts';
+import { gather } from '../gathering/gather.ts';
 import { reachesRegistered } from '../materialize.ts';
 import { columnsNeeded, inputRows, type Piece, type Relation } from '../relation.ts';
 import { columnsTyped, groupByLayout, piecesOf } from '../scan/layouts.ts';

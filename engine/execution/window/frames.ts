@@ -14,7 +14,7 @@ import type { Call } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Task, type TaskContext, type Work } from '../../scheduling/task.ts';
 import { concatSegments } from '../concat.ts';
-import { gather } from '../gather.ts';
+import { gather } from '../gathering/gather.ts';
 import type { RowOrder } from '../sort/order-rows.ts';
 
 /** A call of a window function, with its arguments that vary by row. */

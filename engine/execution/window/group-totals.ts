@@ -5,7 +5,7 @@ import type { Execution } from '../../scheduling/execution.ts';
 import type { Work } from '../../scheduling/task.ts';
 import { INT32 } from '../../types/data-type.ts';
 import { aggregate, varyingArguments } from '../aggregate/aggregate.ts';
-import { columnOfRows, gather } from '../gather.ts';
+import { columnOfRows, gather } from '../gathering/gather.ts';
 import { relationOver } from '../relation.ts';
 import { columnsTyped } from '../scan/layouts.ts';
 import { groupsOf, labelRows } from '../sort/groups.ts';

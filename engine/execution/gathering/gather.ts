@@ -1,11 +1,11 @@
-import type { Address } from '../columns/arena.ts';
-import { type Column, columnOf, ownersOf, type Segment } from '../columns/column.ts';
-import { bitsLane, type IntLane, LANE_BYTES } from '../columns/lane.ts';
-import type { Scope } from '../columns/scope.ts';
-import { perform, type Work } from '../scheduling/task.ts';
-import { GATHER_ROWS, type Move, RUN_FIELDS } from './gathering/moves.ts';
-import { gatherByRegions, isScattered, type Scattered } from './gathering/regions.ts';
-import { spanning } from './scan/layouts.ts';
+import type { Address } from '../../columns/arena.ts';
+import { type Column, columnOf, ownersOf, type Segment } from '../../columns/column.ts';
+import { bitsLane, type IntLane, LANE_BYTES } from '../../columns/lane.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { perform, type Work } from '../../scheduling/task.ts';
+import { spanning } from '../scan/layouts.ts';
+import { GATHER_ROWS, type Move, RUN_FIELDS } from './moves.ts';
+import { gatherByRegions, isScattered, type Scattered } from './regions.ts';
 
 /** Some rows of a segment: the `count` int32s at `rows`; or, if that is 0, as many in a row from `first` on. */
 export interface Run {

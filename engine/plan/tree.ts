@@ -1,5 +1,5 @@
-import type { Call, ColumnRef, Expr } from '../plan/expression.ts';
-import type { Definition, JoinKey, PlanNode, SortKey } from '../plan/node.ts';
+import type { Call, ColumnRef, Expr } from './expression.ts';
+import type { Definition, JoinKey, PlanNode, SortKey } from './node.ts';
 
 /** Walks and rebuilds plan nodes, whatever their kind. */
 

@@ -1,6 +1,6 @@
-import type { Expr } from '../plan/expression.ts';
 import { StandIn } from '../templates/trace.ts';
 import { typeName } from '../types/data-type.ts';
+import type { Expr } from './expression.ts';
 
 /** Numbers formulas so that two with the same structure get the same number. */
 export class ExprKeys {
