@@ -70,17 +70,6 @@ export function columnFromNumbers(scope: Scope, type: DataType, numbers: NumberA
   });
 }
 
-/** Floats as they are, for a result that is not worth packing. */
-export function floatColumn(
-  scope: Scope,
-  floats: Float64Array,
-  validity: Uint8Array | undefined,
-  lane: FloatLane,
-): Column {
-  const rounded = lane === 'f32' ? new Float32Array(floats) : floats;
-  return scope.briefly((scratch) => unpackedColumn(scope, blocksOf(scope, scratch, rounded, validity), lane));
-}
-
 /** Text or binary in Arrow's layout. */
 function columnFromBytes(
   scope: Scope,

@@ -4,6 +4,7 @@ import { inArena, type NumberArray, typeOf } from '../../columns/copy.ts';
 import { INT_LANES, type IntLane } from '../../columns/lane.ts';
 import { loadStep, presenceMasks, STEP_ROWS, storeStep } from '../../columns/number-blocks.ts';
 import type { Scope } from '../../columns/scope.ts';
+import { gatherValues } from '../../kernels/arrays.ts';
 import { forEach, forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
@@ -105,22 +106,13 @@ function laneOf(array: NumberArray): IntLane {
 /** The numbers at checked positions, which are in the arena. */
 export function gather<View extends NumberArray>(scratch: Scope, numbers: View, positions: Int32Array): View {
   const [source, taken] = [inArena(scratch, numbers), scratch.array(typeOf(numbers), positions.length)];
-  const arrays = { source: source.byteOffset, positions: positions.byteOffset, taken: taken.byteOffset };
-  const run = gatherBlock(scratch.arena, laneOf(numbers));
-  inBlocks(positions.length, (from, to) => run({ ...arrays, from, to }));
+  const run = gatherValues(scratch.arena, laneOf(numbers));
+  inBlocks(positions.length, (first, end) => {
+    const [rows, to] = [positions, taken].map((array) => array.subarray(first).byteOffset);
+    run({ from: source.byteOffset, rows, count: end - first, to });
+  });
   return taken;
 }
-
-const gatherBlock = routine({
-  name: 'gatherDecoded',
-  params: { source: 'i32', positions: 'i32', taken: 'i32', from: 'i32', to: 'i32' },
-  variants: combinations(INT_LANES),
-  write({ source, positions, taken, from, to }, lane) {
-    forRange(from, to, 1, (row) =>
-      arrayAt(lane, taken).set(row, arrayAt(lane, source).get(arrayAt('i32', positions).get(row))),
-    );
-  },
-});
 
 /** A number for each row: the next of `numbers` where `validity`, in the arena, has a 1, and zero where it has a 0. */
 export function spread<View extends NumberArray>(scratch: Scope, numbers: View, validity: Uint8Array): View {
