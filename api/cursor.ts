@@ -1,9 +1,10 @@
 import { decodeBase64Url, encodeBase64Url } from 'hono/utils/encode';
 import { z } from 'zod';
 import { BodkinError, digestOf } from '../engine/index.ts';
+import type { Call } from './router.ts';
 
 const cursorSchema = z.object({
-  /** A digest of the plan, so that a cursor cannot silently continue another. */
+  /** A digest of the plan, the caller, `now` and the secret: a cursor cannot continue another plan, or move its clock. */
   plan: z.string(),
   offset: z.int().min(0),
   limit: z.int().min(1),
@@ -19,12 +20,15 @@ export type Page = z.infer<typeof cursorSchema>;
 export async function pageOf(
   { limit, cursor }: { limit?: number; cursor?: string },
   identity: string,
+  { caller, secret }: Pick<Call, 'caller' | 'secret'>,
 ): Promise<Page | undefined> {
+  const seal = (now: number) => digestOf(JSON.stringify([identity, caller.key, now, secret]));
   if (cursor === undefined) {
-    return limit ? { plan: await digestOf(identity), offset: 0, limit, now: Date.now(), tables: [] } : undefined;
+    const now = Date.now();
+    return limit ? { plan: await seal(now), offset: 0, limit, now, tables: [] } : undefined;
   }
   const page = decodeCursor(cursor);
-  if (page.plan === (await digestOf(identity))) return { ...page, limit: limit ?? page.limit };
+  if (page.plan === (await seal(page.now))) return { ...page, limit: limit ?? page.limit };
   throw new BodkinError('invalid_request', 'The cursor belongs to another query. Send the same plan for every page.');
 }
 

@@ -13,7 +13,7 @@ export type ResultCall = Omit<Call, 'query'> & { readonly query: z.output<typeof
 
 /** Runs a question and answers with its rows. A fault before the first byte is thrown; a later one aborts the body. */
 export async function respondWithRows(call: ResultCall, question: Question): Promise<Reply> {
-  const page = await pageOf(call.query, question.identity + call.caller.key);
+  const page = await pageOf(call.query, question.identity, call);
   return respondInSession(call, (session) => produce(call, question, page, session));
 }
 

@@ -50,7 +50,7 @@ export interface RequestRecord {
 type Parsed<Op, Part extends string> = Op extends { request: Record<Part, infer Schema> } ? z.output<Schema> : object;
 
 /** A request that was authorized, with its options validated. */
-export interface Call<Op = unknown> extends Pick<AppOptions, 'catalog' | 'withLength'> {
+export interface Call<Op = unknown> extends Pick<AppOptions, 'catalog' | 'secret' | 'withLength'> {
   readonly context: Context;
   readonly caller: Caller;
   readonly request: Request;
@@ -82,7 +82,7 @@ export class Router {
 
   /** An operation whose `security` is empty has no caller. One that lists `{}` has one if a token was sent. */
   handle<Op extends Operation>(operation: Op, handler: (call: Call<Op>) => Reply | Promise<Reply>): void {
-    const { catalog, withLength, gzip, draining } = this.#options;
+    const { catalog, secret, withLength, gzip, draining } = this.#options;
     const path = operation.path.replace(/\{(\w+)\}/g, ':$1');
     const method = operation.method.toUpperCase();
     const { query: querySchema, headers: headerSchema } = operation.request ?? {};
@@ -94,7 +94,7 @@ export class Router {
       try {
         const query = querySchema && readQuery(querySchema, context.req.query());
         const headers = headerSchema && readHeaders(headerSchema, request.headers);
-        const call = { context, caller, request, catalog, withLength, query, headers, report };
+        const call = { context, caller, request, catalog, secret, withLength, query, headers, report };
         const reply = await handler(call as Call<Op>);
         if (method === 'PUT' || method === 'DELETE') this.authenticator.forgetChecks();
         if (isLive(reply)) return endingAt(reply, caller.expiresAt, draining);

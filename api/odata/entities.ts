@@ -55,7 +55,7 @@ async function respondWithPage(
 ): Promise<Reply> {
   const size = pageSizeOf(call.request);
   const limit = cursor === undefined || size.isPreferred ? size.rows : undefined;
-  const page = (await pageOf({ limit, cursor }, question.rows.identity + call.caller.key)) as Page;
+  const page = (await pageOf({ limit, cursor }, question.rows.identity, call)) as Page;
   return respondInSession(call, async (session) => {
     const answer = await Answer.open(question.rows, page, call, session);
     const sameVersions = { ...page, offset: 0, limit: 1, tables: pinsOf(answer.sources) };

@@ -106,7 +106,7 @@ function refresh(call: ResultCall, question: Question): Promise<Refresh> {
   const maxBytes = Math.min(MAX_EVENT_BYTES, catalog.runtime.arena.capacityBytes / 16);
   return withSecondTry(call, () =>
     catalog.within(request.signal, async (session) => {
-      const page = await pageOf(query, question.identity + call.caller.key);
+      const page = await pageOf(query, question.identity, call);
       const answer = await Answer.open(question, page, call, session);
       const rows = (await answer.rows({ fresh: false })) ?? { fields: [], batches: [], changesAt: Infinity };
       const chunks: Uint8Array[] = [];

@@ -221,6 +221,25 @@ test("a multipart table never stands in for a view's own", async () => {
   expect(json.rows).toEqual(await alone.rows('totals'));
 });
 
+test("a cursor cannot move a view's clock", async () => {
+  const server = replica(new MemoryStore());
+  await server.put(
+    'news',
+    'tenant,ts\nacme,2020-01-01T00:00:00Z\nacme,2020-01-02T00:00:00Z\nacme,2200-01-01T00:00:00Z\n',
+  );
+  const published = { plan: { from: 'news', steps: [filter('ts <= now()')] } };
+  await server.call('PUT', '/v1/views/published', JSON.stringify(published));
+  const acme = holding(server, tenant('acme', 'news', ['read:published']));
+  const { next } = (await acme.get('/v1/views/published/rows?limit=1')).json;
+  const page = JSON.parse(Buffer.from(next, 'base64url').toString());
+  const at = (now: number) => {
+    const cursor = Buffer.from(JSON.stringify({ ...page, now })).toString('base64url');
+    return acme.get(`/v1/views/published/rows?limit=9&cursor=${cursor}`);
+  };
+  expect((await at(page.now)).json.rows).toHaveLength(1);
+  expect(await at(Date.UTC(2201, 0))).toMatchObject({ status: 400 });
+});
+
 test("another tenant's cursor and ETag are of no use", async () => {
   const path = '/v1/tables/orders/rows?limit=2';
   const theirs = await holding(shared, tenant('rival')).get(path);
