@@ -95,6 +95,8 @@ class StoredSlice implements SegmentSource {
     const fetch = (range: ByteRange | undefined): Address => {
       if (!range) return 0;
       const bytes = scope.array(Uint8Array, range[1]);
+      // It is for the cache, and a wave's loads are all under way at once.
+      scope.arena.exempt([bytes.byteOffset]);
       reads.push({ offset: range[0], bytes });
       return bytes.byteOffset;
     };
