@@ -1,11 +1,10 @@
 import { decodeBase64Url, encodeBase64Url } from 'hono/utils/encode';
 import { z } from 'zod';
-import { BodkinError, digestOf } from '../engine/index.ts';
+import { BodkinError, digestOf, shortDigest } from '../engine/index.ts';
 import type { Call } from './router.ts';
 
 const cursorSchema = z.object({
-  /** A digest of the plan, the caller, `now` and the secret: a cursor cannot continue another plan, or move its clock. */
-  plan: z.string(),
+  seal: z.string(),
   offset: z.int().min(0),
   limit: z.int().min(1),
   now: z.int().min(0).max(8e15),
@@ -14,7 +13,10 @@ const cursorSchema = z.object({
 });
 
 /** A page of a result. It holds all that is needed to compute the same result again, on any replica. */
-export type Page = z.infer<typeof cursorSchema>;
+export interface Page extends Omit<z.infer<typeof cursorSchema>, 'seal'> {
+  /** A digest of the plan, the caller and the secret. It seals cursors, and is not in them. */
+  readonly key: string;
+}
 
 /** The page that a request asks for; undefined if it wants the whole result. `identity` tells plans apart. */
 export async function pageOf(
@@ -22,21 +24,27 @@ export async function pageOf(
   identity: string,
   { caller, secret }: Pick<Call, 'caller' | 'secret'>,
 ): Promise<Page | undefined> {
-  const seal = (now: number) => digestOf(JSON.stringify([identity, caller.key, now, secret]));
-  if (cursor === undefined) {
-    const now = Date.now();
-    return limit ? { plan: await seal(now), offset: 0, limit, now, tables: [] } : undefined;
-  }
-  const page = decodeCursor(cursor);
-  if (page.plan === (await seal(page.now))) return { ...page, limit: limit ?? page.limit };
+  if (cursor === undefined && !limit) return undefined;
+  const key = await digestOf(JSON.stringify([identity, caller.key, secret]));
+  if (cursor === undefined) return { key, offset: 0, limit: limit as number, now: Date.now(), tables: [] };
+  const { seal, ...given } = decodeCursor(cursor);
+  const page = { key, ...given, limit: limit ?? given.limit };
+  if (seal === sealOf(page)) return page;
   throw new BodkinError('invalid_request', 'The cursor belongs to another query. Send the same plan for every page.');
 }
 
-export function encodeCursor(page: Page): string {
-  return encodeBase64Url(new TextEncoder().encode(JSON.stringify(page)).buffer).replaceAll('=', '');
+/** A cursor can neither continue another plan, nor move its clock, nor reach an older version of a view. */
+function sealOf({ key, now, tables }: Page): string {
+  return shortDigest(JSON.stringify([now, tables, key]));
 }
 
-function decodeCursor(cursor: string): Page {
+export function encodeCursor(page: Page): string {
+  const { offset, limit, now, tables } = page;
+  const json = JSON.stringify({ seal: sealOf(page), offset, limit, now, tables });
+  return encodeBase64Url(new TextEncoder().encode(json).buffer).replaceAll('=', '');
+}
+
+function decodeCursor(cursor: string): z.infer<typeof cursorSchema> {
   try {
     return cursorSchema.parse(JSON.parse(new TextDecoder().decode(decodeBase64Url(cursor))));
   } catch {

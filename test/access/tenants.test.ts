@@ -240,6 +240,22 @@ test("a cursor cannot move a view's clock", async () => {
   expect(await at(Date.UTC(2201, 0))).toMatchObject({ status: 400 });
 });
 
+test('a cursor cannot reach an older, wider version of a view', async () => {
+  const server = replica(new MemoryStore());
+  await server.put('pay', 'name,salary\nAda,90\nBo,80\n');
+  const save = (...columns: string[]) =>
+    server.call('PUT', '/v1/views/staff', JSON.stringify({ plan: { from: 'pay', steps: [{ op: 'view', columns }] } }));
+  await save('name', 'salary');
+  await save('name');
+  const reader = holding(server, { scopes: ['read:staff'] });
+  const { next } = (await reader.get('/v1/views/staff/rows?limit=1')).json;
+  const page = JSON.parse(Buffer.from(next, 'base64url').toString());
+  const older = { ...page, tables: page.tables.map(() => [1, '']) };
+  const cursor = Buffer.from(JSON.stringify(older)).toString('base64url');
+  expect((await reader.get(`/v1/views/staff/rows?cursor=${next}`)).json.rows).toEqual([{ name: 'Bo' }]);
+  expect(await reader.get(`/v1/views/staff/rows?cursor=${cursor}`)).toMatchObject({ status: 400 });
+});
+
 test("another tenant's cursor and ETag are of no use", async () => {
   const path = '/v1/tables/orders/rows?limit=2';
   const theirs = await holding(shared, tenant('rival')).get(path);
