@@ -9,7 +9,7 @@ interface Effort {
   readonly fewestRuns: number;
 }
 
-export const THOROUGH: Effort = { warmUpMillis: 500, timedMillis: 1000, fewestRuns: 3 };
+export const THOROUGH: Effort = { warmUpMillis: 1000, timedMillis: 1000, fewestRuns: 3 };
 export const QUICK: Effort = { warmUpMillis: 100, timedMillis: 150, fewestRuns: 1 };
 
 /** Float sums depend on the order of their terms. */
