@@ -126,6 +126,8 @@ async function openNamed(
         const found = outcome.value;
         opened.add(found);
         if (found.view) {
+          // An earlier definition may show what was since taken out.
+          if (ref.version !== undefined && !mention.within) asker.caller.requireAdmin();
           if (views.length >= MAX_VIEW_MENTIONS) throw tooMany(`read views at most ${MAX_VIEW_MENTIONS} times`);
           const { source, within, read } = await enter(found, views.length, mention, asker, session);
           views.push(read);

@@ -240,7 +240,7 @@ test("a cursor cannot move a view's clock", async () => {
   expect(await at(Date.UTC(2201, 0))).toMatchObject({ status: 400 });
 });
 
-test('a cursor cannot reach an older, wider version of a view', async () => {
+test('neither a cursor nor a plan reaches an older, wider version of a view', async () => {
   const server = replica(new MemoryStore());
   await server.put('pay', 'name,salary\nAda,90\nBo,80\n');
   const save = (...columns: string[]) =>
@@ -254,6 +254,7 @@ test('a cursor cannot reach an older, wider version of a view', async () => {
   const cursor = Buffer.from(JSON.stringify(older)).toString('base64url');
   expect((await reader.get(`/v1/views/staff/rows?cursor=${next}`)).json.rows).toEqual([{ name: 'Bo' }]);
   expect(await reader.get(`/v1/views/staff/rows?cursor=${cursor}`)).toMatchObject({ status: 400 });
+  expect(await reader.query({ from: { table: 'staff', version: 1 } })).toMatchObject({ status: 403 });
 });
 
 test("another tenant's cursor and ETag are of no use", async () => {
