@@ -36,9 +36,12 @@ export class Engines {
   /** Makes a table in DuckDB from a SELECT, and hands the same rows to Polars, and to Bodkin as an Arrow file. */
   async addTable(name: string, select: string): Promise<void> {
     const parquet = join(this.folder, `${name}.parquet`);
-    await this.duckdb.rows(`CREATE TABLE ${name} AS ${select}; COPY ${name} TO '${parquet}'`);
+    await this.duckdb.rows(`CREATE TABLE ${name} AS ${select}`);
     const enums = await this.duckdb.rows(`FROM (DESCRIBE ${name}) WHERE column_type LIKE 'ENUM%'`);
     const categorical = enums.map((column) => String(column.column_name));
+    // DuckDB 2.0 may write a wrong value for a large ENUM, so those go as text.
+    const asText = categorical.map((column) => `${column}::VARCHAR AS ${column}`).join();
+    await this.duckdb.rows(`COPY (SELECT * ${asText && `REPLACE (${asText})`} FROM ${name}) TO '${parquet}'`);
     const arrow = this.polars.addTable(name, parquet, categorical).writeIPC();
     await this.server.send('PUT', `/v1/tables/${name}`, arrow);
     this.library.addTable(name, arrow);
