@@ -89,12 +89,15 @@ const skipUnless: SinkWriter = ({ inputs: [mask] }, loop) => {
   const credit = body.define('i32', int32(FREE_MISSES * SKIPS_PER_MISS));
   const earn = (amount: number): void => body.assign(credit, ['i32.add', credit, int32(amount)]);
   return {
-    turn: () =>
+    turn() {
+      // Outside the branch, or its loads would be repeated after it.
+      const holds = anyHolds(loop, mask);
       loop.branch(['i32.gt_s', credit, int32(0)], () => {
         earn(1);
-        loop.branch(['i32.eqz', anyHolds(loop, mask)], loop.skipStride);
+        loop.branch(['i32.eqz', holds], loop.skipStride);
         earn(-SKIPS_PER_MISS);
-      }),
+      });
+    },
   };
 };
 
