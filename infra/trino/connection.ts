@@ -40,10 +40,12 @@ export class Connection {
     await this.#fetch(this.#onOwnOrigin(nextUri), init).catch(() => {});
   }
 
-  /** Behind a proxy, Trino may name itself by an inner address. Either way, no other origin is ever asked. */
+  /** Behind a proxy, Trino may name itself by an inner address, without the proxy's path. No other origin is ever asked. */
   #onOwnOrigin(nextUri: string): URL {
     const { pathname, search } = new URL(nextUri);
-    return Object.assign(new URL(this.#base), { pathname, search });
+    const prefix = this.#base.pathname;
+    const path = pathname.startsWith(prefix) ? pathname : prefix + pathname.slice(1);
+    return Object.assign(new URL(this.#base), { pathname: path, search });
   }
 
   async #fetch(url: URL, init: RequestInit): Promise<{ response: Response; text: string }> {

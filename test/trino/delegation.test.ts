@@ -62,6 +62,16 @@ test.each([
   expect(outline((await explain(steps)).plan)).toEqual(expected);
 });
 
+test.each([
+  ['concat', 'tenant', 126],
+  ['max', 'id', 127],
+])('%s stays local with more arguments than Trino takes', async (name, argument, most) => {
+  const outlineWith = async (count: number) =>
+    outline((await explain([{ op: 'select', columns: [`x = ${name}(${Array(count).fill(argument)})`] }])).plan);
+  expect(await outlineWith(most)).toEqual(['trino']);
+  expect(await outlineWith(most + 1)).toEqual(['compute', 'trino']);
+});
+
 test('explain shows the SQL, with names and values quoted', async () => {
   await register(api, 'odd', 'lake."a.b".it\'s; --');
   const plan = {

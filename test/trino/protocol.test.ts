@@ -41,6 +41,14 @@ describe('paging', () => {
     expect(asked()).toEqual(['POST statement', 'GET 0', 'GET 1', 'GET 2', 'GET 3', 'GET 4']);
   });
 
+  test.each(['', '/lake'])("stays under a proxy's path, where nextUri starts with '%s'", async (named) => {
+    Object.assign(mock, { pages: [[['1']]], origin: mock.url + named });
+    expect((await serverWith({ url: `${mock.url}/lake` }).query(ids)).json.rows).toEqual([{ id: 1 }]);
+    expect(mock.requests.map(({ path }) => path)).toEqual(
+      ['', '/query_7/0', '/query_7/1'].map((rest) => `/lake/v1/statement${rest}`),
+    );
+  });
+
   test('streams a long result, and cancels it when the reader leaves', async () => {
     mock.pages = idPages(40, 20_000);
     const response = await api.fetch('/v1/query?format=ndjson', { method: 'POST', body: JSON.stringify(ids) });

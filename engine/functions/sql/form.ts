@@ -16,6 +16,9 @@ export interface SqlContext {
   readonly position: string;
 }
 
+/** The most that Trino lets one call have. */
+export const MOST_ARGUMENTS = 127;
+
 export function sqlFunction(name: string): SqlForm {
   return (args) => `${name}(${args.join(', ')})`;
 }

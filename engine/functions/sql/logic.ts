@@ -1,4 +1,4 @@
-import type { SqlForm } from './form.ts';
+import { MOST_ARGUMENTS, type SqlForm } from './form.ts';
 
 /** Trino reorders the sides of AND and OR, and keeps to the order of a CASE. */
 export function sqlConnective(word: 'AND' | 'OR'): SqlForm {
@@ -16,6 +16,7 @@ export const sqlIsIn: SqlForm = ([x, ...values]) =>
 export function sqlExtreme(name: 'min' | 'max'): SqlForm {
   return (args) => {
     if (args.length === 1) return `${name}(${args[0]})`;
+    if (args.length > MOST_ARGUMENTS) return undefined;
     const anyPresent = `coalesce(${args.join(', ')})`;
     return `${name === 'min' ? 'least' : 'greatest'}(${args.map((arg) => `coalesce(${arg}, ${anyPresent})`).join(', ')})`;
   };

@@ -1,5 +1,5 @@
 import { constantOf } from '../signatures.ts';
-import type { SqlForm } from './form.ts';
+import { MOST_ARGUMENTS, type SqlForm } from './form.ts';
 import { sqlText } from './values.ts';
 
 /** What JavaScript trims. Trino's own white space is Java's. */
@@ -26,7 +26,8 @@ export const sqlIndexOf: SqlForm = ([text, part, from]) => (from ? undefined : `
 export const sqlReplace: SqlForm = ([text, part, replacement]) =>
   `replace(${text}, ${part}, IF(${part} = '', substr(${replacement}, 0), ${replacement}))`;
 
-export const sqlConcat: SqlForm = (parts) => `concat(${parts.map((part) => `coalesce(${part}, '')`).join(', ')}, '')`;
+export const sqlConcat: SqlForm = (parts) =>
+  parts.length < MOST_ARGUMENTS ? `concat(${parts.map((part) => `coalesce(${part}, '')`).join(', ')}, '')` : undefined;
 
 /** Trino refuses a backslash before any character but the three that need one. */
 export const sqlLike: SqlForm = ([text], { args }) => {
