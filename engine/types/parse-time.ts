@@ -1,6 +1,6 @@
 import { daysFromCivil, daysInMonth, SECONDS_PER_DAY } from './calendar.ts';
 import { atScale, type Digits, readDigits } from './exact.ts';
-import { readOffset, type Zone, zoneNamed } from './zone.ts';
+import { readOffset, unambiguous, type Zone, zoneNamed } from './zone.ts';
 
 /** These readers give undefined for text that is not what they read. Times come back as seconds with nine decimals. */
 
@@ -54,7 +54,7 @@ export function readWrittenTime(text: string): WrittenTime | undefined {
 /** The time since 1970. `fallback` is the zone of text that has neither an offset nor a zone. */
 export function momentOf(written: WrittenTime, fallback: Zone): Digits {
   const { days, secondOfDay = 0 } = written;
-  const zone = written.zone === undefined ? fallback : zoneNamed(written.zone);
+  const zone = written.zone === undefined ? fallback : zoneNamed(unambiguous(written.zone));
   const local = days * SECONDS_PER_DAY + secondOfDay;
   const offset =
     written.offset ?? (written.secondOfDay === undefined ? zone.offsetOfStart(local) : zone.offsetOfReading(local));

@@ -127,6 +127,16 @@ export function zoneNamed(name: string | undefined): Zone {
   return zone;
 }
 
+/** Intl takes these for places that no one means by them: BST is Dhaka, and AST is Anchorage. */
+const MISLEADING = /^(ACT|ART|AST|BST|ECT|NST|SST)$/i;
+
+/** Checks a zone that a query or a value names. A stored type may have any that Intl knows. */
+export function unambiguous(name: string): string {
+  if (!MISLEADING.test(name)) return name;
+  const advice = "Use an IANA name such as 'Europe/London'.";
+  throw new BodkinError('invalid_value', `${quoted(name)} stands for several time zones. ${advice}`);
+}
+
 function fixedZone(name: string): Zone | undefined {
   const offset = readOffset(name);
   return offset === undefined || offset % 60 !== 0 ? undefined : new Zone(writeOffset(offset), offset);

@@ -1,6 +1,6 @@
 import type { Expr } from '../../plan/expression.ts';
 import { type DataType, STRING, TIMESTAMP, type TypeOf } from '../../types/data-type.ts';
-import { zoneName } from '../../types/zone.ts';
+import { unambiguous, zoneName } from '../../types/zone.ts';
 import type { Overload, Parameter, TypeClass } from '../definition.ts';
 import { constantOf } from '../signatures.ts';
 
@@ -10,7 +10,7 @@ export const ZONE: Parameter = { name: 'zone', type: STRING, optional: true, con
 export function timestampTypeOf(time: Expr, zone: Expr | undefined): TypeOf<'timestamp'> {
   const own = (time.type.kind === 'timestamp' ? time.type : TIMESTAMP) as TypeOf<'timestamp'>;
   const given = constantOf<string>(zone);
-  return given === undefined ? own : { ...own, zone: zoneName(given) };
+  return given === undefined ? own : { ...own, zone: zoneName(unambiguous(given)) };
 }
 
 /** The overload that reads text, or a date, as a timestamp in the zone given, and calls the function with that. */
