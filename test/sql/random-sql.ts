@@ -34,6 +34,11 @@ export const RANDOM_TABLES = { t: table(23, 1), u: table(11, 2), v: table(4, 3),
 
 const COMPARISONS = ['=', '=', '<>', '<', '<=', '>', '>='];
 
+/** DuckDB gives a rounded sum 38 whole digits, and then rounds whatever is combined with it. PostgreSQL does not. */
+function keepingScale(rounded: string) {
+  return rounded.includes('sum(') ? `${rounded}::DECIMAL(38,2)` : rounded;
+}
+
 export function randomSql(seed: number) {
   const dice = new Dice(`sql/${seed}`, { made: new Set(), offered: [] });
   const pick = <Item>(...items: Item[]) => dice.pick(items);
@@ -88,7 +93,7 @@ export function randomSql(seed: number) {
         ],
         decimal: [
           () => `(${of()} ${pick('+', '-')} ${of(pick('decimal', 'int'))})`,
-          () => `${pick('round', 'floor', 'ceil', 'trunc', 'abs')}(${of()})`,
+          () => keepingScale(`${pick('round', 'floor', 'ceil', 'trunc', 'abs')}(${of()})`),
         ],
         float: [() => `(${of()} ${pick('+', '-')} ${of(pick('float', 'int', 'decimal'))})`, () => `(${of()} / 4)`],
         text: [
