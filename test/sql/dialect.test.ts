@@ -56,6 +56,16 @@ describe('agrees with DuckDB', () => {
     "SELECT at_ + INTERVAL '1 month 2 hours', local - n * INTERVAL '1 year', at_ - INTERVAL '01:30:00', INTERVAL '2' DAY + local, local + INTERVAL '3 days ago' FROM events",
     "SELECT id FROM events WHERE at_ >= '2024-04-01' AND local < TIMESTAMP '2024-11-20 10:00' AND n <> '3' AND at_ < DATE '2024-04-08'",
     "SELECT split_part(s, 'b', 2), split_part(s, ' ', -1), regexp_replace(s, '[ab]', '$&'), regexp_replace(s, '(a)|b', '<\\1>', 'gi'), rtrim(s, 'c %'), trim(LEADING 'a' FROM s), starts_with(s, 'a'), replace(s, 'a', 'xx') FROM t",
+    'SELECT t.id, u.id FROM t JOIN u ON t.s IS NOT DISTINCT FROM u.s AND (t.a = u.b OR (t.a IS NULL AND u.b IS NULL))',
+    'SELECT t.id, u.id FROM t FULL JOIN u ON (u.m IS NULL AND t.f IS NULL) OR t.f = u.m',
+    'SELECT t.id, u.id FROM t JOIN u ON t.a = u.a OR (t.a IS NULL AND u.b IS NULL)',
+    'SELECT id, (SELECT count(*) FROM u WHERE u.a IS NOT DISTINCT FROM t.a), EXISTS (SELECT 1 FROM v WHERE v.s IS NOT DISTINCT FROM t.s) FROM t',
+    'SELECT a, count(DISTINCT (p, s)), count(DISTINCT (p, b)) FILTER (WHERE id > 4) FROM t GROUP BY ROLLUP (a)',
+    "SELECT a IN ('1', 2), p IN ('true'), d >= '2024-01-03 10:00' FROM t",
+    "SELECT at_::TEXT, local::TEXT, at_::TIMESTAMP::TIME::TEXT, 'at ' || local, concat(local, NULL) FROM events",
+    "SELECT local + (n || ' days')::INTERVAL, local - (n::TEXT || ' months')::INTERVAL, local + (INTERVAL '1 month' - INTERVAL '1 day') FROM events",
+    "SELECT local - at_::TIMESTAMP > '220 days', local - at_::TIMESTAMP > INTERVAL '7 months 9 days', extract(decade FROM at_) FROM events",
+    "SELECT (local AT TIME ZONE 'Asia/Tokyo')::TIMESTAMP, (local AT TIME ZONE 'Asia/Tokyo')::DATE, extract(hour FROM local AT TIME ZONE 'Asia/Tokyo') FROM events",
     'SELECT log(100), log(2, 8), mod(b, 3), power(a, 2), round(m, 1), sign(b), degrees(pi()), make_date(2024, a + 1, 9), 1_000 FROM t',
   ])('%s', async (sql) => {
     expect(await both.difference(sql)).toBeUndefined();
@@ -96,6 +106,36 @@ describe("has PostgreSQL's meaning", () => {
       await rowOf(`SELECT extract(second FROM ${at}), to_char(${at}, 'Dy DD Mon yyyy "at" HH24:MI'), date_trunc('day', ${at}, 'Europe/Berlin') = '2024-03-31T22:00Z',
         date_bin(INTERVAL '15 min', ${at}, TIMESTAMPTZ '2001-01-01 00:05Z') = '2024-03-31T23:35Z', 'abc' ~ 'B', 'abc' ~* 'B', 'a' || 1, 'abcd'::varchar(2), current_date <= now()`),
     ).toEqual([5.25, 'Sun 31 Mar 2024 at 23:40', true, true, false, true, 'a1', 'ab', true]);
+  });
+
+  test.each([
+    ["TIMESTAMP '2024-01-31 10:00' + '1 month - 1 day'", '2024-02-28T10:00:00.000000'],
+    ["date_bin('15 minutes', TIMESTAMP '2024-01-31 10:44', '2001-01-01')", '2024-01-31T10:30:00.000000'],
+    ["DATE '2024-01-31' - '2024-01-01'", 30],
+    ["'2024-01-31 10:00:00.5'::timestamp(0)", '2024-01-31T10:00:01.000000'],
+    ["extract(milliseconds FROM TIMESTAMP '2024-01-31 10:00:05.25')", 5250],
+    ["to_char(DATE '2024-03-03', 'Month|DY|day|D|WW|FMMM|FMDay 1%')", 'March    |SUN|sunday   |1|09|3|Sunday 1%'],
+    ["to_char(TIMESTAMP '2024-03-03 15:04', 'FMHH12:MI am')", '3:04 pm'],
+    ["date_trunc('day', TIMESTAMPTZ '2024-01-31 20:00Z', 'Asia/Tokyo')::timestamp", '2024-01-31T15:00:00.000000'],
+    [String.raw`regexp_replace('abab', '(a)b', '<\&|\1|\2|\0|\\|$1>')`, String.raw`<ab|a||\0|\|$1>ab`],
+    [String.raw`regexp_replace('abab', '(a)b', '\&\1\', 'g')`, 'aba\\aba\\'],
+    ["concat_ws(NULL, 'a')", null],
+    ['sum(1) OVER (ROWS BETWEEN 2 FOLLOWING AND 0 FOLLOWING)', null],
+    ['div(7.50::numeric(9,2), 0.35)', 21],
+    ["regexp_like('Köln', 'LN$', 'i')", true],
+    [`'b, "c' = ANY('{a, "b, \\"c"}')`, true],
+    ["'x' = ANY('{a,NULL}')", null],
+    ['1 = ANY(NULL::int[])', null],
+    ["3 > ALL('{1, 2}'::int[]) AND 'a' = ANY(ARRAY['a']::text[]) AND 2 = ANY('{2}') AND 2 <> ALL('{}')", true],
+    ['(1, 2, 3) < (1, 3, 0) AND (1, 2) <= (1, 2) AND (1, NULL) <> (2, NULL) AND (2, NULL) > (1, 5)', true],
+    ['(1, NULL) < (1, 5)', null],
+  ])('in %s', async (expression, expected) => {
+    expect(await rowOf(`SELECT ${expression}`)).toEqual([expected]);
+  });
+
+  test('in a range that is given as text', async () => {
+    const over = (distance: string) => `SELECT id, sum(n) OVER (ORDER BY at_ RANGE ${distance} PRECEDING) FROM events`;
+    expect(await both.difference(over("'2 days'"), { theirs: over("INTERVAL '2 days'") })).toBeUndefined();
   });
 
   test('in NOT IN, which a null makes unknown', async () => {
@@ -149,6 +189,13 @@ test('params are values, by position or by name', async () => {
   expect(await both.refusal('SELECT $2', [1])).toMatchObject({ code: 'unknown_name', position: 7 });
 });
 
+test.each(['t.a IS NOT DISTINCT FROM u.a', 't.a = u.a OR t.a IS NULL AND u.a IS NULL'])(
+  'a join on %s has keys, and does not test every pair',
+  async (condition) => {
+    expect(await both.explain(`SELECT t.id FROM t LEFT JOIN u ON ${condition}`)).toMatch(/join left on (?!.*where)/);
+  },
+);
+
 describe('refuses by name and position', () => {
   test.each([
     ['unsupported', 'DELETE', '▸DELETE FROM t'],
@@ -167,6 +214,10 @@ describe('refuses by name and position', () => {
     ['unsupported', 'months', "SELECT ▸INTERVAL '1 month'"],
     ['unsupported', 'fortnight', "SELECT date_trunc(▸'fortnight', d) FROM t"],
     ['unsupported', 'string_agg', "SELECT ▸string_agg(s, ',') FROM t"],
+    ['unsupported', 'reverse', 'SELECT ▸reverse(s) FROM t'],
+    ['unsupported', 'IDDD', "SELECT to_char(d, ▸'IDDD') FROM t"],
+    ['invalid_value', 'no list', "SELECT s = ANY(▸'{a,') FROM t"],
+    ['invalid_value', 'several time zones', "SELECT at_ ▸AT TIME ZONE 'BST' FROM events"],
     ['unknown_name', 'nope', 'SELECT ▸nope(a) FROM t'],
     ['invalid_formula', 'GROUP BY', 'SELECT ▸u.b FROM t, u GROUP BY t.b'],
     ['invalid_formula', 'WHERE', 'SELECT a FROM t WHERE ▸sum(a) > 1'],

@@ -1,7 +1,7 @@
 import type { TypeName } from 'libpg-query';
 import type { Place } from '../../../errors.ts';
 import type { Rewriter } from '../../../functions/definition.ts';
-import type { Expr } from '../../../plan/expression.ts';
+import { type Expr, literal } from '../../../plan/expression.ts';
 import {
   BOOL,
   DATE,
@@ -16,11 +16,12 @@ import {
   TIMESTAMP,
   typeName,
 } from '../../../types/data-type.ts';
+import { powerOfTen } from '../../../types/exact.ts';
 import { floatLiteral } from '../../numbers.ts';
 import type { Rewrite } from '../../query.ts';
 import { bodiesOf, builtInName, mistake, refusal } from '../syntax.ts';
 import { literalOf, rewritten, type Term } from '../term.ts';
-import { INTERVAL, LOCAL_TIMESTAMP, readInterval } from './intervals.ts';
+import { countedUnits, INTERVAL, LOCAL_TIMESTAMP, readInterval } from './intervals.ts';
 
 const TYPES = new Map<string, DataType>([
   ['bool', BOOL],
@@ -67,16 +68,21 @@ export function castTo(term: Term, written: TypeName, place: Place): Term {
       return readInterval(term.value, INTERVAL_UNITS.get(size), place);
     throw refusal('An interval with a precision or a range of units', place);
   }
+  const counted = name === 'interval' && size === undefined && countedUnits(term, place);
+  if (counted) return counted;
   if (name === 'numeric' && size === undefined) return casting(toNumeric);
   if (name === 'numeric' && sizes.length <= 2 && size >= 1 && size <= MAX_PRECISION && scale >= 0 && scale <= size) {
     return casting(([value], rewriter) => rewriter.cast(value, decimal(size, scale)));
   }
   if (name === 'varchar' && sizes.length === 1 && size > 0) {
     return casting(([value], rewriter) =>
-      rewriter.call('substring', rewriter.cast(value, STRING), literalOf(0), literalOf(size)),
+      rewriter.call('substring', asText(value, rewriter), literalOf(0), literalOf(size)),
     );
   }
   const type = TYPES.get(name);
+  if (type?.kind === 'timestamp' && sizes.length === 1 && size >= 0 && size <= 6) {
+    return casting(([value], rewriter) => roundedTime(converted(value, type, rewriter), size, rewriter));
+  }
   if (!type || sizes.length > 0) throw refusal(`The type ${shown.replace('bpchar', 'char')}`, place);
   return casting(([value], rewriter) => converted(value, type, rewriter));
 }
@@ -102,7 +108,28 @@ function converted(value: Expr, type: DataType, rewriter: Rewriter): Expr {
     if (type.zone) return from.zone ? value : rewriter.cast(value, { ...from, zone: type.zone });
     return from.zone ? rewriter.call('wallClock', value) : value;
   }
-  return rewriter.cast(value, type);
+  return type.kind === 'string' ? asText(value, rewriter) : rewriter.cast(value, type);
+}
+
+/** What turns a time in ISO 8601 into PostgreSQL's text, in order. */
+const TIME_EDITS = [
+  ['T', ' '],
+  ['Z$', '+00'],
+  [String.raw`(?:\.0+|(\.\d*[1-9])0+)([-+]|$)`, '$1$2'],
+  [String.raw`([-+]\d\d):00$`, '$1'],
+];
+
+/** PostgreSQL writes a time with a space before it, and without idle zeros. */
+export function asText(value: Expr, { call, cast }: Rewriter): Expr {
+  const text = cast(value, STRING);
+  if (value.type.kind !== 'timestamp' && value.type.kind !== 'time') return text;
+  return TIME_EDITS.reduce((edited, edit) => call('regexReplace', edited, ...edit.map(literalOf)), text);
+}
+
+/** To so many decimals of a second. */
+function roundedTime(time: Expr, digits: number, { call }: Rewriter): Expr {
+  const step = powerOfTen(6 - digits);
+  return call('lowerBin', call('add', time, literal(INTERVAL, step / 2n)), literal(INTERVAL, step));
 }
 
 function roundedToEven(value: Expr, { call }: Rewriter): Expr {

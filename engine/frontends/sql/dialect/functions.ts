@@ -22,11 +22,17 @@ const truncated: Rewrite = ([x, digits], { call }) => {
   return call('ifElse', call('greater', call('abs', rounded), call('abs', x)), call('round', back, digits), rounded);
 };
 
+/** Taking the remainder off first leaves a quotient that is whole, but for the rounding of floats. */
+const wholeQuotient: Rewrite = ([a, b], { call }) =>
+  a.type.kind === 'decimal' || b.type.kind === 'decimal'
+    ? call('round', call('divide', call('subtract', a, call('remainder', a, b)), b))
+    : call('quotient', a, b);
+
 const MATH: readonly Entry[] = [
   ...['floor', 'ceil', 'ceiling', 'sign'].map((name) => fractional(renamed(name, [1], name))),
   fractional(renamed('round', [1, 2], 'round')),
   fractional(typed('trunc', [1, 2], truncated)),
-  fractional(renamed('div', [2], 'quotient')),
+  fractional(typed('div', [2], wholeQuotient)),
   taking('abs', [1], (args, place) => ({ ...call('abs', args, place), fractional: args[0].fractional })),
   taking('mod', [2], ([a, b], place) => calculated('%', a, b, place)),
   taking('log', [1, 2], ([base, x], place) =>

@@ -6,7 +6,18 @@ import { numberLiteral } from '../../numbers.ts';
 import type { Rewrite } from '../../query.ts';
 import { mistake, refusal } from '../syntax.ts';
 import { call, constant, literalOf, rewritten, type Term, termOf } from '../term.ts';
-import { DAY, isMonths, LOCAL_TIMESTAMP, MICROS_PER_DAY, scaledMonths } from './intervals.ts';
+import {
+  DAY,
+  isMonths,
+  LOCAL_TIMESTAMP,
+  lengthIn,
+  lengthOf,
+  MICROS_PER_DAY,
+  orInterval,
+  scaledMonths,
+  spellsInterval,
+  summedMonths,
+} from './intervals.ts';
 
 const COMPARISONS = new Map([
   ['=', 'equal'],
@@ -59,14 +70,14 @@ export function compared(symbol: string, left: Term, right: Term, place: Place):
     const [first, second] = [dateIn(x), dateIn(y)];
     return first && second ? rewriter.call(name, first, second) : rewriter.call(name, x, y);
   };
-  return rewritten(name, rewrite, [left, right], place, symbol);
+  return rewritten(name, rewrite, [left, right].map(lengthOf), place, symbol);
 }
 
-/** `x IN (…)`. A list of numbers in quotes, as tools write them, takes the type of `x`. */
+/** `x IN (…)`. Constants in quotes, as tools write them, take the type of `x`. */
 export function among(sought: Term, items: readonly Term[], place: Place): Term {
-  const isQuoted = (item: Term): boolean =>
-    item.kind === 'constant' && typeof item.value.value === 'string' && NUMBER.test(item.value.value);
-  if (items.length === 0 || items.length > LONGEST_ADAPTED || !items.every(isQuoted))
+  const isQuoted = (item: Term): boolean => item.kind === 'constant' && item.value.type.kind === 'string';
+  const isOneValue = (item: Term): boolean => item.kind === 'constant' && item.value.type.kind !== 'list';
+  if (items.length > LONGEST_ADAPTED || !items.some(isQuoted) || !items.every(isOneValue))
     return termOf({ kind: 'in' }, [sought, ...items], place);
   const rewrite: Rewrite = ([x, ...rest], rewriter) =>
     rewriter.call('isIn', x, ...rest.map((item) => adapted(item, x, rewriter)));
@@ -83,6 +94,8 @@ function dateIn(expr: Expr): Expr | undefined {
 function adapted(expr: Expr, other: Expr, rewriter: Rewriter): Expr {
   const { type } = other;
   if (expr.kind === 'literal' && expr.type.kind === 'string') {
+    if (type.kind === 'date') return rewriter.cast(expr, type);
+    if (type.kind === 'duration' && spellsInterval(expr)) return lengthIn(expr);
     if (!(isNumeric(type) || type.kind === 'bool') || typeof expr.value !== 'string') return expr;
     if (isNumeric(type) && NUMBER.test(expr.value)) return { param: expr.param, ...numberLiteral(expr.value) };
     return rewriter.cast(expr, type);
@@ -97,13 +110,17 @@ export function negated(term: Term, place: Place): Term {
   return { ...call('negate', [term], place), fractional: term.fractional };
 }
 
-export function calculated(symbol: string, left: Term, right: Term, place: Place): Term {
+export function calculated(symbol: string, first: Term, second: Term, place: Place): Term {
   const name = ARITHMETIC.get(symbol);
   if (!name) throw refusal(`The operator ${symbol}`, place);
+  const isSum = symbol === '+' || symbol === '-';
+  const [left, right] = isSum ? [first, second].map(orInterval) : [first, second];
+  const interval = isSum && summedMonths(name, left, right, place);
+  if (interval) return interval;
   if (isMonths(left) && !isMonths(right) && (symbol === '+' || symbol === '*'))
     return calculated(symbol, right, left, place);
   if (isMonths(right) && symbol === '*') return scaledMonths(right, left, place);
-  if (isMonths(right) && (symbol === '+' || symbol === '-')) {
+  if (isMonths(right) && isSum) {
     const [months, rest] = (symbol === '-' ? negated(right, place) : right).args;
     const moved = rewritten('add months', addMonths, [left, months], place);
     return rest ? calculated('+', moved, rest, place) : moved;
@@ -113,8 +130,7 @@ export function calculated(symbol: string, left: Term, right: Term, place: Place
   const rewrite: Rewrite = ([a, b], rewriter) => {
     const [x, y] = [adapted(a, b, rewriter), adapted(b, a, rewriter)];
     if (truncates && x.type.kind === 'int' && y.type.kind === 'int') return rewriter.call('quotient', x, y);
-    const result =
-      (symbol === '+' || symbol === '-' ? withDate(name, x, y, rewriter) : undefined) ?? rewriter.call(name, x, y);
+    const result = (isSum ? withDate(name, x, y, rewriter) : undefined) ?? rewriter.call(name, x, y);
     if (result.type.kind === 'string') {
       throw mistake(`Cannot apply + to ${typeName(x.type)} and ${typeName(y.type)}. Join text with ||.`);
     }

@@ -1,18 +1,21 @@
 import { BodkinError, type Place } from '../../../errors.ts';
 import type { Rewriter } from '../../../functions/definition.ts';
 import type { Expr } from '../../../plan/expression.ts';
-import { STRING } from '../../../types/data-type.ts';
 import type { Rewrite } from '../../query.ts';
 import { refusal } from '../syntax.ts';
 import { call, constant, literalOf, rewritten, type Term } from '../term.ts';
+import { asText } from './casts.ts';
 import { type Entry, renamed, taking, textOf, typed } from './definition.ts';
 
 const [ZERO, ONE, EMPTY] = [0, 1, ''].map(literalOf);
 
+/** A rewrite passes its arguments on the stack. */
+const MOST_JOINED = 10_000;
+
 export function concatenated(left: Term, right: Term, place: Place): Term {
-  const rewrite: Rewrite = (args, { call, cast }) => {
+  const rewrite: Rewrite = (args, rewriter) => {
     if (args.some(({ type }) => type.kind === 'list' || type.kind === 'binary')) throw refusal('|| on lists or bytes');
-    return call('add', ...args.map((arg) => cast(arg, STRING)));
+    return rewriter.call('add', ...args.map((arg) => asText(arg, rewriter)));
   };
   return rewritten('||', rewrite, [left, right], place, '||');
 }
@@ -90,8 +93,13 @@ const splitPart: Rewrite = ([text, separator, n], { call }) => {
   return call('ifElse', call('and', isValid, call('not', call('isNull', parts))), part, literalOf(null));
 };
 
-const concatWith: Rewrite = ([separator, ...values], { call, cast }) => {
-  const each = values.map((value) => call('add', separator, cast(value, STRING)));
+const concatAll: Rewrite = (values, rewriter) =>
+  rewriter.call('concat', ...values.map((value) => asText(value, rewriter)));
+
+const concatWith: Rewrite = (args, rewriter) => {
+  const { call } = rewriter;
+  const [separator, ...values] = args.map((arg) => asText(arg, rewriter));
+  const each = values.map((value) => call('add', separator, value));
   return call('substring', call('concat', ...each), call('length', separator));
 };
 
@@ -99,21 +107,32 @@ function regexpReplace([text, pattern, replacement, flagged]: readonly Term[], p
   const flags = flagged ? textOf(flagged, 'A flag') : '';
   if (/[^gi]/.test(flags)) throw refusal('A flag other than g and i', place);
   const prefix = `(?s${flags.includes('i') ? 'i' : ''})`;
-  const written = textOf(replacement, 'A replacement').replace(
-    /\\\\|\\&|\$/g,
-    (found) => ({ '\\&': '$0', $: '$$' })[found] ?? found,
-  );
-  if (flags.includes('g')) return call('regexReplace', [text, between(prefix, pattern, ''), constant(written)], place);
-  // The first match takes the rest of the text with it, and puts it back.
-  const rest = groupsIn(textOf(pattern, 'Without the flag g, a pattern')) + 1;
-  if (rest > 9) throw refusal('Without the flag g, a pattern of more than 8 groups', place);
-  return call('regexReplace', [text, between(`${prefix}(?:`, pattern, ')(.*)'), constant(`${written}$${rest}`)], place);
+  const written = textOf(replacement, 'A replacement');
+  if (flags.includes('g')) {
+    const everyMatch = withGroups(written, (group) => `$${group}`);
+    return call('regexReplace', [text, between(prefix, pattern, ''), constant(everyMatch)], place);
+  }
+  // The first match takes the rest of the text with it, and puts it back. So `\&` needs a group of its own.
+  const groups = groupsIn(textOf(pattern, 'Without the flag g, a pattern'));
+  const added = written.includes('\\&') ? 1 : 0;
+  const rest = groups + added + 1;
+  if (rest > 9) throw refusal(`Without the flag g, a pattern of more than ${8 - added} groups`, place);
+  const firstMatch = withGroups(written, (group) => (group > groups ? '' : `$${group + added}`));
+  const withRest = between(`${prefix}${added ? '(' : '(?:'}`, pattern, ')(.*)');
+  return call('regexReplace', [text, withRest, constant(`${firstMatch}$${rest}`)], place);
 }
 
-/** Escapes, character classes and `(?` open no group. */
+/** A replacement as `regexReplace` reads it. Group 0 is the whole match. */
+function withGroups(replacement: string, write: (group: number) => string): string {
+  return replacement.replace(/\\([1-9&])|\\\\?|\$/g, (found, group?: string) =>
+    group ? write(group === '&' ? 0 : Number(group)) : found === '$' ? '$$' : '\\\\',
+  );
+}
+
+/** Escapes, character classes and `(?` open no group, unless that names one. */
 function groupsIn(pattern: string): number {
-  return [...pattern.matchAll(/\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]?|\(\?|\(/gs)].filter(([token]) => token === '(')
-    .length;
+  const tokens = pattern.match(/\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]?|\(\?(?!P?<)|\(/gs) ?? [];
+  return tokens.filter((token) => token === '(').length;
 }
 
 /** Rewrites a LIKE pattern, so that the backslash is its escape. */
@@ -152,9 +171,14 @@ export const TEXT_FUNCTIONS: readonly Entry[] = [
   trimming('ltrim', (set) => `^${set}`),
   trimming('rtrim', (set) => `${set}$`),
   typed('split_part', [3], splitPart),
-  typed('concat_ws', [2, 100], concatWith),
+  typed('concat', [1, MOST_JOINED], concatAll),
+  typed('concat_ws', [2, MOST_JOINED], concatWith),
   renamed('starts_with', [2], 'startsWith'),
-  taking('regexp_like', [2], ([text, pattern], place) => searched('~', text, pattern, place)),
+  taking('regexp_like', [2, 3], ([text, pattern, flagged], place) => {
+    const flags = flagged ? textOf(flagged, 'A flag') : '';
+    if (/[^i]/.test(flags)) throw refusal('A flag other than i', place);
+    return searched(flags ? '~*' : '~', text, pattern, place);
+  }),
   taking('regexp_replace', [3, 4], regexpReplace),
   taking('like_escape', [2], likeEscape),
 ];

@@ -5,12 +5,13 @@ import { DATE, INT64, TIMESTAMP } from '../../../types/data-type.ts';
 import { quoted } from '../../../types/quoted.ts';
 import type { Rewrite } from '../../query.ts';
 import { refusal } from '../syntax.ts';
-import { call, constant, literalOf, rewritten, type Term } from '../term.ts';
+import { call, literalOf, rewritten, type Term } from '../term.ts';
 import { type Entry, fractional, renamed, taking, textOf, typed } from './definition.ts';
-import { DAY, INTERVAL, LOCAL_TIMESTAMP } from './intervals.ts';
+import { DAY, INTERVAL, LOCAL_TIMESTAMP, orInterval } from './intervals.ts';
+import { toChar } from './to-char.ts';
 
-const [MILLISECOND, SECOND, MINUTE, HOUR] = [1000n, 1_000_000n, 60_000_000n, 3_600_000_000n].map((micros) =>
-  literal(INTERVAL, micros),
+const [MICROSECOND, MILLISECOND, SECOND, MINUTE, HOUR] = [1n, 1000n, 1_000_000n, 60_000_000n, 3_600_000_000n].map(
+  (micros) => literal(INTERVAL, micros),
 );
 const EPOCH = literal(LOCAL_TIMESTAMP, 0n);
 const MONDAY = literal(LOCAL_TIMESTAMP, 4n * (DAY.value as bigint));
@@ -44,8 +45,21 @@ function clockField(name: string, unit: Expr, perLarger?: number): OfTime {
   };
 }
 
+/** The seconds of the minute, with their fraction, in some unit. */
+function withinMinute(unit: Expr): OfTime {
+  return (time, rewriter) => {
+    const { call, cast } = rewriter;
+    const within =
+      time.type.kind === 'duration'
+        ? call('subtract', time, call('multiply', MINUTE, cast(call('divide', time, MINUTE), INT64)))
+        : call('subtract', asTimestamp(time, rewriter), binning(MINUTE)(time, rewriter));
+    return call('divide', within, unit);
+  };
+}
+
 const FIELDS = new Map<string, OfTime>([
   ...['year', 'quarter', 'month'].map((name) => [name, calling(name)] as const),
+  ['decade', (time, { call }) => call('quotient', call('year', time), literalOf(10))],
   ['week', calling('isoWeek')],
   ['doy', calling('dayOfYear')],
   ['isodow', calling('weekday')],
@@ -57,17 +71,9 @@ const FIELDS = new Map<string, OfTime>([
   ['day', clockField('day', DAY)],
   ['hour', clockField('hour', HOUR, 24)],
   ['minute', clockField('minute', MINUTE, 60)],
-  [
-    'second',
-    (time, rewriter) => {
-      const { call } = rewriter;
-      const within =
-        time.type.kind === 'duration'
-          ? call('subtract', time, call('multiply', MINUTE, rewriter.cast(call('divide', time, MINUTE), INT64)))
-          : call('subtract', asTimestamp(time, rewriter), binning(MINUTE)(time, rewriter));
-      return call('divide', within, SECOND);
-    },
-  ],
+  ['second', withinMinute(SECOND)],
+  ['millisecond', withinMinute(MILLISECOND)],
+  ['microsecond', withinMinute(MICROSECOND)],
   ['epoch', (time, rewriter) => rewriter.call('divide', elapsed(time, rewriter), SECOND)],
 ]);
 
@@ -76,6 +82,7 @@ const STARTS = new Map<string, OfTime>([
   ['minute', binning(MINUTE)],
   ['second', binning(SECOND)],
   ['millisecond', binning(MILLISECOND)],
+  ['microsecond', binning(MICROSECOND)],
 ]);
 
 function unitOf(units: ReadonlyMap<string, OfTime>, unit: Term, name: string): [string, OfTime] {
@@ -96,10 +103,16 @@ function dateTrunc([unit, time, zone]: readonly Term[], place: Place): Term {
   const rewrite: Rewrite = ([value, named], rewriter) => {
     const moment = named ? rewriter.call('timestamp', rewriter.cast(value, TIMESTAMP), named) : value;
     const result = start(moment, rewriter);
-    return moment.type.kind === 'timestamp' ? rewriter.cast(result, moment.type) : result;
+    if (named) return rewriter.cast(result, isMoment(value) ? value.type : TIMESTAMP);
+    return value.type.kind === 'timestamp' ? rewriter.cast(result, value.type) : result;
   };
   return rewritten(name, rewrite, zone ? [time, namedZone(zone)] : [time], place);
 }
+
+const dateBin: Rewrite = ([width, time, origin], rewriter) => {
+  const offset = rewriter.call('subtract', asTimestamp(origin, rewriter), MONDAY);
+  return rewriter.call('lowerBin', asTimestamp(time, rewriter), width, offset);
+};
 
 /** PostgreSQL reads `'+05:30'` as west of Greenwich, and ISO 8601 as east. */
 function namedZone(zone: Term): Term {
@@ -108,56 +121,16 @@ function namedZone(zone: Term): Term {
   return zone;
 }
 
-/** A moment becomes the time on the clock in the zone, and a time on the clock becomes a moment. */
+function isMoment({ type }: Expr): boolean {
+  return type.kind === 'timestamp' && Boolean(type.zone);
+}
+
+/** A moment becomes the time on the clock in the zone. A time on the clock becomes a moment, which forgets the zone. */
 const atTimeZone: Rewrite = ([time, zone], rewriter) => {
   const value = asTimestamp(time, rewriter);
-  return rewriter.call('zone' in value.type && value.type.zone ? 'wallClock' : 'timestamp', value, zone);
+  if (isMoment(value)) return rewriter.call('wallClock', value, zone);
+  return rewriter.call('timestamp', rewriter.call('timestamp', value, zone), literalOf('UTC'));
 };
-
-const CODES: Readonly<Record<string, string>> = {
-  YYYY: '%Y',
-  IYYY: '%G',
-  YY: '%y',
-  Q: '%q',
-  MM: '%m',
-  FMMM: '%-m',
-  FMMonth: '%B',
-  Mon: '%b',
-  IW: '%V',
-  DDD: '%j',
-  DD: '%d',
-  FMDD: '%-d',
-  FMDay: '%A',
-  Dy: '%a',
-  ID: '%u',
-  HH24: '%H',
-  HH12: '%I',
-  HH: '%I',
-  MI: '%M',
-  SS: '%S',
-  MS: '%g',
-  US: '%f',
-  AM: '%p',
-  PM: '%p',
-};
-
-/** Codes in capitals may be written in small letters too, where that does not change the result. */
-const TEMPLATE = new RegExp(
-  `"([^"]*)"|SSSS|Month|${Object.keys(CODES)
-    .sort((a, b) => b.length - a.length)
-    .join('|')}|[A-Z]+|%`,
-  'gi',
-);
-
-function toChar([time, template]: readonly Term[], place: Place): Term {
-  const pattern = textOf(template, 'A format').replace(TEMPLATE, (code, text?: string) => {
-    if (text !== undefined || code === '%') return (text ?? code).replaceAll('%', '%%');
-    const key = Object.hasOwn(CODES, code) || /^[ap]m$/i.test(code) ? code : code.toUpperCase();
-    if (!Object.hasOwn(CODES, key)) throw refusal(`${quoted(code)} in the format of to_char`, template.place);
-    return CODES[key];
-  });
-  return call('formatTime', [time, constant(pattern)], place);
-}
 
 /** `CURRENT_DATE` and its kin, in UTC. */
 export function clockValue(keyword: string, place: Place): Term | undefined {
@@ -173,10 +146,9 @@ export function clockValue(keyword: string, place: Place): Term | undefined {
 export const TIME_FUNCTIONS: readonly Entry[] = [
   ...['extract', 'date_part'].map((name) => fractional(taking(name, [2], extract))),
   taking('date_trunc', [2, 3], dateTrunc),
-  typed('date_bin', [3], ([width, time, origin], rewriter) => {
-    const offset = rewriter.call('subtract', asTimestamp(origin, rewriter), MONDAY);
-    return rewriter.call('lowerBin', asTimestamp(time, rewriter), width, offset);
-  }),
+  taking('date_bin', [3], ([width, ...times], place) =>
+    rewritten('date_bin', dateBin, [orInterval(width), ...times], place),
+  ),
   taking('timezone', [1, 2], ([zone, time], place) => {
     if (!time) throw refusal('AT LOCAL', place);
     return rewritten('at time zone', atTimeZone, [time, namedZone(zone)], place);

@@ -7,7 +7,7 @@ import { call, constant, rewritten, type Term } from '../term.ts';
 import { type Aggregate, overGroup } from './aggregates.ts';
 import { foldedCount } from './casts.ts';
 import { checkCount } from './definition.ts';
-import { LOCAL_TIMESTAMP } from './intervals.ts';
+import { LOCAL_TIMESTAMP, orInterval } from './intervals.ts';
 
 interface Edge {
   readonly distance: Term;
@@ -48,7 +48,7 @@ function framed(name: string, x: Term, frame: Frame, place: Place, ...more: Term
   const key = rewritten('range key', rangeKey, [term], place);
   const edges = [from, to].map((edge) => {
     if (!edge) return NOTHING;
-    const distance = rewritten('range distance', rangeDistance, [edge.distance, key], place);
+    const distance = rewritten('range distance', rangeDistance, [orInterval(edge.distance), key], place);
     return edge.precedes ? call('negate', [distance]) : distance;
   });
   return call(name, [x, descending ? call('negate', [key]) : key, constant(unit), ...edges, ...more], place);
@@ -69,7 +69,8 @@ const rangeDistance: Rewrite = ([distance, key]) => {
 
 /** Sum, Min or Max over a frame, by the entry that a plan would use where there is one. */
 function sliding(kind: string, x: Term, frame: Frame, place: Place): Term {
-  if (frame.unit !== 'rows' || stepsTo(frame.to) !== 0) return framed(`frame${kind}`, x, frame, place);
+  const endsHere = frame.unit === 'rows' && stepsTo(frame.to) === 0 && (stepsTo(frame.from) ?? 0) <= 0;
+  if (!endsHere) return framed(`frame${kind}`, x, frame, place);
   const from = stepsTo(frame.from);
   return from === undefined ? call(`cum${kind}`, [x], place) : call(`rolling${kind}`, [x, constant(1 - from)], place);
 }

@@ -1,6 +1,6 @@
 import { isWide } from '../../../columns/codec.ts';
 import type { Context } from '../context.ts';
-import { chained, columnsIn, holds, isCall, keyOf, operandsOf, type Term } from '../term.ts';
+import { call, chained, columnsIn, holds, isCall, keyOf, operandsOf, type Term } from '../term.ts';
 import type { Key } from './rows.ts';
 
 /** Takes what all sides of an OR require out of it, where it may become a join's key. */
@@ -51,15 +51,26 @@ export function keysAmong(
 ): { keys: Key[]; rest: Term[] } {
   const [keys, rest]: [Key[], Term[]] = [[], []];
   for (const condition of conditions) {
-    const orders =
-      isCall(condition, 'equal') && !holds([condition], 'subquery')
-        ? [condition.args, condition.args.toReversed()]
-        : [];
+    const nullsMatch = matchesNulls(condition);
+    const test = nullsMatch ? (condition.args.find((arg) => isCall(arg, 'equal')) as Term) : condition;
+    const orders = isCall(test, 'equal') && !holds([test], 'subquery') ? [test.args, test.args.toReversed()] : [];
     const sides = orders.find(([a, b]) => readsOnly(a, left) && readsOnly(b, right));
-    if (sides) keys.push({ left: sides[0], right: sides[1] });
+    if (sides) keys.push({ left: sides[0], right: sides[1], nullsMatch });
     else rest.push(condition);
   }
   return { keys, rest };
+}
+
+/** `a = b OR a IS NULL AND b IS NULL`, as BI tools write it; or what `IS NOT DISTINCT FROM` becomes. */
+function matchesNulls(condition: Term): boolean {
+  if (condition.args.length !== 2 || !(isCall(condition, 'or') || isCall(condition, 'coalesce'))) return false;
+  const isTurned = isCall(condition, 'or') && isCall(condition.args[0], 'and');
+  const [equal, both] = isTurned ? condition.args.toReversed() : condition.args;
+  if (!isCall(equal, 'equal') || !isCall(both, 'and')) return false;
+  const [tested, wanted] = [both.args, equal.args.map((side) => call('isNull', [side]))].map((terms) =>
+    terms.map(keyOf).sort().join(),
+  );
+  return tested === wanted;
 }
 
 /** The items that pass a test, and the others. */

@@ -55,7 +55,7 @@ function liftConditions(select: Select, planner: Planner, { takesRest, fillsEmpt
   );
   return {
     rows: planner.plan(inner, { keys: defined }),
-    keys: keys.map(({ left }, n) => ({ left, right: column(defined[n][0]) })),
+    keys: keys.map((key, n) => ({ ...key, right: column(defined[n][0]) })),
     rest,
   };
 }

@@ -1,4 +1,4 @@
-import type { FuncCall, WindowDef } from 'libpg-query';
+import type { FuncCall, Node, WindowDef } from 'libpg-query';
 import { readsGroup, takesCount } from '../../../binder/overloads.ts';
 import type { Place } from '../../../errors.ts';
 import { unknownName } from '../../../suggestions.ts';
@@ -6,7 +6,7 @@ import type { SortTerm } from '../block.ts';
 import { AGGREGATES, type Aggregate, aggregateOf, filtered, IS_FIRST, orderedSet } from '../dialect/aggregates.ts';
 import { FUNCTIONS } from '../dialect/functions.ts';
 import { type Frame, overFrame, WINDOW_FUNCTIONS } from '../dialect/windows.ts';
-import { builtInName, mistake, refusal } from '../syntax.ts';
+import { bodyOf, builtInName, mistake, refusal } from '../syntax.ts';
 import { call, columnsIn, constant, holds, type Term, termOf } from '../term.ts';
 import type { Expressions } from './expressions.ts';
 
@@ -23,13 +23,16 @@ const FRAME = {
 } as const;
 
 /** Well-known functions of PostgreSQL, for which the nearest name would be no help. */
-const ABSENT =
-  /^(\w+_agg|jsonb?_\w+|pg_\w+|percentile_disc|mode|unnest|generate_series|random|age|md5|initcap|to_date)$/;
+const ABSENT = [
+  /^((jsonb?|pg|array|regr|covar|make)_\w+|\w+_agg|regexp_(match|matches|substr|count|instr))$/,
+  /^(percentile_disc|mode|unnest|generate_series|random|width_bucket|age|overlaps|to_date|version|current_schema)$/,
+  /^(md5|initcap|reverse|repeat|translate|ascii|chr|overlay|format|octet_length|to_number|string_to_array)$/,
+];
 
 /** A call of one of PostgreSQL's functions, or else of the registry's entry of that name. */
 export function resolveCall(node: FuncCall, place: Place, expressions: Expressions): Term {
   const name = builtInName(node.funcname);
-  const args = (node.args ?? []).map(expressions.resolve);
+  const args = (countedRow(name, node) ?? node.args ?? []).map(expressions.resolve);
   if (node.func_variadic) throw refusal('VARIADIC', place);
   if (node.agg_star && name !== 'count') throw mistake(`Only count takes *, and ${name} does not.`, place);
   const kind = kindOf(name, args.length, place, expressions);
@@ -62,6 +65,11 @@ export function resolveCall(node: FuncCall, place: Place, expressions: Expressio
   return aggregateOf(aggregate);
 }
 
+/** The values in `count(DISTINCT (a, b))`. */
+function countedRow(name: string, { agg_distinct, args }: FuncCall): Node[] | undefined {
+  return name === 'count' && agg_distinct && args?.length === 1 ? bodyOf(args[0], 'RowExpr')?.args : undefined;
+}
+
 function kindOf(
   name: string,
   count: number,
@@ -74,7 +82,7 @@ function kindOf(
   const { registry } = context.given.inspector;
   const definition = registry.find(name);
   if (!definition) {
-    if (ABSENT.test(name)) throw refusal(`The function ${name}`, place);
+    if (ABSENT.some((names) => names.test(name))) throw refusal(`The function ${name}`, place);
     const known = [...FUNCTIONS.keys(), ...AGGREGATES.keys(), ...WINDOW_FUNCTIONS.keys(), ...registry.names];
     throw unknownName('function', name, known, place);
   }
@@ -94,11 +102,15 @@ function resolveAggregate(
   if (node.agg_within_group || name === 'percentile_cont')
     aggregate = orderedSet(aggregate, node.agg_within_group ? order : []);
   else if (order.length > 0) throw refusal('ORDER BY inside an aggregate', order[0].term.place);
+  // A row is never null, whatever its values are.
+  const isRow = countedRow(name, node) !== undefined;
+  if (isRow) aggregate = { name, args: [constant(1), ...given], place };
   if (node.agg_filter) aggregate = filtered(aggregate, expressions.resolve(node.agg_filter));
   if (!node.agg_distinct || name === 'min' || name === 'max') return aggregate;
-  if (name === 'count') return { ...aggregate, name: 'countDistinct' };
+  if (name === 'count' && !isRow) return { ...aggregate, name: 'countDistinct' };
   if (node.over || given.length === 0) throw refusal(`${name} with DISTINCT here`, place);
-  return filtered(aggregate, call(IS_FIRST, aggregate.args, place));
+  const { args } = aggregate;
+  return filtered({ ...aggregate, args: isRow ? args.slice(0, 1) : args }, call(IS_FIRST, args, place));
 }
 
 /** SQL gives such an aggregate to the outer query. */

@@ -5,6 +5,7 @@ import { concatenated, searched } from '../dialect/text.ts';
 import { bodyOf, builtInName, refusal } from '../syntax.ts';
 import { call, chained, constant, type Term } from '../term.ts';
 import type { Expressions } from './expressions.ts';
+import { listOf } from './lists.ts';
 
 export function resolveOperator(expr: A_Expr, place: Place, expressions: Expressions): Term {
   const { kind, lexpr, rexpr } = expr;
@@ -20,7 +21,15 @@ export function resolveOperator(expr: A_Expr, place: Place, expressions: Express
   }
   const items = bodyOf(rexpr, 'List')?.items ?? [];
   if (kind === 'AEXPR_IN' && 'RowExpr' in lexpr)
-    return not(symbol === '<>', rowAmong(lexpr, items, place, expressions));
+    return not(
+      symbol === '<>',
+      chained(
+        'or',
+        items.map((row) => comparedRows('=', lexpr, row, place, expressions)),
+      ),
+    );
+  if (kind === 'AEXPR_OP' && 'RowExpr' in lexpr && isComparison(symbol))
+    return comparedRows(symbol, lexpr, rexpr as Node, place, expressions);
   const left = resolve(lexpr);
   if (kind === 'AEXPR_IN') return not(symbol === '<>', among(left, items.map(resolve), place));
   if (kind?.includes('BETWEEN')) {
@@ -59,18 +68,17 @@ function binary(symbol: string, left: Term, right: Term, place: Place): Term {
   return /^!?~~?\*?$/.test(symbol) ? searched(symbol, left, right, place) : calculated(symbol, left, right, place);
 }
 
-/** The items of `ARRAY[…]`, or of a param that is a list. */
-function listOf(node: Node, expressions: Expressions): Term[] | undefined {
-  if ('A_ArrayExpr' in node) return (node.A_ArrayExpr.elements ?? []).map(expressions.resolve);
-  return 'ParamRef' in node ? expressions.param(node.ParamRef).items?.map((item) => constant(item)) : undefined;
-}
-
-/** `(a, b) IN ((1, 2), (3, 4))`. */
-function rowAmong(row: Node, rows: readonly Node[], place: Place, { resolve }: Expressions): Term {
-  const [sought, ...listed] = [row, ...rows].map((each) => (bodyOf(each, 'RowExpr')?.args ?? [each]).map(resolve));
-  const tests = listed.map((values) => {
-    if (values.length !== sought.length) throw refusal('Comparing rows of different lengths', place);
-    return chained('and', [constant(true), ...values.map((value, n) => compared('=', sought[n], value, place))]);
-  });
-  return chained('or', tests);
+/** `(a, b) < (1, 2)`. The first pair that differs decides an order. */
+function comparedRows(symbol: string, left: Node, right: Node, place: Place, { resolve }: Expressions): Term {
+  const [a, b] = [left, right].map((row) => (bodyOf(row, 'RowExpr')?.args ?? [row]).map(resolve));
+  if (a.length !== b.length) throw refusal('Comparing rows of different lengths', place);
+  const pairs = (by: string): Term[] => a.map((value, n) => compared(by, value, b[n], place));
+  if (symbol === '=' || symbol === '<>') return chained(symbol === '=' ? 'and' : 'or', pairs(symbol));
+  const [tied, ahead] = ['=', symbol[0]].map(pairs);
+  return tied
+    .slice(0, -1)
+    .reduceRight(
+      (later, isTied, n) => chained('or', [ahead[n], chained('and', [isTied, later])]),
+      pairs(symbol)[a.length - 1],
+    );
 }
