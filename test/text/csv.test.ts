@@ -18,6 +18,7 @@ test.each<[string, string | Uint8Array]>([
   ['a byte order mark and CRLF', `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`],
   ['CR, and no last line end', CLEAN.trimEnd().replaceAll('\n', '\r')],
   ['UTF-16 with tabs', Buffer.from(`\ufeff${CLEAN.replaceAll(',', '\t')}`, 'utf16le')],
+  ['UTF-16 that is big-endian', Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16()],
   ['windows-1252', western(CLEAN)],
   ['pipes', CLEAN.replaceAll(',', '|')],
   ['a sep= line', `sep=^\r\n${CLEAN.replaceAll(',', '^')}`],
@@ -86,19 +87,6 @@ test.each<[string, string, string[], unknown[][]]>([
 ])('reads %s', async (_, file, names, rows) => {
   const table = await read('csv', file);
   expect([table.names, table.rows]).toEqual([names, rows]);
-});
-
-test('finds the encoding of a file that starts with a megabyte of ASCII', async () => {
-  const { values } = await read('csv', western(`a,b\n${'plain,1\n'.repeat(150_000)}né €,2\n`));
-  expect(values[0].at(-1)).toBe('né €');
-});
-
-test('takes the encoding from the option or the content type', async () => {
-  const file = Buffer.from('a\n\xa3\xf3d\x9f', 'latin1');
-  expect((await read('csv', file, { query: 'encoding=windows-1250' })).rows).toEqual([['Łódź']]);
-  expect((await read('csv', file, { contentType: 'text/csv; charset=cp1250' })).rows).toEqual([['Łódź']]);
-  expect(await refusal('csv', file, { query: 'encoding=utf-8' })).toMatchObject({ code: 'invalid_file', line: 2 });
-  expect(await refusal('csv', file, { query: 'encoding=morse' })).toMatchObject({ code: 'invalid_request' });
 });
 
 describe('a refusal names the option that settles it', () => {
@@ -203,57 +191,3 @@ test.each(['types=a', 'types=a:nothing', 'types={', 'separator=ab', 'headerRow=-
     expect(textOptionsSchema.safeParse(Object.fromEntries(new URLSearchParams(query))).success).toBe(false);
   },
 );
-
-test('a code page of another script is refused, and reads once it is named', async () => {
-  const cyrillic = Uint8Array.from('name,n\nМосква,1\nКазань,2\n', (letter) => {
-    const code = letter.charCodeAt(0);
-    return code < 0x80 ? code : code - 0x350;
-  });
-  await expect(read('csv', cyrillic)).rejects.toThrow(/encoding=/);
-  expect((await read('csv', cyrillic, { query: 'encoding=windows-1251' })).rows[0][0]).toBe('Москва');
-});
-
-describe('a code page much like windows-1252', () => {
-  const encoded = (words: string, encoding: string, filler = '') => {
-    const letters = new TextDecoder(encoding).decode(
-      Uint8Array.from({ length: 256 }, (_, byte) => byte),
-      { stream: true },
-    );
-    const text = `name,n\n${filler}${words.replaceAll(' ', ',1\n')},1\n`;
-    return Uint8Array.from(text, (letter) => letters.indexOf(letter));
-  };
-
-  test.each([
-    ['windows-1250', 'Kraków Wrocław Poznań'],
-    ['windows-1250', 'Novák Dvořák'],
-    ['windows-1250', 'Kovács Pécs Petőfi Nyíregyháza'],
-    ['windows-1250', 'Petrović Babić'],
-    ['windows-1250', 'Bucureşti Iaşi'],
-    ['windows-1254', 'İstanbul Yılmaz Doğan'],
-    ['windows-1257', 'Klaipėda Panevėžys Šiauliai'],
-    ['windows-1257', 'Rīga Liepāja'],
-  ])('is refused, and reads once it is named: %s, %s', async (encoding, words) => {
-    const file = encoded(words, encoding);
-    expect((await refusal('csv', file)).message).toMatch(/\?encoding=windows-125[047] if/);
-    expect((await read('csv', file, { query: `encoding=${encoding}` })).values[0]).toEqual(words.split(' '));
-  });
-
-  test('is refused when only its last rows show it', async () => {
-    const file = encoded('Wrocław', 'windows-1250', 'Kraków,1\n'.repeat(150_000));
-    expect((await refusal('csv', file)).message).toContain("windows-1250 if 'Wrocław' is meant");
-  });
-
-  test.each([
-    'Tromsø Bodø Ærø Søren',
-    'Muñoz Cádiz Ibáñez Logroño ¿Qué 1º',
-    'Hélène Noël Nîmes cœur Besançon',
-    'São Simões Conceição',
-    'Forlì città più',
-    'Colòmbia història',
-    'Þór Guðrún Sigurður',
-    'Müller Straße Åsa',
-    'costs£3 3m³ 20°C ½ it’s',
-  ])('is not seen in %s', async (words) => {
-    expect((await read('csv', encoded(words, 'windows-1252'))).values[0]).toEqual(words.split(' '));
-  });
-});

@@ -3,26 +3,23 @@ import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
 import { type ByteSource, readInto } from '../reader.ts';
-import { LookAlikes } from './look-alikes.ts';
+import { ASCII } from './ascii.ts';
+import { textOf } from './cells.ts';
+import { codePageOf } from './code-page.ts';
 import { firstBeyondAscii } from './marks.ts';
 
 const READ_BYTES = 1 << 20;
-const SAMPLE_BYTES = 16_384;
+/** How much is looked at around the first byte outside ASCII: to know UTF-8, and to tell code pages apart. */
+const UTF8_SAMPLE_BYTES = 16_384;
+const SAMPLE = { before: 4096, after: 2 << 20 };
 
-/**
- * What Excel saves, by the detector's names and `TextDecoder`'s. Other code pages are left out:
- * given those too, the detector takes a few western names for Chinese, Korean or Cyrillic.
- */
-const ENCODINGS = new Map([
-  ['utf-8', 'utf-8'],
-  ['utf-8-sig', 'utf-8'],
-  ['utf-16', 'utf-16le'],
-  ['windows-1252', 'windows-1252'],
-  ['cp932', 'shift_jis'],
-]);
-
-/** No western word has so many accented letters in a row. Another script does, when it is read as windows-1252. */
-const ACCENTS_ALONE = /[\xc0-\xff]{5}/;
+/** As on the web, a mark outranks the encoding that was named. */
+const BYTE_ORDER_MARKS: readonly (readonly [string, readonly number[]])[] = [
+  ['utf-8', [0xef, 0xbb, 0xbf]],
+  ['utf-16le', [0xff, 0xfe]],
+  ['utf-16be', [0xfe, 0xff]],
+];
+const REPLACEMENT_CHARACTER = [0xef, 0xbf, 0xbd];
 
 const utf8 = new TextEncoder();
 
@@ -32,8 +29,6 @@ export class TextFile {
   readonly #scope: Scope;
   /** Unless the caller gave it, it stays unknown for as long as the file is ASCII. */
   #encoding: string | undefined;
-  /** While windows-1252 is only a guess. */
-  #lookAlikes: LookAlikes | undefined;
 
   constructor(source: ByteSource, encoding: string | undefined, scope: Scope) {
     this.#scope = scope;
@@ -57,15 +52,13 @@ export class TextFile {
     for (let offset = 0; offset < size; offset += READ_BYTES) {
       const bytes = room.subarray(0, size - offset);
       await readInto(this.#source, offset, bytes, this.#scope.arena);
-      this.#encoding ??= await this.#detect(bytes, offset);
+      const [marked, mark = []] = (offset === 0 && BYTE_ORDER_MARKS.find(([, mark]) => startsWith(bytes, mark))) || [];
+      this.#encoding = marked ?? this.#encoding ?? (await this.#detect(bytes, offset));
       if (this.#encoding === undefined || this.#encoding === 'utf-8') {
-        yield offset === 0 && bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+        yield bytes.subarray(mark.length);
       } else {
         decoder ??= decoderFor(this.#encoding);
-        const text = decodePart(decoder, bytes);
-        this.#lookAlikes?.add(bytes, text);
-        if (offset + bytes.length === size) await this.#checkGuess();
-        yield utf8.encode(text);
+        yield utf8.encode(decodePart(decoder, bytes));
       }
     }
     if (decoder) decodePart(decoder, undefined);
@@ -75,32 +68,26 @@ export class TextFile {
   async #detect(bytes: Uint8Array, offset: number): Promise<string | undefined> {
     const first = firstBeyondAscii(this.#scope.arena, bytes);
     if (first < 0) return undefined;
-    const sample = await this.#source.read(offset + first, Math.min(SAMPLE_BYTES, this.#source.size - offset - first));
-    // Its models are large, and neither the threads nor an ASCII file need them.
-    const { detect } = await import('jschardet');
-    const { encoding } = detect(sample, { detectEncodings: [...ENCODINGS.keys()] });
-    const guess = ENCODINGS.get(encoding?.toLowerCase() ?? '') ?? 'utf-8';
-    const found = guess === 'shift_jis' && isLatin(new TextDecoder(guess).decode(sample)) ? 'windows-1252' : guess;
-    if (found === 'windows-1252' && ACCENTS_ALONE.test(new TextDecoder(found).decode(sample))) throw notEncoded(found);
-    if (found === 'windows-1252') this.#lookAlikes = new LookAlikes();
-    return found;
-  }
-
-  async #checkGuess(): Promise<void> {
-    const rival = await this.#lookAlikes?.rival();
-    this.#lookAlikes = undefined;
-    if (!rival) return;
-    const message =
-      `The file is not UTF-8, and its code page is unclear. Add ?encoding=${rival.encoding} if ${quoted(rival.other)} ` +
-      `is meant, ?encoding=windows-1252 for ${quoted(rival.western)}, or name another.`;
-    throw new BodkinError('invalid_file', message);
+    const [at, { size }] = [offset + first, this.#source];
+    const read = (from: number, to: number): Promise<Uint8Array> => this.#source.read(from, Math.min(to, size) - from);
+    if (isMostlyUtf8(await read(at, at + UTF8_SAMPLE_BYTES))) return 'utf-8';
+    const sample = await read(Math.max(0, at - SAMPLE.before), at + SAMPLE.after);
+    // Half a character would rule its code page out.
+    const end = at + SAMPLE.after < size ? sample.findLastIndex((byte) => byte <= ASCII.COMMA) : sample.length;
+    return codePageOf(sample.subarray(0, end));
   }
 }
 
-/** Read as Shift JIS, Cádiz is C疆iz. In Japanese, few characters touch a Latin letter. */
-function isLatin(text: string): boolean {
-  const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
-  return 2 * count(/(?<=[A-Za-z])[^\0-\x7f]|[^\0-\x7f](?=[a-z])/g) > count(/[^\0-\x7f]/g);
+/** A stray byte in UTF-8 is a fault to report with its line, and no reason to read the rest as a code page. */
+function isMostlyUtf8(bytes: Uint8Array): boolean {
+  const beyondAscii = textOf(bytes, 0, bytes.length).replace(/[\0-\x7f]+/g, '');
+  return (
+    startsWith(bytes, REPLACEMENT_CHARACTER) || 2 * beyondAscii.replaceAll('\ufffd', '').length >= beyondAscii.length
+  );
+}
+
+function startsWith(bytes: Uint8Array, start: readonly number[]): boolean {
+  return start.every((byte, at) => bytes[at] === byte);
 }
 
 function decoderFor(label: string): InstanceType<typeof TextDecoder> {
