@@ -227,6 +227,16 @@ describe('what can be read two ways', () => {
     expect(await column(['1,234'], 'types=x:string')).toEqual(['string', '1,234']);
   });
 
+  test('is not turned round by a cell that contradicts the option', async () => {
+    const query = 'dateOrder=dmy';
+    expect(await refusal('csv', file(['01/02/2024', '01/13/2024']), { query })).toMatchObject({ line: 3, column: 'x' });
+    expect(await refusal('csv', 'x\n01/13/2024\n01/02/2024', { query, table: { x: 'date' } })).toMatchObject({
+      code: 'schema_mismatch',
+      line: 2,
+    });
+    expect(await column(['01/13/2024'], query)).toEqual(['date', '2024-01-13']);
+  });
+
   test('is settled by another column, or by a row far below', async () => {
     expect((await read('csv', 'a;b;c;d\n1.234;0,5;01/02/2024;01/31/2024')).rows).toEqual([
       [1234, 0.5, '2024-01-02', '2024-01-31'],

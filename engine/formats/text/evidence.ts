@@ -46,6 +46,8 @@ export const Shows = {
   slashedDate: 1 << 6,
   /** A number such as `1,234`, which is also a thousand times less. */
   unclearComma: 1 << 7,
+  /** A date that is another one if its day and month change places. */
+  swappableDate: 1 << 8,
 } as const;
 
 export const ANY_MARK = Fits.point | Fits.comma;
@@ -262,6 +264,7 @@ function observeTime(evidence: Evidence): number {
   if (time.hasTime) evidence.shows |= time.hasOffset ? Shows.timeOfDay | Shows.offset : Shows.timeOfDay;
   if (time.isOrderless) return fitsOfDays(time.days('ymd'), ANY_ORDER);
   evidence.shows |= time.isDotted ? Shows.dottedDate : Shows.slashedDate;
+  if (time.isSwappable) evidence.shows |= Shows.swappableDate;
   const open = evidence.fits;
   return (
     (open & Fits.dmy && fitsOfDays(time.days('dmy'), Fits.dmy)) |

@@ -128,7 +128,9 @@ function numberType({ fits, wholeDigits, scale }: Evidence, mark: DecimalMark): 
 
 function dateOrderOf(column: string, { fits, shows, twoWays }: Evidence, conventions: Conventions): DateOrder {
   const possible = DATE_ORDERS.filter((order) => fits & Fits[order]);
-  if (conventions.dateOrder && possible.includes(conventions.dateOrder)) return conventions.dateOrder;
+  const asked = conventions.dateOrder;
+  // A cell that contradicts the option is refused when it is read, where it would otherwise turn other dates round.
+  if (asked && (possible.includes(asked) || (asked !== 'ymd' && shows & Shows.swappableDate))) return asked;
   if (possible.length === 1 || !twoWays) return possible[0];
   if (!(shows & Shows.slashedDate) && possible.includes('dmy')) return 'dmy';
   const proven = possible.filter((order) => conventions.orders & Fits[order]);

@@ -66,6 +66,11 @@ export class TimeSpelling {
     return this.#takeTime() && (this.#at === end || (this.#takeOffset() && this.#at === end));
   }
 
+  /** Of a date that is not orderless: whether its first two numbers differ, and either could be the month. */
+  get isSwappable(): boolean {
+    return this.#first !== this.#second && Math.max(this.#first, this.#second) <= 12;
+  }
+
   /** Days since 1970, or NaN if there is no such date in this order. */
   days(order: DateOrder): number {
     if (this.isOrderless) return daysIfValid(this.#first, this.#second, this.#third);
