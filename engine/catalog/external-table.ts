@@ -5,7 +5,7 @@ import type { TextOptions } from '../formats/text/index.ts';
 import type { Field } from '../types/data-type.ts';
 import type { ColumnCache } from './column-cache.ts';
 import { digestOf } from './digest.ts';
-import type { ExternalFile, FileState } from './external-file.ts';
+import { type ExternalFile, type FileState, SourceChangedError } from './external-file.ts';
 import { columnBytes } from './segment-image.ts';
 import type { Session } from './session.ts';
 
@@ -52,7 +52,8 @@ export class ExternalTable {
       this.forget();
       this.#outline = outline;
     }
-    const { group, fields, revision } = outline;
+    const known = outline;
+    const { group, fields, revision } = known;
     const segments = outline.segments.map(({ rows, encodings, sizes }, position): SegmentSource => {
       const firstSlot = position * fields.length;
       return {
@@ -65,7 +66,7 @@ export class ExternalTable {
           const cached = await this.#cache.takeEach(group, firstSlot, indexes, scope);
           const missing = indexes.filter((_, at) => !cached[at]);
           if (missing.length === 0) return { columns: cached as Column[], bytesLoaded: 0 };
-          opening ??= this.#read(state, group, session);
+          opening ??= this.#read(state, group, session, known);
           const { columns, bytesLoaded } = await (await opening).segments[position].load(missing, scope);
           for (const [at, index] of missing.entries()) this.#cache.add(group, firstSlot + index, columns[at], rows);
           return { columns: indexes.map((index, at) => cached[at] ?? columns[missing.indexOf(index)]), bytesLoaded };
@@ -83,9 +84,14 @@ export class ExternalTable {
   }
 
   /** Text is parsed whole when it is opened, so all its columns are cached then. */
-  async #read(state: FileState, group: string, session: Session): Promise<TableSource> {
+  async #read(state: FileState, group: string, session: Session, known?: Outline): Promise<TableSource> {
     const options = session.readOptions({ contentType: state.contentType, text: this.#text });
     const table = await openTable(await state.open(), options, session.execution);
+    // A stamp may miss a change, and text is cut otherwise when memory is short. Kernels trust the known sizes.
+    if (known && shapeOf(table) !== shapeOf(known)) {
+      if (this.#outline === known) this.forget();
+      throw new SourceChangedError(this.file.location);
+    }
     for (const [position, segment] of table.segments.entries()) {
       for (const [index, column] of residentColumns(table, segment, session).entries()) {
         this.#cache.add(group, position * table.fields.length + index, column, segment.rows);
@@ -93,6 +99,10 @@ export class ExternalTable {
     }
     return table;
   }
+}
+
+function shapeOf({ fields, segments }: Outline | TableSource): string {
+  return JSON.stringify([fields, segments.map(({ rows }) => rows)]);
 }
 
 function residentColumns(table: TableSource, segment: SegmentSource, session: Session): readonly Column[] {

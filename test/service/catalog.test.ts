@@ -1,5 +1,6 @@
 import { Binary, type DataType, FixedSizeBinary, Table, tableToIPC, vectorFromArray } from 'apache-arrow';
 import { describe, expect, test } from 'vitest';
+import { sourceOfBytes } from '../../engine/formats/read.ts';
 import { createRegistry, MemoryStore, Runtime } from '../../engine/index.ts';
 import { startThreads } from '../../infra/node/thread-pool.ts';
 import { generated } from './support/client.ts';
@@ -91,6 +92,15 @@ describe('the column cache', () => {
     expect(await server.rows('t', { op: 'agg', columns: { n: 'count(x)' } })).toEqual([{ n: 1_000_000 }]);
   });
 
+  test("keeps the columns that are on their way to it out of a query's budget", async () => {
+    const store = new MemoryStore();
+    await replica(store, { memoryBytes: 16 * MB }).put('t', await arrowOf(600_000, 'x = sqrt(i)'));
+    const cold = replica(store, { limits: { memoryBytes: 3 * MB } });
+    const { json } = await cold.query({ from: 't', steps: [{ op: 'agg', columns: { last: 'max(x)' } }] });
+    expect(json.rows).toEqual([{ last: Math.sqrt(599_999) }]);
+    expect(json.stats.bytesLoaded).toBeGreaterThan(4 * MB);
+  });
+
   test('gives way to uploads that come at once', async () => {
     const server = replica(new MemoryStore(), { memoryBytes: 16 * MB });
     const file = await arrowOf(150_000, 'x = sqrt(i)', 'y = cbrt(i)', "s = 'row ' + i");
@@ -158,6 +168,17 @@ test('an append cannot break the fixed size of a column', async () => {
   await server.put('t', file(new FixedSizeBinary(2), 2));
   expect((await server.append('t', file(new Binary(), 3))).json.code).toBe('schema_mismatch');
   expect((await server.append('t', file(new FixedSizeBinary(2), 2))).json.rowCount).toBe(2);
+});
+
+test('a file that has other rows under the same stamp is not read with the sizes that were known', async () => {
+  let content = Buffer.from('n\n1\n2\n3');
+  const open = async () => sourceOfBytes(content);
+  const file = { location: 'f.csv', inspect: async () => ({ stamp: 'same', contentType: 'text/csv', open }) };
+  const server = replica(new MemoryStore(), { files: new Map([['f', file]]) });
+  expect(await server.column('f', 'n')).toEqual([1, 2, 3]);
+  content = Buffer.from('n\n4');
+  server.catalog.cache.clear();
+  expect(await server.column('f', 'n')).toEqual([4]);
 });
 
 describe('a damaged store', () => {
