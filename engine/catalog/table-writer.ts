@@ -216,7 +216,9 @@ export class TableWriter {
         const merged = await this.#draft.merge([...tail, residentSegment(added.resident)], fields);
         return [...segments.slice(0, kept), merged];
       } catch (error) {
-        if (!(error instanceof ArenaFullError)) throw error;
+        // A rival may have merged the tail, and a sweep deleted it. The commit then loses, and is made again.
+        const isSwept = error instanceof BodkinError && error.code === 'not_found';
+        if (!isSwept && !(error instanceof ArenaFullError)) throw error;
       }
     }
     return [...segments, await this.#draft.write(added)];

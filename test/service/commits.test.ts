@@ -40,6 +40,24 @@ describe('a commit', () => {
     expect(await replica(store).column('t', 'n')).toEqual([0, 1, 2]);
   });
 
+  test('whose tail a rival merged and a sweep deleted is made on the newer version', async () => {
+    const store = new MemoryStore();
+    const other = replica(store);
+    await other.put('t', 'n\n0');
+    let rival: Promise<unknown> | undefined;
+    const writer = replica(
+      intercepted(store, async (method, key, proceed) => {
+        if (method === 'get' && key.includes('/segments/')) {
+          rival ??= other.append('t', 'n\n1').then(() => sweepAll(store));
+          await rival;
+        }
+        return proceed();
+      }),
+    );
+    expect((await writer.append('t', 'n\n2')).json).toMatchObject({ version: 3, rowCount: 3 });
+    expect(await replica(store).column('t', 'n')).toEqual([0, 1, 2]);
+  });
+
   test('that stalled until a sweep freed its number is not acknowledged, and is never read', async () => {
     const store = new MemoryStore();
     const [{ writer, stalled, resume }, other, idle] = [stalling(store), replica(store), replica(store)];
