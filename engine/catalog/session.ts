@@ -3,6 +3,7 @@ import type { ByteSource, ReadOptions } from '../formats/read.ts';
 import type { Allowance, Origin } from '../scheduling/admission.ts';
 import { Execution } from '../scheduling/execution.ts';
 import type { Runtime } from '../scheduling/runtime.ts';
+import { fileTooLarge } from './incoming-body.ts';
 import { type SpoolFile, spool } from './spool.ts';
 
 export interface SessionSettings extends Pick<ReadOptions, 'gunzip' | 'releaseChunk'> {
@@ -50,8 +51,11 @@ export class Session {
   };
 
   readOptions(given: Pick<ReadOptions, 'contentType' | 'fields' | 'text'>): ReadOptions {
-    const { segmentBytes, gunzip, releaseChunk } = this.#settings;
-    return { ...given, segmentBytes, gunzip, releaseChunk, spool: this.spool };
+    const { segmentBytes, gunzip, releaseChunk, maxUploadBytes } = this.#settings;
+    const onExpanded = (bytes: number): void => {
+      if (bytes > maxUploadBytes) throw fileTooLarge(maxUploadBytes);
+    };
+    return { ...given, segmentBytes, gunzip, releaseChunk, onExpanded, spool: this.spool };
   }
 
   onClose(action: () => void): void {

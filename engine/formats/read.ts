@@ -43,7 +43,7 @@ export async function readTable(
     recognize(await execution.run(queue.peek(HEAD_BYTES)), options.contentType);
   let format = await formatAtFront();
   if (format === 'gzip') {
-    queue = new ByteQueue(gunzipBody(queue.stream(), options.gunzip));
+    queue = new ByteQueue(gunzipBody(queue.stream(), options.gunzip, options.onExpanded));
     format = await formatAtFront();
   }
   if (format === 'gzip') throw new BodkinError('invalid_file', 'The file is compressed with gzip twice. Undo one.');

@@ -34,6 +34,8 @@ export interface ReadOptions {
   readonly releaseChunk?: (chunk: Uint8Array) => void;
   /** A platform's own way to undo gzip, as the result is read. */
   readonly gunzip?: Gunzip;
+  /** Is told how far a gzip body has expanded, and may refuse it. */
+  readonly onExpanded?: (bytes: number) => void;
 }
 
 export interface TableReader {

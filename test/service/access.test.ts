@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { Hono } from 'hono';
 import { expect, test } from 'vitest';
 import { createApp as createApi } from '../../api/app.ts';
@@ -42,5 +43,7 @@ test("the app mounts inside another, and leaves that one's routes alone", async 
 test('a body past a limit is refused with 413', async () => {
   const server = replica(new MemoryStore(), { maxUploadBytes: 1000 });
   expect((await server.put('t', `n\n${'1\n'.repeat(1000)}`)).status).toBe(413);
+  const stream = await server.export({ from: { empty: 1000 }, steps: [{ op: 'select', columns: ['n = 1'] }] }, 'arrow');
+  expect((await server.put('t', gzipSync(stream))).status).toBe(413);
   expect((await server.call('POST', '/v1/query', ' '.repeat(17 * 2 ** 20))).status).toBe(413);
 });

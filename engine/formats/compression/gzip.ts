@@ -70,6 +70,7 @@ async function* gunzipAnywhere(body: AsyncIterable<Uint8Array>): AsyncGenerator<
 export async function* gunzipBody(
   body: AsyncIterable<Uint8Array>,
   gunzip: Gunzip = gunzipAnywhere,
+  onExpanded?: (bytes: number) => void,
 ): AsyncGenerator<Uint8Array> {
   let [stored, expanded] = [0, 0];
   async function* counted(): AsyncGenerator<Uint8Array> {
@@ -81,6 +82,7 @@ export async function* gunzipBody(
   for await (const chunk of gunzip(counted())) {
     expanded += chunk.length;
     checkExpansion(stored, expanded, GZIP_EXPANSION);
+    onExpanded?.(expanded);
     yield chunk;
   }
 }
