@@ -28,7 +28,14 @@ export class R2Store implements Store {
   }
 
   async create(key: string, bytes: Uint8Array): Promise<boolean> {
-    return (await this.#bucket.put(key, bytes, { onlyIf: { etagDoesNotMatch: '*' } })) !== null;
+    try {
+      return (await this.#bucket.put(key, bytes, { onlyIf: { etagDoesNotMatch: '*' } })) !== null;
+    } catch (error) {
+      // R2 takes one write a second to a key, and may fail the loser of a race rather than test its condition.
+      if (await this.#bucket.get(key, { range: { offset: 0, length: 1 } }).then((object) => object?.arrayBuffer()))
+        return false;
+      throw error;
+    }
   }
 
   async list(prefix: string, { limit = Infinity, folders }: ListOptions = {}): Promise<StoredObject[]> {

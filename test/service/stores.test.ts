@@ -107,3 +107,13 @@ test('an S3 listing may escape the prefix by number', async () => {
   const listed = await new S3Store("s3://bucket/ o'hara & co", environment).list('list/');
   expect(listed).toEqual([{ key: 'list/a', modified: Date.UTC(2024, 0) }]);
 });
+
+test('a write that R2 turns away for its rate has lost only if the key is taken', async () => {
+  const bucket = {
+    put: () => Promise.reject(new Error('put: Too many requests.')),
+    get: async (key: string) => (key === 'taken' ? new Response('x') : null),
+  };
+  const store = new R2Store(bucket as unknown as R2Bucket);
+  expect(await store.create('taken', Uint8Array.of(1))).toBe(false);
+  await expect(store.create('free', Uint8Array.of(1))).rejects.toThrow('Too many requests');
+});
