@@ -55,6 +55,16 @@ const table = {
   headers: z.object({ ETag: z.string().describe('The version, for `If-Match`.') }),
 };
 
+const appended = {
+  ...table,
+  headers: table.headers.extend({
+    'Idempotent-Replayed': z
+      .literal('true')
+      .optional()
+      .describe('This is the answer to an earlier request with the key.'),
+  }),
+};
+
 export const nothingMerged = { description: 'The plan merges nothing but nulls.' };
 
 export const OPERATIONS = {
@@ -80,7 +90,7 @@ export const OPERATIONS = {
     tags: ['Queries'],
     summary: 'Run a SELECT from the URL',
     request: { query: sqlOptions },
-    responses: { 200: rows },
+    responses: { 200: rows, 304: schemas.notModified },
   },
   postSql: {
     method: 'post',
@@ -88,7 +98,7 @@ export const OPERATIONS = {
     tags: ['Queries'],
     summary: 'Run a SELECT',
     request: { query: schemas.resultOptions, body: sqlBody },
-    responses: { 200: rows },
+    responses: { 200: rows, 304: schemas.notModified },
   },
   explainSql: {
     method: 'post',
@@ -151,7 +161,7 @@ export const OPERATIONS = {
     tags: ['Tables'],
     summary: 'Append rows, matching columns by name',
     request: { params: schemas.tableParams, query: textOptionsSchema, headers: schemas.appendHeaders, body: fileBody },
-    responses: { 200: table },
+    responses: { 200: appended },
   },
   registerSource: {
     method: 'put',
