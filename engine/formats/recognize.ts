@@ -61,7 +61,7 @@ function recognizeText(start: string): InputFormat {
     .replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)/, '')
     .replaceAll('\0', '')
     .replace(/^((\/\/|\/\*|#|```)[^\n]*\n)+/, '');
-  if (/^\s*\[\s*([{\]]|$)/.test(text)) return 'json';
+  if (/^\s*\[\s*([[{\]]|$)/.test(text)) return 'json';
   if (!/^\s*\{\s*["}]/.test(text)) return 'csv';
   return /^\s*\{\s*\n/.test(text) ? 'json' : 'ndjson';
 }

@@ -14,6 +14,7 @@ test.each([
   ['{"a": 1}', 'Application/X-NDJSON; charset=utf-8', 'ndjson'],
   ['{"a"}\n1\n', 'text/csv', 'csv'],
   ['// exported today\n[{"a": 1}]', FORM, 'json'],
+  ['[[1,2],[3,4]]', FORM, 'json'],
   ['PK\x03\x04', 'text/csv', 'xlsx'],
 ])('%j sent as %s is %s', (text, contentType, format) => {
   expect(recognize(Buffer.from(text), contentType)).toBe(format);

@@ -248,6 +248,15 @@ export function describeApi(start: (variables: Record<string, string>) => Promis
       expect((await api.get('/v1/tables/orders')).json).toMatchObject({ version: 1, rowCount: 3 });
     });
 
+    test('is read from a western code page, and from another once that is named', async () => {
+      await api.put('paged', Buffer.from('town\nK\xf6ln \x80\n', 'latin1'));
+      expect(await api.column('paged', 'town')).toEqual(['Köln €']);
+      const russian = Buffer.from('town\n\xcc\xee\xf1\xea\xe2\xe0\n', 'latin1');
+      expect((await api.put('paged', russian)).json.detail).toContain("?encoding=windows-1251 if 'Москва'");
+      await api.put('paged?encoding=windows-1251', russian);
+      expect(await api.column('paged', 'town')).toEqual(['Москва']);
+    });
+
     test('is read from a body too large to spool in memory', async () => {
       const lines = Array.from({ length: 100_000 }, (_, n) => `${n},${'padding '.repeat(6)}`);
       await api.put('spooled', `n,text\n${lines.join('\n')}`);
