@@ -16,6 +16,12 @@ export const PARQUET: FileFormat = {
   mediaType: 'application/vnd.apache.parquet',
   options: 'FORMAT parquet',
 };
+/** As Polars writes by default. */
+export const PARQUET_ZSTD: FileFormat = {
+  ...PARQUET,
+  extension: 'zstd.parquet',
+  options: 'FORMAT parquet, COMPRESSION zstd',
+};
 export const CSV: FileFormat = { extension: 'csv', mediaType: 'text/csv', options: 'FORMAT csv' };
 export const CSV_GZIP: FileFormat = {
   extension: 'csv.gz',

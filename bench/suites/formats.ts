@@ -3,7 +3,17 @@ import { join } from 'node:path';
 import { type Cell, workbook } from '../../test/text/workbook.ts';
 import type { Benchmark, Entrant, Suite } from '../benchmark.ts';
 import type { Engines } from '../engines/engines.ts';
-import { CSV, CSV_GZIP, digestOfBody, type FileFormat, fileTable, JSON_ROWS, NDJSON, PARQUET } from '../files.ts';
+import {
+  CSV,
+  CSV_GZIP,
+  digestOfBody,
+  type FileFormat,
+  fileTable,
+  JSON_ROWS,
+  NDJSON,
+  PARQUET,
+  PARQUET_ZSTD,
+} from '../files.ts';
 
 const WORKBOOK_ROWS = 200_000;
 
@@ -14,7 +24,7 @@ export const formats: Suite = {
     await engines.addTable('sales', fileTable(rows));
     const { duckdb, polars, folder } = engines;
     const path = (format: FileFormat): string => join(folder, `source.${format.extension}`);
-    for (const format of [PARQUET, CSV, CSV_GZIP, NDJSON, JSON_ROWS]) {
+    for (const format of [PARQUET, PARQUET_ZSTD, CSV, CSV_GZIP, NDJSON, JSON_ROWS]) {
       await duckdb.rows(`COPY sales TO '${path(format)}' (${format.options})`);
     }
 
@@ -30,6 +40,7 @@ export const formats: Suite = {
       await load('Arrow (DuckDB: Parquet)', PARQUET, polars.table('sales').writeIPC()),
       await load('Arrow, LZ4 (DuckDB: Parquet)', PARQUET, polars.table('sales').writeIPC({ compression: 'lz4' })),
       await load('Parquet', PARQUET),
+      await load('Parquet, ZSTD', PARQUET_ZSTD),
       await load('CSV', CSV),
       await load('CSV, gzip', CSV_GZIP),
       await load('NDJSON', NDJSON),
