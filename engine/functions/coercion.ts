@@ -153,3 +153,9 @@ export function sumType(type: DataType): DataType {
   if (type.kind === 'decimal') return decimal(Math.max(type.precision, MAX_PRECISION), type.scale);
   return type.kind === 'int' ? INT64 : type.kind === 'duration' ? type : FLOAT64;
 }
+
+/** For each decimal, the power of ten that brings its digits to the finest scale among them, as a float. */
+export function factorsToOneScale(args: readonly Expr[]): number[] {
+  const scales = args.map(({ type }) => asDecimal(type).scale);
+  return scales.map((scale) => Number(`1e${Math.max(...scales) - scale}`));
+}

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { writeDigits } from '../../engine/types/exact.ts';
-import { evaluate, faultOf } from '../support/query.ts';
+import { evaluate, faultOf, query } from '../support/query.ts';
 import { type Columns, compute, diceFor, expectSameAsDuckDb } from './oracle.ts';
 
 const dice = diceFor('math');
@@ -147,4 +147,20 @@ test('a bad width is an error only in rows that are evaluated', () => {
   expect(compute(columns, ['w > 0 ? lowerBin(10, w) : -1'])).toEqual([['-1', '8', '-1']]);
   expect(faultOf(() => compute(columns, ['lowerBin(10, w)'])).message).toContain('above zero');
   expect(faultOf(() => evaluate('lowerBin(1.5, -1)')).message).toContain('above zero');
+});
+
+test('a quotient of decimals that is a half rounds as one', () => {
+  const pairs = Array.from({ length: 2000 }, () => [BigInt(dice.int(0, 1e6)), BigInt(2 * dice.int(1, 30))]);
+  const halves = pairs.map(([cents, parts]) => writeDigits(cents * parts + parts / 2n, 2));
+  const columns = {
+    total: { type: 'decimal(12,2)', sql: '', cells: halves },
+    parts: { type: 'int32', sql: '', cells: pairs.map(([, parts]) => `${parts}`) },
+  };
+  const upper = pairs.map(([cents]) => Number(cents + 1n) / 100);
+  const formulas = ['round(total / parts, 2)', "round(total / cast(parts, 'decimal(9,4)'), 2)"];
+  expect(compute(columns, formulas)).toEqual([upper, upper]);
+  const zeros = Array(13).fill('0');
+  const steps = [{ op: 'agg', columns: { mean: 'round(avg(x), 2)' } }];
+  const plan = { from: { values: { x: ['0.35', ...zeros] }, types: { x: 'decimal(9,2)' } }, steps };
+  expect(query(plan).rows).toEqual([[0.03]]);
 });

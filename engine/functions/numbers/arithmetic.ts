@@ -9,7 +9,17 @@ import type { FunctionFamily, Overload, ScalarOverload } from '../definition.ts'
 import { sqlArithmetic, sqlDivision } from '../sql/numbers.ts';
 import { JOIN } from '../text/making.ts';
 import { BETWEEN_TIMES, DIVIDING_DURATIONS, onTimes, scalingDurations } from '../time/arithmetic.ts';
-import { DIFFERENCE, type Operation, orType, PRODUCT, pair, QUOTIENT, REMAINDER, SUM } from './exact-operations.ts';
+import {
+  DIFFERENCE,
+  type Operation,
+  orType,
+  PRODUCT,
+  pair,
+  QUOTIENT,
+  RATIO,
+  REMAINDER,
+  SUM,
+} from './exact-operations.ts';
 
 function onFloats(operate: (emitter: Emitter, a: Real, b: Real) => Real): ScalarOverload {
   return {
@@ -143,7 +153,11 @@ export const ARITHMETIC: FunctionFamily = {
       description: '`a / b`, as a float. Division by zero gives null.',
       example: { formula: '7 / 2', result: 3.5 },
       sql: sqlDivision('/'),
-      overloads: [onFloats(({ graph }, a, b) => reals.divide(graph, a, b)), ...DIVIDING_DURATIONS],
+      overloads: [
+        { ...RATIO, params: pair('number'), unify: decimalsOf, returns: FLOAT64 },
+        onFloats(({ graph }, a, b) => reals.divide(graph, a, b)),
+        ...DIVIDING_DURATIONS,
+      ],
     },
     {
       name: 'quotient',

@@ -1,10 +1,12 @@
 import { INT64_MIN } from '../../columns/lane.ts';
 import { fitted } from '../../lowering/cast.ts';
 import { quotient, remainder } from '../../lowering/division.ts';
-import type { Emitter, Whole } from '../../lowering/lowered.ts';
+import type { Emitter, Real, Whole } from '../../lowering/lowered.ts';
+import * as reals from '../../lowering/real.ts';
 import * as wholes from '../../lowering/whole.ts';
 import type { Expr } from '../../plan/expression.ts';
 import type { DataType } from '../../types/data-type.ts';
+import { factorsToOneScale } from '../coercion.ts';
 import type { Parameter, ScalarOverload } from '../definition.ts';
 import { checked } from '../signatures.ts';
 
@@ -48,6 +50,27 @@ export const QUOTIENT: Operation = {
     return dividend.low > INT64_MIN || divisor.low >= 0n ? quotient(emitter.graph, dividend, divisor) : undefined;
   },
   prepare: (call) => checked(call, (a: bigint, b: bigint) => (b === 0n ? null : a / b)),
+};
+
+/**
+ * A float from the digits of two decimals, at one scale. While those fit 53 bits it is rounded only once, so a quotient
+ * that is a half, such as 0.35 / 14, still is one for `round`.
+ */
+export const RATIO: Operation = {
+  kind: 'scalar',
+  emit: (emitter, { args }) => {
+    const { graph } = emitter;
+    const factors = factorsToOneScale(args);
+    const [a, b] = args.map((arg, n) => {
+      const digits = reals.realFromWhole(graph, emitter.whole(arg)) as Real;
+      return factors[n] === 1 ? digits : reals.multiply(emitter, digits, reals.realConstant(graph, factors[n]));
+    });
+    return reals.divide(graph, a, b);
+  },
+  prepare: ({ args }) => {
+    const [x, y] = factorsToOneScale(args);
+    return (a: bigint, b: bigint) => (b === 0n ? null : (Number(a) * x) / (Number(b) * y));
+  },
 };
 
 /** An argument's type, or `fallback` for a bare null. */

@@ -1,6 +1,8 @@
 import type { Call, Expr } from '../../plan/expression.ts';
-import { type DataType, INT64 } from '../../types/data-type.ts';
+import { scaleOf } from '../../types/convert.ts';
+import { type DataType, FLOAT64, INT64 } from '../../types/data-type.ts';
 import { floorMod } from '../../types/exact.ts';
+import { factorsToOneScale } from '../coercion.ts';
 import { constantOf } from '../signatures.ts';
 import type { SqlForm } from './form.ts';
 import { sqlMillis, sqlMoved, sqlTicks, wholeMillis } from './times.ts';
@@ -24,11 +26,20 @@ export function sqlArithmetic(symbol: '+' | '-' | '*'): SqlForm {
   };
 }
 
+/** Decimals become their digits at one scale. Trino rounds them to the nearest double only from text. */
+function floatArguments(raw: readonly string[], { args }: Call): string[] {
+  if (args[0].type.kind !== 'decimal') return raw.map((arg) => sqlAs(arg, FLOAT64));
+  return factorsToOneScale(args).map((factor, n) => {
+    const digits = sqlAs(`CAST(${raw[n]} AS varchar) || 'E${scaleOf(args[n].type)}'`, FLOAT64);
+    return `(${digits} * ${sqlDouble(factor)})`;
+  });
+}
+
 /** Division by zero gives null. */
 export function sqlDivision(symbol: '/' | '%'): SqlForm {
   return (_, call, { raw }) => {
     if (call.type.kind === 'duration') return undefined;
-    const operands = call.type.kind === 'float' ? raw.map((arg) => sqlAs(arg, call.type)) : widenedArguments(raw, call);
+    const operands = call.type.kind === 'float' ? floatArguments(raw, call) : widenedArguments(raw, call);
     return `(${operands[0]} ${symbol} nullif(${operands[1]}, 0))`;
   };
 }
