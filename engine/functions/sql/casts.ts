@@ -64,9 +64,9 @@ function fromNumber(x: string, from: DataType, to: DataType, mode: Cast['mode'])
 }
 
 function fromTimestamp(x: string, from: TypeOf<'timestamp'>, to: DataType, exact: boolean): string | undefined {
-  if (to.kind === 'timestamp' && scaleOf(to) >= scaleOf(from)) return x;
-  if (exact) return undefined;
-  if (to.kind === 'date') return sqlAs(sqlReading(x, from), to);
-  if (to.kind !== 'timestamp' || to.unit === 'us') return undefined;
-  return `date_trunc('${to.unit === 's' ? 'second' : 'millisecond'}', ${x})`;
+  if (to.kind !== 'timestamp') return to.kind === 'date' && !exact ? sqlAs(sqlReading(x, from), to) : undefined;
+  const moment = from.zone && !to.zone ? sqlReading(x, { ...from, zone: 'UTC' }) : x;
+  if (scaleOf(to) >= scaleOf(from)) return moment;
+  if (exact || to.unit === 'us') return undefined;
+  return `date_trunc('${to.unit === 's' ? 'second' : 'millisecond'}', ${moment})`;
 }

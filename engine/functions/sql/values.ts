@@ -3,8 +3,8 @@ import { type DataType, MAX_PRECISION, type Value } from '../../types/data-type.
 import { textFormatter } from '../../types/format-value.ts';
 
 // How Trino holds Bodkin's values. Every float is a double, and a duration is its ticks. An integer under 64 bits has
-// any width. A timestamp has any zone and at most its unit's digits, and statements run in UTC, where it means the same
-// with a zone and without.
+// any width. A timestamp has at most its unit's digits, and any zone if its type has one. Statements run in UTC, where it
+// means the same with that zone and without.
 
 /** Undefined for a type that Trino does not compute with as Bodkin does. */
 export function sqlType(type: DataType): string | undefined {
