@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { writeDigits } from '../../engine/types/exact.ts';
 import { evaluate, faultOf } from '../support/query.ts';
-import { diceFor, expectSameAsDuckDb } from './oracle.ts';
+import { compute, diceFor, expectSameAsDuckDb } from './oracle.ts';
 
 const dice = diceFor('casts');
 
@@ -91,4 +91,19 @@ test.each([
   ["cast(1, 'integer')", 'invalid_value', 'int64'],
 ])('%s is refused', (formula, code, said) => {
   expect(faultOf(() => evaluate(formula))).toMatchObject({ code, message: expect.stringContaining(said) });
+});
+
+test('a null among the choices of a text reaches no function', () => {
+  const cells = ['1', ' 2', 'é', '4'];
+  const columns = { a: { type: 'string', sql: '', cells } };
+  const formulas = [
+    "tryCast(a == '4' ? null : a, 'int8')",
+    "upper(a == '4' ? null : a)",
+    "tryCast(nullIf(a, '4'), 'int8')",
+  ];
+  expect(compute(columns, formulas)).toEqual([
+    [1, 2, null, null],
+    ['1', ' 2', 'É', null],
+    [1, 2, null, null],
+  ]);
 });

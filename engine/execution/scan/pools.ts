@@ -2,6 +2,7 @@ import type { Address, Arena, ArrayType } from '../../columns/arena.ts';
 import { codecOf, encodeValue } from '../../columns/codec.ts';
 import { dictionaryReader, keepingValues, type ValueReader } from '../../columns/read.ts';
 import type { Operand } from '../../kernels/operand.ts';
+import { Outcome } from '../../kernels/value-routine.ts';
 import type { Pool } from '../../lowering/lowered.ts';
 import type { DataType, Value } from '../../types/data-type.ts';
 import { firstPending, spansOfCodes } from './call-routines.ts';
@@ -64,8 +65,11 @@ export class Pools {
         return dictionaryReader(this.#arena, pool.type, pool.dictionary, reads);
       case 'results': {
         const [spans, { decode }] = [this.#arrays(Uint32Array, pool.spans), codecOf(pool.type)];
+        const outcomes = pool.outcomes && this.#arrays(Uint8Array, pool.outcomes);
         const read: ValueReader = (code) =>
-          decode(this.#arena.view(Uint8Array, spans[2 * code], spans[2 * code + 1] - spans[2 * code]));
+          outcomes?.[code] === Outcome.null
+            ? null
+            : decode(this.#arena.view(Uint8Array, spans[2 * code], spans[2 * code + 1] - spans[2 * code]));
         return keepingValues(read, pool.size, pool.outcomes ? reads : 0);
       }
       case 'joined': {

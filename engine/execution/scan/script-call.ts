@@ -17,7 +17,9 @@ export type Callee = (...values: Value[]) => Value;
 /** Computes a step's result for a place in TypeScript. */
 export function scriptOf(step: CallStep, { registry, pools, arrays }: CallContext): ValueReader {
   const readers = step.args.map((arg) => readerOf(arg, step, pools, arrays));
-  return applied(calleeOf(step, registry), readers);
+  const callee = calleeOf(step, registry);
+  // A routine may be run over a whole domain, and so over nulls in a pool, which no evaluated row has.
+  return applied(step.routine ? (...values) => (values.includes(null) ? null : callee(...values)) : callee, readers);
 }
 
 export function calleeOf({ callee }: CallStep, registry: Registry): Callee {
