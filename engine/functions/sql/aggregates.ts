@@ -5,7 +5,8 @@ import { sqlAs } from './values.ts';
 export const sqlCount: SqlForm = ([x = '*'], { args }) =>
   `${args[0]?.type.kind === 'bool' ? 'count_if' : 'count'}(${x})`;
 
-export const sqlCountDistinct: SqlForm = ([x]) => `count(DISTINCT ${x})`;
+/** Beside another aggregate, Trino 434 counts a constant once for each row. It cannot tell that this is one. */
+export const sqlCountDistinct: SqlForm = ([x]) => `count(DISTINCT IF(rand() >= 0, ${x}))`;
 
 /** 64-bit terms are added as decimals, since only the total has to fit. */
 export const sqlSum: SqlForm = ([x], { args: [{ type }], type: result }) => {
