@@ -118,7 +118,10 @@ const intRules: Rule[] = [
     return term(INT64, `((long) ${a.formula})`, `${a.sql}::INTEGER`);
   },
   (pick) => {
-    const [a, b] = [pick.term('int'), pick.term('int')];
+    // Of a uint64, the result may be one too.
+    const [a, b] = [pick.term('int'), pick.term('int')].map((each) =>
+      typeName(each.type) === 'uint64' ? term(INT64, `((long) ${each.formula})`, fitted(INT64, each.sql)) : each,
+    );
     return call(INT64, 'xor', [a, b], fitted(INT64, `xor((${a.sql})::HUGEINT, (${b.sql})::HUGEINT)`));
   },
   (pick) => {

@@ -21,7 +21,9 @@ function piece(pick: Picker): Term {
 function direct(type: Term['type'], name: string, sqlName: string, more: (pick: Picker) => Term[] = () => []): Rule {
   return (pick) => {
     const args = [pick.term('string'), ...more(pick)];
-    return call(type, name, args, `${sqlName}(${args.map((arg) => arg.sql)})`);
+    // DuckDB may have folded a text to a null of no type.
+    const typed = args.map(({ type: { kind }, sql }) => (kind === 'string' ? `(${sql})::VARCHAR` : sql));
+    return call(type, name, args, `${sqlName}(${typed})`);
   };
 }
 
