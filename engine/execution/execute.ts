@@ -1,9 +1,14 @@
 import { openFetched, streamedStatement, streamRows } from '../cluster/fetch.ts';
 import type { Segment } from '../columns/column.ts';
+import type { Scope } from '../columns/scope.ts';
+import type { Expr } from '../plan/expression.ts';
 import type { BoundPlan } from '../plan/node.ts';
 import type { Execution } from '../scheduling/execution.ts';
+import { onceThereIsRoom } from '../scheduling/room.ts';
 import type { Work } from '../scheduling/task.ts';
 import { collect, collectWave } from './collect.ts';
+import { reachesRegistered } from './materialize.ts';
+import type { Relation } from './relation.ts';
 import { wavesOf } from './waves.ts';
 
 /** The whole result, held by the execution's scope. */
@@ -21,9 +26,18 @@ export async function* streamPlan({ root }: BoundPlan, execution: Execution): As
   if (statement) return yield* streamRows(root, statement, execution);
   const relation = await execution.run(openFetched(root, execution));
   const batchRows = (execution.runtime.arena.capacityBytes * BATCH_SHARE) / (CELL_BYTES * root.output.length);
+  let mayRepeat = false;
   for (const wave of wavesOf(relation, execution, () => batchRows)) {
     const scope = execution.scope.child();
-    yield await execution.run(collectWave(wave, root.output, execution, scope));
+    const work = (own: Scope): Work<Segment[]> => collectWave(wave, root.output, execution, own);
+    yield await execution.run(mayRepeat ? onceThereIsRoom(work, execution, scope) : work(scope));
     scope.release();
+    mayRepeat = isRepeatable(relation, root.output, execution);
   }
+}
+
+/** Feeds and sieves keep state from one wave to the next, and a registered function is called once for a row. */
+function isRepeatable(relation: Relation, formulas: readonly Expr[], execution: Execution): boolean {
+  const isPlain = relation.every(({ feeds, sift }) => feeds.length === 0 && !sift);
+  return isPlain && !reachesRegistered(relation, formulas, execution);
 }

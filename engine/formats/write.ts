@@ -1,5 +1,6 @@
 import { rowsIn, type Segment } from '../columns/column.ts';
 import type { Execution } from '../scheduling/execution.ts';
+import { onceThereIsRoom } from '../scheduling/room.ts';
 import type { Field } from '../types/data-type.ts';
 import { arrowWriter } from './arrow/writer.ts';
 import { joinBytes } from './bytes.ts';
@@ -63,6 +64,10 @@ export async function* writeResult(
   const writer = (RESULT_FORMATS.find(({ name }) => name === format) as FormatDefinition).writer(fields, options);
   let held = writer.start(execution.scope);
   let [heldBytes, rowCount] = [0, 0];
+  // Only the first step ends before anything has been given.
+  let steps = 0;
+  const encode: typeof writer.encode = (slices, scope) =>
+    steps++ > 0 ? onceThereIsRoom((own) => writer.encode(slices, own), execution, scope) : writer.encode(slices, scope);
   const flush = (): Uint8Array => {
     const parts = held;
     [held, heldBytes] = [[], 0];
@@ -73,7 +78,7 @@ export async function* writeResult(
     rowCount += rowsIn(segments);
     execution.allowance?.addResultRows(rowsIn(segments));
     const runs = slicesOf(execution.scope, fields, segments, pool?.size ?? 1);
-    for await (const encoded of runAhead(runs, writer.encode, execution)) {
+    for await (const encoded of runAhead(runs, encode, execution)) {
       for (const parts of encoded.map(writer.add)) {
         for (const part of parts) {
           held.push(part);

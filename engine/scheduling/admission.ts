@@ -134,6 +134,10 @@ export class Allowance {
     return this.#jobMillis >= HEAVY_MILLIS || this.#cost >= HEAVY_COST;
   }
 
+  get isAlone(): boolean {
+    return this.#admission.counts.open === 1;
+  }
+
   /** The query's clock goes while any of its runs does. */
   startRun(now: number): void {
     if (this.#runs++ > 0) return;

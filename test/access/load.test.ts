@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Worker } from 'node:worker_threads';
 import { gunzipSync } from 'node:zlib';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
@@ -62,6 +63,27 @@ test('a reader that stalls gives up its place, and still gets every row', async 
   await until(() => admission.counts.running === 0);
   expect((await api.query(heavy(1_000_000))).status).toBe(200);
   expect((await stalled.arrayBuffer()).byteLength).toBeGreaterThan(24_000_000);
+});
+
+test.each([
+  ['encoding', 500_000],
+  ['computing', 5_000_000],
+])('a result that is under way waits for memory that another query holds, while %s', async (_, rows) => {
+  const { api, admission, arena, faults } = serving({});
+  const body = JSON.stringify(generated(rows, 'x = i * 3'));
+  const response = await api.fetch('/v1/query?format=csv', { method: 'POST', body });
+  const [rival, owner] = [admission.admit(), arena.createOwner()];
+  const crumbs = arena.allocate(2 ** 16, owner);
+  expect(() => {
+    for (;;) arena.allocate(2 ** 18, owner);
+  }).toThrow('more memory');
+  arena.disown(crumbs);
+  const reading = response.text();
+  await sleep(300);
+  arena.releaseOwned(owner);
+  rival.close();
+  const expected = `x\n${Array.from({ length: rows }, (_, n) => n * 3).join('\n')}\n`;
+  expect([(await reading) === expected, faults]).toEqual([true, []]);
 });
 
 test.each([
