@@ -2,6 +2,7 @@ import {
   ArenaFullError,
   collectPlan,
   type Field,
+  isRepeatable,
   type OpenParams,
   ownersOf,
   type Plans,
@@ -160,8 +161,4 @@ function digestWith(digest: string, valuesKey: string, { opened }: Sources): str
 
 function keyOfValue({ value, digits }: OpenParams['values'][number]): string {
   return typeof value === 'string' ? JSON.stringify(value) : (digits ?? (Object.is(value, -0) ? '-0' : String(value)));
-}
-
-function isRepeatable({ readsClock, callsHost }: Prepared): boolean {
-  return !readsClock && !callsHost;
 }

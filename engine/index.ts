@@ -65,7 +65,7 @@ export { sqlName } from './functions/sql/values.ts';
 export { compileOperatorKernels } from './kernels/library.ts';
 export { Recent } from './kernels/recent.ts';
 export * from './library/index.ts';
-export { explainPlan, type Prepared, prepare, tablesOf } from './prepare.ts';
+export { explainPlan, isRepeatable, type Prepared, prepare, tablesOf } from './prepare.ts';
 export type { LoadLimits } from './scheduling/admission.ts';
 export type { Execution } from './scheduling/execution.ts';
 export { Runtime } from './scheduling/runtime.ts';

@@ -24,6 +24,11 @@ export interface Prepared {
   readonly size: number;
 }
 
+/** Whether it gives the same result whenever its tables are the same. */
+export function isRepeatable({ readsClock, callsHost }: Prepared): boolean {
+  return !readsClock && !callsHost;
+}
+
 export interface PrepareOptions {
   /** The time at which the query runs, in milliseconds since 1970. */
   readonly now?: number;

@@ -8,6 +8,7 @@ import type { Runtime } from '../scheduling/runtime.ts';
 import type { Work } from '../scheduling/task.ts';
 import { suggestion } from '../suggestions.ts';
 import { type Contents, type NamedContents, withTables } from './contents.ts';
+import { RecentPlans } from './recent-plans.ts';
 import type { Rows } from './storage.ts';
 
 /** A call that computes, written once for its plain form and its Async twin. */
@@ -28,6 +29,7 @@ const NO_TABLES: NamedContents = new Map();
 export class Session {
   #runtime: Runtime | undefined;
   #closing: Promise<void> | undefined;
+  readonly #plans = new RecentPlans();
   readonly #running = new Set<Promise<unknown>>();
 
   constructor(runtime: Runtime) {
@@ -40,12 +42,9 @@ export class Session {
   }
 
   prepare(query: Query, tables: NamedContents = NO_TABLES): Prepared {
-    const prepared = prepare(withTables(query, tables), this.runtime, ({ name, place }) => {
-      const advice = suggestion(name, [...tables.keys()]) || ' Pass tables by name, as in run(plan, { orders }).';
-      throw new BodkinError('not_found', `There is no table "${name}".${advice}`, place);
-    });
-    if (!prepared) throw new BodkinError('invalid_request', 'The plan merges nothing but nulls, so it has no columns.');
-    return prepared;
+    const { runtime } = this;
+    const whole = withTables(query, tables);
+    return this.#plans.get(whole, () => prepareAnew(whole, runtime, tables));
   }
 
   /** Gives `action` memory that ends with it. */
@@ -101,6 +100,15 @@ export class Session {
       for (const { storage } of held) storage.release();
     }
   }
+}
+
+function prepareAnew(query: Query, runtime: Runtime, tables: NamedContents): Prepared {
+  const prepared = prepare(query, runtime, ({ name, place }) => {
+    const advice = suggestion(name, [...tables.keys()]) || ' Pass tables by name, as in run(plan, { orders }).';
+    throw new BodkinError('not_found', `There is no table "${name}".${advice}`, place);
+  });
+  if (!prepared) throw new BodkinError('invalid_request', 'The plan merges nothing but nulls, so it has no columns.');
+  return prepared;
 }
 
 function explained(error: unknown): unknown {

@@ -8,8 +8,11 @@ export function shortDigest(text: string): string {
 
 /** Text that differs for different values of one type. Plain JSON has no bigint, infinity or negative zero. */
 export function exactJson(values: unknown): string {
-  return JSON.stringify(values, (_, value) => {
-    if (Object.is(value, -0)) return '-0';
-    return typeof value === 'bigint' || typeof value === 'number' ? String(value) : value;
-  });
+  return JSON.stringify(values, (_, value) => exactValue(value));
+}
+
+/** What `exactJson` writes in a value's place. */
+export function exactValue(value: unknown): unknown {
+  if (Object.is(value, -0)) return '-0';
+  return typeof value === 'bigint' || typeof value === 'number' ? String(value) : value;
 }

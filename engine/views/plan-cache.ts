@@ -18,6 +18,12 @@ const PROGRAM_BYTES = 32_768;
 /** The plans that are kept for one query, whose params' values may each need their own. */
 const MAX_VARIANTS = 8;
 
+/** A plan keeps its tables' descriptions alive, so they count towards its size. */
+export function planBytes({ size }: Prepared, tables: readonly TableSource[]): number {
+  const objects = tables.reduce((sum, { fields, segments }) => sum + fields.length * segments.length, size);
+  return PROGRAM_BYTES + objects * OBJECT_BYTES;
+}
+
 export type Remembered = Map<string, Map<string, Value>>;
 
 /** The tables and views that a query reads, in the order in which they were opened. */
@@ -78,15 +84,13 @@ export class PlanCache {
     return variants.find(({ template }) => template.fill(values, tables))?.template.latest;
   }
 
-  /** A plan keeps its tables' descriptions alive, so they count towards its size. */
   add(key: string, plans: Plans, template: Template<Prepared | undefined>, tables: readonly TableSource[]): void {
-    const { plan, size } = template.latest as Prepared;
-    const nodes = [plan.root];
+    const prepared = template.latest as Prepared;
+    const nodes = [prepared.plan.root];
     for (const node of nodes) for (const input of inputsOf(node)) nodes.push(input);
     // The order of joins may have been chosen by the tables' sizes, and two versions of a table may come apart.
     const outlastsAppends = !nodes.some(({ kind }) => kind === 'join') && new Set(tables).size === tables.length;
-    const objects = tables.reduce((sum, { fields, segments }) => sum + fields.length * segments.length, size);
-    const bytes = PROGRAM_BYTES + key.length * BYTES_PER_CHARACTER + objects * OBJECT_BYTES;
+    const bytes = planBytes(prepared, tables) + key.length * BYTES_PER_CHARACTER;
     const variants = [{ template, outlastsAppends, bytes }, ...plans.variants.slice(0, MAX_VARIANTS - 1)];
     this.#keep(key, { ...plans, variants });
   }

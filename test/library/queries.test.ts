@@ -183,3 +183,19 @@ test('icase in ignores case just as ilike does', () => {
   const roads = engine.table({ name: ['ΟΔΟΣ', 'οδοσ', 'οδος', 'οδοι'] });
   expect([roads.count("name icase in ('Οδος')"), roads.count("ilike(name, 'Οδος')")]).toEqual([3, 3]);
 });
+
+test('a call that is repeated follows its own table, params and clock', async () => {
+  const tables = [engine.table({ x: [1, 2, 3] }), engine.table({ x: [10, 20, 30] })];
+  for (let round = 0; round < 3; round++) {
+    expect(tables.flatMap((table) => [table.sum('x * 2'), table.sum('x * 3')])).toEqual([12, 18, 120, 180]);
+    expect([0, 0.5, Infinity, -Infinity].map((k) => tables[0].max('atan2(k, -1)', { k }))).toEqual(
+      [0, 0.5, Infinity, -Infinity].map((k) => Math.atan2(k, -1)),
+    );
+    expect([[1], [2, 3]].map((some) => tables[0].filter('x in some', { some }).sum('x'))).toEqual([1, 5]);
+    const halves = ['x / 2', 'x % 2'].map((sql) => engine.sql(`SELECT sum(${sql}) AS n FROM t`, { t: tables[1] }));
+    expect((await Promise.all(halves)).map((table) => table.toRows())).toEqual([[{ n: 30 }], [{ n: 0 }]]);
+    const before = Date.now();
+    expect(tables[0].max('epochMillis(now())')).toBeGreaterThanOrEqual(before);
+    await new Promise((resume) => setTimeout(resume, 5));
+  }
+});
