@@ -294,7 +294,7 @@ export function describeApi(start: (variables: Record<string, string>) => Promis
       await api.put('events', 'n\n0');
       const send = (n: number) => api.append('events', `n\n${n}`, { 'idempotency-key': `batch ${n}` });
       const replies = await Promise.all([1, 2, 3, 1, 2, 3].map(send));
-      expect(replies.slice(3).map(({ json }) => json)).toEqual(replies.slice(0, 3).map(({ json }) => json));
+      expect(replies.slice(3).map(({ text }) => text)).toEqual(replies.slice(0, 3).map(({ text }) => text));
       expect((await send(1)).headers.get('idempotent-replayed')).toBe('true');
       expect((await api.append('events', 'n\n9', { 'idempotency-key': 'batch 1' })).status).toBe(409);
       expect((await api.column('events', 'n')).sort()).toEqual([0, 1, 2, 3]);
