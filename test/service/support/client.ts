@@ -23,6 +23,9 @@ export class Client {
   async call(method: string, path: string, body?: BodyInit, headers: Record<string, string> = {}): Promise<Reply> {
     const response = await this.fetch(path, { method, body, headers, duplex: 'half' } as RequestInit);
     const text = await response.text();
+    // Wrangler's proxy says so when it loses a request to a connection that was just closing.
+    const isLost = response.status === 503 && text.startsWith('Your worker restarted mid-request');
+    if (isLost && !(body instanceof ReadableStream)) return this.call(method, path, body, headers);
     const isJson = /^application\/(problem\+)?json/.test(response.headers.get('content-type') ?? '') && text;
     return { status: response.status, headers: response.headers, text, json: isJson ? JSON.parse(text) : undefined };
   }
