@@ -16,16 +16,21 @@ export function Chart({ result }: { readonly result: Result }): JSX.Element {
   useEffect(() => {
     const holder = canvas.current;
     if (!holder || !chosen) return;
+    let isCurrent = true;
     const observer = new ResizeObserver(async () => {
       // The charting library is as large as the rest, so it loads when it is first wanted.
       const library = await import('./draw-chart.ts').catch(announceFault);
-      const drawn = library?.drawChart(result, chosen, holder.clientWidth, holder.clientHeight);
+      // Two imports of it need not end in the order in which they began.
+      const drawn = isCurrent && library?.drawChart(result, chosen, holder.clientWidth, holder.clientHeight);
       if (!drawn) return;
       holder.replaceChildren(drawn.figure);
       caveat.value = drawn.caveat;
     });
     observer.observe(holder);
-    return () => observer.disconnect();
+    return () => {
+      isCurrent = false;
+      observer.disconnect();
+    };
   }, [result, chosen]);
 
   if (!chosen) return <p class="centred muted">A chart needs a column of numbers.</p>;
