@@ -69,6 +69,7 @@ export { explainPlan, isRepeatable, type Prepared, prepare, tablesOf } from './p
 export type { LoadLimits } from './scheduling/admission.ts';
 export type { Execution } from './scheduling/execution.ts';
 export { Runtime } from './scheduling/runtime.ts';
+export { sleep } from './scheduling/sleep.ts';
 export type { ThreadPool } from './scheduling/thread-pool.ts';
 export { nearestName } from './suggestions.ts';
 export { Template } from './templates/template.ts';

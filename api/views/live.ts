@@ -1,4 +1,4 @@
-import { BodkinError, digestOf, joinBytes } from '../../engine/index.ts';
+import { BodkinError, digestOf, joinBytes, sleep } from '../../engine/index.ts';
 import { Answer, withSecondTry } from '../answer.ts';
 import { pageOf } from '../cursor.ts';
 import type { Opened } from '../open-sources.ts';
@@ -76,7 +76,7 @@ async function* eventsOf(
   let last = first;
   yield resultOf(last);
   for (let sentAt = Date.now(); ; ) {
-    await new Promise((resume) => setTimeout(resume, LOOK_MILLIS));
+    await sleep(LOOK_MILLIS);
     if (isOver()) return;
     const sent = last.digest;
     try {

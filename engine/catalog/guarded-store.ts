@@ -1,4 +1,5 @@
 import { BodkinError } from '../errors.ts';
+import { sleep } from '../scheduling/sleep.ts';
 import { PROBE_KEY } from './layout.ts';
 import type { ByteRange, DirectAccess, ListOptions, Store, StoredObject } from './store.ts';
 
@@ -14,7 +15,7 @@ export class StoreError extends BodkinError {
 
 /** Waits longer after each failed attempt, and at random, so that rivals part. */
 export function backOff(attempt: number): Promise<void> {
-  return new Promise((resume) => setTimeout(resume, Math.random() * Math.min(500, 5 * 2 ** attempt)));
+  return sleep(Math.random() * Math.min(500, 5 * 2 ** attempt));
 }
 
 /**

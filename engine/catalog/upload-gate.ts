@@ -1,4 +1,5 @@
 import { BodkinError } from '../errors.ts';
+import { sleep } from '../scheduling/sleep.ts';
 import type { ColumnCache } from './column-cache.ts';
 
 /** A reader's working memory, in segments: raw and decoded, one ahead, and the gaps between them. */
@@ -30,7 +31,7 @@ export class UploadGate {
   async enter(upload: object, isWanted: () => boolean): Promise<void> {
     const deadline = Date.now() + PATIENCE_MILLIS;
     while (this.#inside.size >= this.#places && Date.now() < deadline && isWanted()) {
-      await new Promise((resume) => setTimeout(resume, POLL_MILLIS));
+      await sleep(POLL_MILLIS);
     }
     if (!isWanted()) return;
     this.#inside.add(upload);

@@ -26,18 +26,19 @@ export async function* streamPlan({ root }: BoundPlan, execution: Execution): As
   if (statement) return yield* streamRows(root, statement, execution);
   const relation = await execution.run(openFetched(root, execution));
   const batchRows = (execution.runtime.arena.capacityBytes * BATCH_SHARE) / (CELL_BYTES * root.output.length);
-  let mayRepeat = false;
+  let waves = 0;
+  let mayRepeat: boolean | undefined;
   for (const wave of wavesOf(relation, execution, () => batchRows)) {
     const scope = execution.scope.child();
     const work = (own: Scope): Work<Segment[]> => collectWave(wave, root.output, execution, own);
+    if (waves++ > 0) mayRepeat ??= mayRepeatWaves(relation, root.output, execution);
     yield await execution.run(mayRepeat ? onceThereIsRoom(work, execution, scope) : work(scope));
     scope.release();
-    mayRepeat = isRepeatable(relation, root.output, execution);
   }
 }
 
 /** Feeds and sieves keep state from one wave to the next, and a registered function is called once for a row. */
-function isRepeatable(relation: Relation, formulas: readonly Expr[], execution: Execution): boolean {
+function mayRepeatWaves(relation: Relation, formulas: readonly Expr[], execution: Execution): boolean {
   const isPlain = relation.every(({ feeds, sift }) => feeds.length === 0 && !sift);
   return isPlain && !reachesRegistered(relation, formulas, execution);
 }

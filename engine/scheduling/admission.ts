@@ -1,5 +1,6 @@
 import { BodkinError } from '../errors.ts';
 import type { Runtime } from './runtime.ts';
+import { sleep } from './sleep.ts';
 
 /** Whoever asks, such as a request. Its signal is costly to make, so work that never waits does not read it. */
 export interface Origin {
@@ -91,7 +92,7 @@ export class Admission {
     this.#waiting.push(query);
     try {
       while (ahead() > 0) {
-        await new Promise((resume) => setTimeout(resume, Math.min(MAX_POLL_MILLIS, 2 * ahead())));
+        await sleep(Math.min(MAX_POLL_MILLIS, 2 * ahead()));
         signal?.throwIfAborted();
         if (Date.now() > deadline) throw overloaded();
       }

@@ -3,6 +3,7 @@ import type { Kept, SegmentCache } from '../columns/segment-cache.ts';
 import type { Allowance, Origin } from './admission.ts';
 import { ALL_SENT, type Assignment, boardLength, hurryOf, NEXT_UNIT, runAssignment, scratchOf } from './run-job.ts';
 import type { Runtime } from './runtime.ts';
+import { sleep } from './sleep.ts';
 import type { Job, Work } from './task.ts';
 import { outputOf, type ThreadPool } from './thread-pool.ts';
 
@@ -78,7 +79,7 @@ export class Execution {
             now = this.#resumed();
           } else if (awaited.cost < this.runtime.tuning.poolFromCost && !awaited.local) {
             if (busyCost > LOCAL_SLICE_COST || now - busySince > LOCAL_SLICE_MILLIS) {
-              await pause();
+              await sleep();
               now = this.#resumed();
               [busySince, busyCost] = [now, 0];
             }
@@ -154,7 +155,7 @@ export class Execution {
           if (queued) await queued;
           if (pool) await this.#sliceOn(pool, job, board, seat, outputs);
           else outputs.push(this.#sliceHere(job, board));
-          if (!pool && unfinished()) await pause();
+          if (!pool && unfinished()) await sleep();
         }
       } catch (error) {
         Atomics.store(board, NEXT_UNIT, job.units);
@@ -215,9 +216,4 @@ export class Execution {
       }
     });
   }
-}
-
-/** Lets other requests have the calling thread. */
-function pause(): Promise<void> {
-  return new Promise((resume) => setTimeout(resume));
 }

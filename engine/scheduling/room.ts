@@ -1,6 +1,7 @@
 import { ArenaFullError } from '../columns/arena.ts';
 import type { Scope } from '../columns/scope.ts';
 import type { Execution } from './execution.ts';
+import { sleep } from './sleep.ts';
 import { type Work, waitFor } from './task.ts';
 
 const POLL_MILLIS = 50;
@@ -30,6 +31,6 @@ export function* onceThereIsRoom<Result>(
     // A thread of the pool cannot make the caches give way.
     for (const steps = runtime.arena.reclaim(); !steps.next().done; );
     Object.assign(stats, before);
-    yield* waitFor(new Promise((resume) => setTimeout(resume, POLL_MILLIS)));
+    yield* waitFor(sleep(POLL_MILLIS));
   }
 }

@@ -1,6 +1,6 @@
 import { encodeBase64 } from 'hono/utils/encode';
 import { isLoopback } from '../../api/auth.ts';
-import { BodkinError, ClusterTimeoutError } from '../../engine/index.ts';
+import { BodkinError, ClusterTimeoutError, sleep } from '../../engine/index.ts';
 import type { TrinoOptions } from './settings.ts';
 
 const RETRIED_STATUSES = [429, 502, 503, 504];
@@ -66,7 +66,7 @@ export class Connection {
       } else if (++failures === CONNECTION_TRIES) {
         throw new BodkinError('source_unavailable', 'The Trino cluster cannot be reached.');
       }
-      await new Promise((resume) => setTimeout(resume, pause));
+      await sleep(pause);
     }
   }
 
