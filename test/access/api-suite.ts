@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { mintedToken } from '../../openapi/token-schemas.ts';
 import { Client, generated, SECRET } from '../service/support/client.ts';
-import { holding, sign, subscribe, tenant } from './tokens.ts';
+import { subscribe } from '../views/support.ts';
+import { holding, sign, tenant } from './tokens.ts';
 
 export const PAGE_ORIGIN = 'https://app.example.com';
 const BILLS = 'tenant,account,n\nacme,9007199254740993,1\nrival,9007199254740992,2\nacme,7,3\n';
@@ -59,7 +60,7 @@ export function describeAccess(url: () => string) {
       await api.call('PUT', '/v1/views/all_bills', JSON.stringify({ plan: { from: 'bills' } }));
       const exp = Date.now() / 1000 + 1.5;
       const user = holding(api, { ...acme, scopes: ['read:all_bills'], exp });
-      const live = await subscribe(user, '/v1/views/all_bills/rows');
+      const live = await subscribe(user, 'all_bills');
       expect((await live.next()).rowCount).toBe(2);
       expect(await live.next()).toBeUndefined();
       await sleep(20);

@@ -7,10 +7,11 @@ import { gunzipSync } from 'node:zlib';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { type LoadLimits, MemoryStore } from '../../engine/index.ts';
 import { createApp } from '../../infra/node/index.ts';
-import { Client, generated, SECRET } from '../service/support/client.ts';
+import { Client, FRESH, generated, SECRET } from '../service/support/client.ts';
 import { replica } from '../service/support/replica.ts';
 import { startNode } from '../service/support/servers.ts';
-import { holding, sign, subscribe, tenant } from './tokens.ts';
+import { subscribe } from '../views/support.ts';
+import { holding, sign, tenant } from './tokens.ts';
 
 /** About a tenth of a second for each million rows. */
 const heavy = (rows: number) => ({
@@ -43,7 +44,7 @@ test.each([0, 1])(
     const refused = await api.query(ENDLESS);
     expect([refused.status, refused.json.code, refused.headers.get('retry-after')]).toEqual([503, 'overloaded', '1']);
     const light = { from: { empty: 500_000 }, steps: [{ op: 'agg', columns: { n: 'sum(i % 2)' } }] };
-    expect((await api.query(light, '', { 'cache-control': 'no-cache' })).json.rows).toEqual([{ n: 250_000 }]);
+    expect((await api.query(light, '', FRESH)).json.rows).toEqual([{ n: 250_000 }]);
     leaving.abort();
     expect((await Promise.all(started)).map(({ status }) => status)).toEqual([499, 499, 499]);
     expect([admission.counts, arena.usedBytes, faults]).toEqual([{ open: 0, running: 0, waiting: 0 }, 0, []]);
@@ -116,13 +117,12 @@ test('a thread that dies fails only its own query', async () => {
   const started = once(process, 'worker') as Promise<[Worker]>;
   const { api, admission, arena, faults } = serving({});
   const [thread] = await started;
-  const fresh = { 'cache-control': 'no-cache' };
-  await api.query(heavy(500_000), '', fresh);
+  await api.query(heavy(500_000), '', FRESH);
   const doomed = api.query(ENDLESS);
   await until(() => admission.counts.running === 1);
   // Two slices of the doomed query are apart only for microseconds.
   await thread.terminate();
-  const next = api.query(heavy(500_000), '', fresh);
+  const next = api.query(heavy(500_000), '', FRESH);
   expect((await doomed).json.code).toBe('internal');
   expect((await next).json.rows).toMatchObject([{ n: 500_000 }]);
   expect([faults.length, arena.usedBytes]).toEqual([1, 0]);
@@ -155,7 +155,7 @@ test('a server compresses text, logs without secrets, and drains on SIGTERM', as
   for (const options of ['limit=1', 'format=parquet'])
     expect((await download(options, 'gzip')).encoding).toBeUndefined();
 
-  const live = await subscribe(holding(api, token), '/v1/views/first/rows');
+  const live = await subscribe(holding(api, token), 'first');
   await live.next();
   const underWay = api.query(heavy(8_000_000), '', { 'x-request-id': 'last' });
   await vi.waitUntil(async () => /^bodkin_heavy_queries_running 1/m.test((await api.get('/metrics')).text), 20_000);

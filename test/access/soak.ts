@@ -3,16 +3,17 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { Client, generated, type Reply } from '../service/support/client.ts';
+import { Client, FRESH, generated, type Reply } from '../service/support/client.ts';
 import { startNode, temporaryFolder } from '../service/support/servers.ts';
-import { holding, subscribe, tenant } from './tokens.ts';
+import { seeded } from '../support/dice.ts';
+import { subscribe } from '../views/support.ts';
+import { holding, tenant } from './tokens.ts';
 
 const ROWS = 1_000_000;
 const TENANTS = 20;
 const SAMPLES = 20;
 /** The last third of the run may peak this much higher than the middle one. The first is for warming up. */
 const ALLOWED_GROWTH = 1.15;
-const FRESH = { 'cache-control': 'no-cache' };
 
 const { values } = parseArgs({ options: { minutes: { type: 'string', default: '10' } } });
 const millis = Number(values.minutes) * 60_000;
@@ -34,7 +35,8 @@ const server = await startNode([
 const api = new Client(server.url);
 const tally = new Map<string, number>();
 const faults: string[] = [];
-const pick = (count: number) => Math.floor(Math.random() * count);
+const random = seeded(1);
+const pick = (count: number) => Math.floor(random() * count);
 const count = (what: string) => tally.set(what, (tally.get(what) ?? 0) + 1);
 const agg = (columns: string[], by: string[] = []) => ({ op: 'agg', columns, by });
 
@@ -111,7 +113,7 @@ const ACTIONS: Record<string, [pause: number, action: () => Promise<unknown>]> =
   'appends, seen live': [
     20,
     async () => {
-      const live = await subscribe(api, '/v1/views/event_count/rows');
+      const live = await subscribe(api, 'event_count');
       if (served(await api.append('events', 'n\n1\n1\n1'))) appended += 3;
       for (let seen = -1; seen !== appended; assert(seen <= appended)) seen = (await live.next()).rows[0].n;
       await live.close();

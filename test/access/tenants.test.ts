@@ -6,7 +6,8 @@ import { MemoryStore } from '../../engine/index.ts';
 import type { Client } from '../service/support/client.ts';
 import { startFileServer } from '../service/support/file-server.ts';
 import { replica } from '../service/support/replica.ts';
-import { holding, subscribe, tenant } from './tokens.ts';
+import { subscribe } from '../views/support.ts';
+import { holding, tenant } from './tokens.ts';
 
 const TYPES = '?types=code:string,price:float64,big:int64';
 const HEADER = 'id,tenant,region,price,code,big,ts\n';
@@ -273,7 +274,7 @@ test("a live result is silent on another tenant's append", async () => {
   await server.put('orders', 'tenant,n\nacme,1');
   await server.call('PUT', '/v1/views/sum', JSON.stringify({ plan: onOrders(agg(['n = sum(n)'])) }));
   const [acme, rival] = await Promise.all(
-    ['acme', 'rival'].map((name) => subscribe(holding(server, tenant(name)), '/v1/views/sum/rows')),
+    ['acme', 'rival'].map((name) => subscribe(holding(server, tenant(name)), 'sum')),
   );
   await Promise.all([acme.next(), rival.next()]);
   const second = acme.next();

@@ -20,23 +20,3 @@ export function holding(api: Client, claims: object | string) {
 export function tenant(name: string, table = 'orders', scopes = ['read:*']) {
   return { scopes, params: { tenant: name }, filters: { [table]: 'tenant == $tenant' } };
 }
-
-/** Opens a live result. `next` gives each event's JSON, and undefined once the stream has ended. */
-export async function subscribe(api: Client, path: string) {
-  const response = await api.fetch(path, { headers: { accept: 'text/event-stream' } });
-  const reader = (response.body as ReadableStream).pipeThrough(new TextDecoderStream()).getReader();
-  let text = '';
-  const next = async () => {
-    for (;;) {
-      const event = /^data: ?(.*)\n(.+\n)*\n/m.exec(text);
-      if (event) {
-        text = text.slice(event.index + event[0].length);
-        return JSON.parse(event[1]);
-      }
-      const { done, value } = await reader.read();
-      if (done) return undefined;
-      text += value;
-    }
-  };
-  return { next, close: () => reader.cancel() };
-}

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { MemoryStore } from '../../engine/index.ts';
 import { CachedR2Store } from '../../infra/cloudflare/cached-r2-store.ts';
 import type { R2Bucket } from '../../infra/cloudflare/r2-store.ts';
-import { generated } from '../service/support/client.ts';
+import { FRESH, generated } from '../service/support/client.ts';
 import { replica } from '../service/support/replica.ts';
 
 const MB = 2 ** 20;
@@ -54,7 +54,7 @@ describe.each([0.6, 1])('a column cache with %s of the arena', (cacheShare) => {
     const small = replica(store, { memoryBytes: 18 * MB, cacheShare });
     const loadedAtLast = async (formula: string) => {
       const plan = { from: 't', steps: [{ op: 'agg', columns: { most: `max(${formula})` } }] };
-      const ask = async () => (await small.query(plan, '', { 'cache-control': 'no-cache' })).json;
+      const ask = async () => (await small.query(plan, '', FRESH)).json;
       for (let n = 0; n < 2; n++) await ask();
       const { rows, stats } = await ask();
       expect(rows).toEqual(await writer.rows('t', ...plan.steps));

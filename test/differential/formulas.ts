@@ -1,5 +1,5 @@
 import type { DataType } from '../../engine/types/data-type.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../support/dice.ts';
 import { adaptingLiteral, literalOf, nullOf, valueNear } from './literals.ts';
 import { choiceRules } from './rules/choices.ts';
 import { conditionRules } from './rules/conditions.ts';

@@ -1,7 +1,7 @@
 import { fitsInt64 } from '../../engine/columns/lane.ts';
 import { type DataType, FLOAT64, INT64, typeName, type Value } from '../../engine/types/data-type.ts';
 import { textFormatter } from '../../engine/types/format-value.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../support/dice.ts';
 import { sqlType } from './oracle.ts';
 import { hugeint, sqlText, type Term } from './term.ts';
 import { drawFor } from './values.ts';
@@ -10,7 +10,7 @@ export function nullOf(type: DataType): Term {
   return { type, formula: `cast(null, '${typeName(type)}')`, sql: `NULL::${sqlType(type)}` };
 }
 
-export function quoted(text: string): string {
+function quoted(text: string): string {
   return text.includes("'") ? `\`${text}\`` : `'${text}'`;
 }
 

@@ -2,7 +2,7 @@ import type { Plan } from '../../engine/frontends/plan/schema.ts';
 import { isCounted, typeName } from '../../engine/types/data-type.ts';
 import { textFormatter } from '../../engine/types/format-value.ts';
 import { toPlain } from '../../engine/types/plain.ts';
-import { type Cuts, Dice } from './dice.ts';
+import { type Cuts, Dice } from '../support/dice.ts';
 import { compute, drop, rename } from './steps/columns.ts';
 import { fillGaps } from './steps/fill-gaps.ts';
 import { agg, distinct, window } from './steps/groups.ts';
@@ -29,7 +29,7 @@ const SIMPLE_STEPS: readonly StepMaker[] = [
 ];
 const STEPS: readonly StepMaker[] = [...SIMPLE_STEPS, join, join, join, merge, merge];
 
-export function scenarioOf(seed: number, cuts: Cuts = { made: new Set(), offered: [] }): Scenario {
+export function scenarioOf(seed: number, cuts?: Cuts): Scenario {
   const root = new Dice(String(seed), cuts);
   const tables = new Map<string, { table: TestTable; relation: Relation }>();
   const read = (name: string): Relation => {

@@ -7,7 +7,7 @@ import {
   STRING,
   type Value,
 } from '../../engine/types/data-type.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../support/dice.ts';
 import { drawFor, ZONES } from './values.ts';
 
 export interface TestTable {

@@ -1,5 +1,5 @@
 import { type DataType, limitsOf, TICKS_PER_SECOND, type TypeOf, type Value } from '../../engine/types/data-type.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../support/dice.ts';
 
 /** Gives the value of a row. Each segment of a column has its own, so that encodings differ within a table. */
 type Draw = (row: number) => Value;
@@ -20,7 +20,7 @@ export const MOMENTS = [
 ].map((text) => BigInt(Date.parse(text) / 1000));
 
 /** U+FF5E comes before the emoji by code point, and after it in UTF-16. */
-export const WORDS = [
+const WORDS = [
   '',
   'a',
   'A',

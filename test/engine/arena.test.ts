@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { Arena, ArenaFullError } from '../../engine/columns/arena.ts';
 import { Scope } from '../../engine/columns/scope.ts';
-import { seeded } from './seeded.ts';
+import { seeded } from '../support/dice.ts';
 
 describe('the arena', () => {
   test('never gives out memory twice, and gets it all back', () => {

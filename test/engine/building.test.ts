@@ -7,8 +7,8 @@ import { EntriesBuilder } from '../../engine/columns/entries.ts';
 import { readValues } from '../../engine/columns/read.ts';
 import { Scope } from '../../engine/columns/scope.ts';
 import { parseType } from '../../engine/types/parse-type.ts';
-import { seeded } from './seeded.ts';
-import { series } from './tables.ts';
+import { seeded } from '../support/dice.ts';
+import { series } from '../support/series.ts';
 
 const scope = new Scope(Arena.create(256 << 20));
 const { arena } = scope;

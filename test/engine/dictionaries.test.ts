@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { testEngine } from '../library/engine.ts';
-import { seeded } from './seeded.ts';
-import { series } from './tables.ts';
+import { seeded } from '../support/dice.ts';
+import { series } from '../support/series.ts';
 
 const engine = testEngine({ threads: 3 });
 

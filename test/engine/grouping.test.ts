@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { seeded } from '../support/dice.ts';
 import { query, testRuntime } from '../support/query.ts';
-import { seeded } from './seeded.ts';
-import { series, tableOf } from './tables.ts';
+import { series } from '../support/series.ts';
+import { tableOf } from './tables.ts';
 
 // Each way of finding groups, with every kind of aggregate, against plain JavaScript.
 

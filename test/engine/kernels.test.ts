@@ -6,7 +6,8 @@ import { compileOperatorKernels } from '../../engine/kernels/library.ts';
 import { Execution } from '../../engine/scheduling/execution.ts';
 import { Runtime } from '../../engine/scheduling/runtime.ts';
 import { prepareQuery, query, testRuntime } from '../support/query.ts';
-import { series, tableOf } from './tables.ts';
+import { series } from '../support/series.ts';
+import { tableOf } from './tables.ts';
 
 const ROWS = 5 * BLOCK_ROWS + 7;
 const values = {

@@ -2,7 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { createRegistry } from '../../engine/functions/builtins.ts';
 import { Runtime } from '../../engine/scheduling/runtime.ts';
 import { evaluate, faultOf, query, testRuntime } from '../support/query.ts';
-import { series, tableOf } from './tables.ts';
+import { series } from '../support/series.ts';
+import { tableOf } from './tables.ts';
 
 function windowed(from, formula, orderBy = ['t']) {
   return query({

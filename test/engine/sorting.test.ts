@@ -1,4 +1,3 @@
-import { DuckDBInstance } from '@duckdb/node-api';
 import { afterAll, describe, expect, test } from 'vitest';
 import { readValues } from '../../engine/columns/read.ts';
 import { collectPlan } from '../../engine/execution/execute.ts';
@@ -8,6 +7,7 @@ import { explainPlan } from '../../engine/prepare.ts';
 import { Execution } from '../../engine/scheduling/execution.ts';
 import { Runtime } from '../../engine/scheduling/runtime.ts';
 import { startThreads } from '../../infra/node/thread-pool.ts';
+import { openDuckDb } from '../support/duckdb.ts';
 import { prepareRead, query } from '../support/query.ts';
 import { tableOf } from './tables.ts';
 
@@ -35,7 +35,7 @@ const runtime = new Runtime({
   startThreads: startThreads(2),
   tuning: { poolFromCost: 0, bucketRows: 8192, slotsFromRows: 10_000 },
 });
-const duckdb = await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
+const duckdb = await openDuckDb();
 const selected = Object.entries(COLUMNS).map(([name, [, formula]]) => `${formula} AS "${name}"`);
 await duckdb.run(`CREATE TABLE t AS SELECT ${selected} FROM range(${ROWS})`);
 const values = Object.entries((await duckdb.runAndReadAll('FROM t')).getColumnsObject());

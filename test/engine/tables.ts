@@ -17,7 +17,3 @@ export function tableOf(runtime: Runtime, types: Record<string, string>, ...segm
     })),
   );
 }
-
-export function series<Item>(length: number, itemAt: (index: number) => Item) {
-  return Array.from({ length }, (_, index) => itemAt(index));
-}

@@ -1,18 +1,18 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DuckDBInstance } from '@duckdb/node-api';
 import pl from 'nodejs-polars';
 import { afterAll, expect, test } from 'vitest';
 import { typeName } from '../../engine/types/data-type.ts';
+import { temporaryFolder } from '../service/support/servers.ts';
+import { openDuckDb } from '../support/duckdb.ts';
 import { fixture, read, refusal, tableOf, write } from './support.ts';
 
-const folder = mkdtempSync(join(tmpdir(), 'bodkin-parquet-'));
-const duck = await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = temporaryFolder();
+const duck = await openDuckDb();
+afterAll(folder.remove);
 
 async function written(select: string, options = '') {
-  const path = join(folder, 'theirs.parquet');
+  const path = join(folder.path, 'theirs.parquet');
   await duck.run(`COPY (${select}) TO '${path}' (FORMAT parquet${options})`);
   return readFileSync(path);
 }
@@ -54,7 +54,7 @@ test.each([
     },
   );
   expect(table.sizes.length).toBeGreaterThan(3);
-  const ours = join(folder, 'ours.parquet');
+  const ours = join(folder.path, 'ours.parquet');
   writeFileSync(ours, await write('parquet', table, { segmentRows: 1500 }));
   const answer = await duck.runAndReadAll(
     `SELECT count(*), count(*) FILTER (a IS NOT DISTINCT FROM b) FROM (${ROWS}) a POSITIONAL JOIN '${ours}' b`,
@@ -64,7 +64,7 @@ test.each([
 
 test('an empty result keeps its columns for other readers', async () => {
   const bytes = await write('parquet', tableOf({ id: ['int64', []], text: ['string', []] }));
-  const ours = join(folder, 'empty.parquet');
+  const ours = join(folder.path, 'empty.parquet');
   writeFileSync(ours, bytes);
   expect((await duck.runAndReadAll(`FROM '${ours}'`)).columnTypes().map(String)).toEqual(['BIGINT', 'VARCHAR']);
   expect(pl.readParquet(bytes).columns).toEqual(['id', 'text']);

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { columnFromValues } from '../../engine/columns/build.ts';
 import { readValues } from '../../engine/columns/read.ts';
-import { BodkinError } from '../../engine/errors.ts';
 import { type ReadOptions, readTable, sourceOfBytes } from '../../engine/formats/read.ts';
 import { type ResultFormat, type WriteOptions, writeResult } from '../../engine/formats/write.ts';
 import { Registry } from '../../engine/functions/registry.ts';
@@ -10,6 +9,9 @@ import { Runtime } from '../../engine/scheduling/runtime.ts';
 import type { DataType, Field, Value } from '../../engine/types/data-type.ts';
 import { jsonFormatter } from '../../engine/types/format-value.ts';
 import { parseType } from '../../engine/types/parse-type.ts';
+
+export { seeded } from '../support/dice.ts';
+export { refusal } from '../support/refusal.ts';
 
 export interface Table {
   fields: readonly Field[];
@@ -83,28 +85,6 @@ export function write(format: ResultFormat, table: Table, options: WriteOptions 
     });
     return collect(writeResult(format, { fields, batches }, options, execution));
   });
-}
-
-/** The BodkinError that the promise must be rejected with. */
-export async function refusal(promise: Promise<unknown>): Promise<BodkinError> {
-  try {
-    await promise;
-  } catch (error) {
-    if (error instanceof BodkinError) return error;
-    throw error;
-  }
-  throw new Error('Nothing was refused.');
-}
-
-/** Numbers from 0 up to 1. */
-export function seeded(seed: number) {
-  let state = seed;
-  return () => {
-    state = (state + 0x6d2b79f5) | 0;
-    let bits = Math.imul(state ^ (state >>> 15), state | 1);
-    bits ^= bits + Math.imul(bits ^ (bits >>> 7), bits | 61);
-    return ((bits ^ (bits >>> 14)) >>> 0) / 2 ** 32;
-  };
 }
 
 export function fixture(name: string): Buffer {

@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { SECONDS_PER_DAY } from '../../engine/types/calendar.ts';
 import { zoneNamed } from '../../engine/types/zone.ts';
+import { Dice } from '../support/dice.ts';
 import { evaluate, faultOf, query } from '../support/query.ts';
-import { type Columns, compute, diceFor, expectSameAsDuckDb, sourceOf } from './oracle.ts';
+import { type Columns, compute, expectSameAsDuckDb, sourceOf } from './oracle.ts';
 
-const dice = diceFor('calendar');
+const dice = new Dice('calendar');
 
 function timestamps(millis: number[], type: string): Columns {
   return { t: { type, sql: 'TIMESTAMPTZ', cells: [null, ...millis.map((ms) => new Date(ms).toISOString())] } };

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { writeDigits } from '../../engine/types/exact.ts';
+import { Dice } from '../support/dice.ts';
 import { evaluate, faultOf } from '../support/query.ts';
-import { compute, diceFor, expectSameAsDuckDb } from './oracle.ts';
+import { compute, expectSameAsDuckDb } from './oracle.ts';
 
-const dice = diceFor('casts');
+const dice = new Dice('casts');
 
 function numbers(digits: number, scale: number): string[] {
   return Array.from({ length: 300 }, () => {

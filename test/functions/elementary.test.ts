@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { seeded } from '../engine/seeded.ts';
-import { series } from '../engine/tables.ts';
+import { seeded } from '../support/dice.ts';
 import { query } from '../support/query.ts';
+import { series } from '../support/series.ts';
 
 const random = seeded(3);
 

@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { writeDigits } from '../../engine/types/exact.ts';
+import { Dice } from '../support/dice.ts';
 import { evaluate, faultOf, query } from '../support/query.ts';
-import { type Columns, compute, diceFor, expectSameAsDuckDb } from './oracle.ts';
+import { type Columns, compute, expectSameAsDuckDb } from './oracle.ts';
 
-const dice = diceFor('math');
+const dice = new Dice('math');
 
 /** Numbers of up to so many digits. Many end in a half, and some are null. */
 function numbers(digits: number, scale: number): (string | null)[] {

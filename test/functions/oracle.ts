@@ -1,14 +1,11 @@
-import { DuckDBInstance } from '@duckdb/node-api';
 import { expect } from 'vitest';
-import { Dice } from '../differential/dice.ts';
+import { openDuckDb } from '../support/duckdb.ts';
 import { query, testRuntime } from '../support/query.ts';
-
-export const diceFor = (seed: string) => new Dice(seed, { made: new Set(), offered: [] });
 
 /** Each column's type, and its cells as text. */
 export type Columns = Record<string, { type: string; sql: string; cells: (string | null)[] }>;
 
-const duckdb = await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
+const duckdb = await openDuckDb();
 const runtimes = [Number.POSITIVE_INFINITY, 0].map((fuseFromRows) => testRuntime({ tuning: { fuseFromRows } }));
 
 export function sourceOf(columns: Columns) {

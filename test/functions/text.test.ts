@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { Dice } from '../support/dice.ts';
 import { evaluate, faultOf, query } from '../support/query.ts';
-import { diceFor, expectSameAsDuckDb } from './oracle.ts';
+import { expectSameAsDuckDb } from './oracle.ts';
 
-const dice = diceFor('text');
+const dice = new Dice('text');
 
 function column(alphabet: string, longest: number) {
   const word = () => Array.from({ length: dice.int(0, longest) }, () => dice.pick([...alphabet])).join('');

@@ -8,10 +8,10 @@ import { textFormatter } from '../../engine/types/format-value.ts';
 import { parseType } from '../../engine/types/parse-type.ts';
 import { textParser } from '../../engine/types/parse-value.ts';
 import { fromPlain, toPlain } from '../../engine/types/plain.ts';
+import { Dice } from '../support/dice.ts';
 import { faultOf } from '../support/query.ts';
-import { diceFor } from './oracle.ts';
 
-const dice = diceFor('values');
+const dice = new Dice('values');
 const read = (type: string, text: string) => textParser(parseType(type))(text);
 
 test('the calendar agrees with Date over its whole range', () => {

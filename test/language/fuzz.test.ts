@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { BodkinError } from '../../engine/errors.ts';
-import { Dice } from '../differential/dice.ts';
+import { Dice } from '../support/dice.ts';
 import { explain, query, testRuntime } from '../support/query.ts';
 
 /** Set FUZZ_ROUNDS for a longer run. */
@@ -100,10 +100,8 @@ function outcome(plan: unknown, runtime = optimized) {
   }
 }
 
-const seeded = (seed: string) => new Dice(seed, { made: new Set(), offered: [] });
-
 test('any formula gives an answer, or an error that points at it', () => {
-  const dice = seeded('formulas');
+  const dice = new Dice('formulas');
   let answers = 0;
   for (let round = 0; round < 10 * ROUNDS; round++) {
     const whole = formula(dice, dice.pick([1, 1, 2, 3]));
@@ -146,7 +144,7 @@ const STEPS = [
 ];
 
 test('the optimizer changes no answer, and adds no error', () => {
-  const dice = seeded('plans');
+  const dice = new Dice('plans');
   const from = { values: { k: [1, 2, null, 1, 0, 2], n: [5, null, 2, -1, 8, 3], s: ['1', 'x', '7', null, 'y', '2'] } };
   let compared = 0;
   for (let round = 0; round < ROUNDS; round++) {

@@ -1,14 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../engine/limits.ts';
 import { evaluate, explain, faultOf, query, testRuntime } from '../support/query.ts';
+import { series } from '../support/series.ts';
 
-const times = <Item>(count: number, make: (n: number) => Item) => Array.from({ length: count }, (_, n) => make(n));
 const from = { values: { x: [1, 2] } };
 const viewing = (formula, functions?) => ({ from, steps: [{ op: 'view', columns: { y: formula } }], functions });
 const chained = (count, body) =>
-  Object.fromEntries(times(count, (n) => [`f${n}`, { args: ['a'], body: n ? body(`f${n - 1}`) : 'a + 1' }]));
+  Object.fromEntries(series(count, (n) => [`f${n}`, { args: ['a'], body: n ? body(`f${n - 1}`) : 'a + 1' }]));
 const nestedPlan = (depth) =>
-  times(depth, () => 0).reduce<unknown>((inner) => ({ from: inner, steps: [{ op: 'tail', n: 9 }] }), from);
+  series(depth, () => 0).reduce<unknown>((inner) => ({ from: inner, steps: [{ op: 'tail', n: 9 }] }), from);
 
 const cyclic: unknown[] = [];
 cyclic.push(cyclic);
@@ -45,15 +45,15 @@ test.each<[string, unknown]>([
       chained(5000, (f) => `${f}(a)`),
     ),
   ],
-  ['a chain of columns', { from, steps: [{ op: 'update', columns: times(5000, () => 'x = x + 1') }] }],
-  ['steps', { from, steps: times(5000, () => ({ op: 'filter', where: 'x > 0' })) }],
-  ['nested windows', { from, steps: [{ op: 'update', columns: times(5000, () => 'x = x_[i]') }] }],
+  ['a chain of columns', { from, steps: [{ op: 'update', columns: series(5000, () => 'x = x + 1') }] }],
+  ['steps', { from, steps: series(5000, () => ({ op: 'filter', where: 'x > 0' })) }],
+  ['nested windows', { from, steps: [{ op: 'update', columns: series(5000, () => 'x = x_[i]') }] }],
   ['nested JSON', `{"from": ${'['.repeat(100_000)}${']'.repeat(100_000)}}`],
   ['nested plans', nestedPlan(200)],
   ['a value that holds itself', { from: cyclic }],
-  ['sparse rows', { from: { values: times(5000, (n) => ({ [`c${n}`]: n })) } }],
+  ['sparse rows', { from: { values: series(5000, (n) => ({ [`c${n}`]: n })) } }],
   ['empty rows', { from: { empty: 1e15 } }],
-  ['empty rows in parts', { from: times(200, () => ({ empty: 1e6 })) }],
+  ['empty rows in parts', { from: series(200, () => ({ empty: 1e6 })) }],
   ['ticks', { from: { timeTable: { period: '1ns', start: '2000-01-01', end: '2001-01-01' } } }],
   ['buckets', { from, steps: [{ op: 'fillGaps', column: 'x', every: 1, end: 1e15 }] }],
 ])('refuses too much of %s', (_, plan) => {
@@ -71,12 +71,12 @@ describe.each([true, false])('just within the limits, with the optimizer %s', (o
   test('deep formulas run', () => {
     expect(column(viewing(`x${' + x'.repeat(depth)}`))).toEqual([depth + 1, 2 * depth + 2]);
     expect(column(viewing(`${'abs('.repeat(depth)}x${')'.repeat(depth)}`))).toEqual([1, 2]);
-    expect(column(viewing(`${times(depth, (n) => `x == ${n + 2} ? ${n + 7} : `).join('')}0`))).toEqual([0, 7]);
+    expect(column(viewing(`${series(depth, (n) => `x == ${n + 2} ? ${n + 7} : `).join('')}0`))).toEqual([0, 7]);
     expect(evaluate(`${'('.repeat(depth)}1${')'.repeat(depth)}`)).toBe(1);
   });
 
   test('long runs of || are not deep', () => {
-    expect(column(viewing(times(2000, (n) => `x == ${n + 2}`).join(' || ')))).toEqual([false, true]);
+    expect(column(viewing(series(2000, (n) => `x == ${n + 2}`).join(' || ')))).toEqual([false, true]);
   });
 
   test('long chains of columns run', () => {
@@ -84,13 +84,13 @@ describe.each([true, false])('just within the limits, with the optimizer %s', (o
     expect(
       column({
         from,
-        steps: [...times(depth, () => ({ op: 'update', columns: ['x = x + 1'] })), { op: 'filter', where: 'x > 0' }],
+        steps: [...series(depth, () => ({ op: 'update', columns: ['x = x + 1'] })), { op: 'filter', where: 'x > 0' }],
       }),
     ).toEqual([depth + 1, depth + 2]);
     expect(
       column({
         from,
-        steps: [...times(60, () => ({ op: 'update', columns: ['x = x + x - x'] })), { op: 'filter', where: 'x > 1' }],
+        steps: [...series(60, () => ({ op: 'update', columns: ['x = x + x - x'] })), { op: 'filter', where: 'x > 1' }],
       }),
     ).toEqual([2]);
   });
@@ -102,8 +102,8 @@ describe.each([true, false])('just within the limits, with the optimizer %s', (o
       { op: 'filter', where: 'x > 0' },
       { op: 'distinct' },
     ];
-    expect(column({ from, steps: times(LIMITS.planDepth.most - 1, (n) => kinds[n % kinds.length]) })).toEqual([1, 2]);
+    expect(column({ from, steps: series(LIMITS.planDepth.most - 1, (n) => kinds[n % kinds.length]) })).toEqual([1, 2]);
     expect(column(nestedPlan(LIMITS.sourceDepth.most))).toEqual([1, 2]);
-    expect(column({ from, steps: times(1500, () => ({ op: 'merge', with: [from] })) })).toHaveLength(3002);
+    expect(column({ from, steps: series(1500, () => ({ op: 'merge', with: [from] })) })).toHaveLength(3002);
   });
 });

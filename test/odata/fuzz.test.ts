@@ -1,14 +1,9 @@
 import { expect, test } from 'vitest';
-import { seeded } from '../engine/seeded.ts';
+import { Dice } from '../support/dice.ts';
 import { keysFor, read, withOrders } from './support.ts';
 
 const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 600);
 const TIMEOUT = 30_000 + ROUNDS * 20;
-
-function picker(seed: number) {
-  const random = seeded(seed);
-  return { random, pick: <Item>(items: readonly Item[]) => items[Math.floor(random() * items.length)] };
-}
 
 type Cell = number | boolean | null;
 type Row = Record<string, Cell>;
@@ -25,7 +20,7 @@ const COMPARE: Record<string, (a: Cell, b: Cell) => boolean> = {
 };
 
 test("random conditions keep the rows that OData's null rules keep", { timeout: TIMEOUT }, async () => {
-  const { random, pick } = picker(1);
+  const dice = new Dice('conditions');
   const numbers = [null, -3, 0, 2];
   const rows = numbers.flatMap((a) => numbers.flatMap((b) => [null, true, false].map((flag) => ({ a, b, flag }))));
   const api = await withOrders();
@@ -38,20 +33,20 @@ test("random conditions keep the rows that OData's null rules keep", { timeout: 
     (row) => apply(x(row), y(row)),
   ];
   const number = (): Drawn => {
-    if (random() < 0.8) return random() < 0.6 ? column(pick(['a', 'b'])) : constant(pick(numbers));
-    return random() < 0.5
+    if (dice.chance(0.8)) return dice.chance(0.6) ? column(dice.pick(['a', 'b'])) : constant(dice.pick(numbers));
+    return dice.chance(0.5)
       ? joined(column('a'), 'add', number(), (x, y) => (x === null || y === null ? null : +x + +y))
       : joined(column('b'), 'div', constant(2), (x) => (x === null ? null : Math.trunc(+x / 2)));
   };
   const condition = (depth: number): Drawn => {
-    const kind = pick(depth === 0 ? ['compare', 'compare', 'in', 'flag'] : ['and', 'or', 'not', 'same']);
-    const inner = () => condition(Math.floor(random() * depth));
-    const word = pick(Object.keys(COMPARE));
+    const kind = dice.pick(depth === 0 ? ['compare', 'compare', 'in', 'flag'] : ['and', 'or', 'not', 'same']);
+    const inner = () => condition(dice.int(0, depth - 1));
+    const word = dice.pick(Object.keys(COMPARE));
     if (kind === 'flag') return column('flag');
     if (kind === 'compare') return joined(number(), word, number(), COMPARE[word]);
     if (kind === 'same') return joined(inner(), word, inner(), COMPARE[word]);
     if (kind === 'in') {
-      const [[text, value], items] = [number(), [pick(numbers), pick(numbers)] as Cell[]];
+      const [[text, value], items] = [number(), [dice.pick(numbers), dice.pick(numbers)] as Cell[]];
       return [`(${text} in (${items.map(String)}))`, (row) => items.includes(value(row))];
     }
     if (kind === 'not') {
@@ -81,44 +76,53 @@ const TYPES = 'Boolean Byte Int64 Single Decimal String Date TimeOfDay Duration 
 const NOISE = [...`()',/*@$ .:-+%\\"\0é`, ' as ', ' with ', ' in ', '__proto__', '$it'];
 
 test('random and mangled options give only answers and clean errors', { timeout: TIMEOUT }, async () => {
-  const { random, pick } = picker(2);
+  const dice = new Dice('options');
   const api = await withOrders();
   const term = (depth = 2): string => {
-    if (depth === 0 || random() < 0.3) return pick(LEAVES);
+    if (depth === 0 || dice.chance(0.3)) return dice.pick(LEAVES);
     const inner = () => term(depth - 1);
-    return pick([
-      () => `(${inner()} ${pick(INFIXES)} ${inner()})`,
-      () => `${pick(UNARY)}(${inner()})`,
-      () => `${pick(BINARY)}(${inner()},${inner()})`,
+    return dice.pick([
+      () => `(${inner()} ${dice.pick(INFIXES)} ${inner()})`,
+      () => `${dice.pick(UNARY)}(${inner()})`,
+      () => `${dice.pick(BINARY)}(${inner()},${inner()})`,
       () => `substring(note,${inner()},${inner()})`,
-      () => `cast(${inner()},Edm.${pick(TYPES)})`,
+      () => `cast(${inner()},Edm.${dice.pick(TYPES)})`,
       () => `(${inner()} in (${inner()},${inner()}))`,
     ])();
   };
-  const property = () => pick(LEAVES.slice(0, 8));
+  const property = () => dice.pick(LEAVES.slice(0, 8));
   const aggregate = () =>
-    `aggregate(${term(1)} with ${pick(['sum', 'average', 'min', 'countdistinct'])} as ${pick(['x', property()])})`;
+    `aggregate(${term(1)} with ${dice.pick(['sum', 'average', 'min', 'countdistinct'])} as ${dice.pick(['x', property()])})`;
   const draws: Record<string, () => string> = {
-    $filter: () => `${term()} ${pick(['eq', 'ne', 'lt'])} ${pick(['null', term(1)])}`,
+    $filter: () => `${term()} ${dice.pick(['eq', 'ne', 'lt'])} ${dice.pick(['null', term(1)])}`,
     $compute: () => `${term()} as x`,
-    $orderby: () => `${term()} ${pick(['asc', 'desc'])}`,
-    $apply: () => pick([aggregate(), `groupby((${property()},${property()}),${aggregate()})`]),
+    $orderby: () => `${term()} ${dice.pick(['asc', 'desc'])}`,
+    $apply: () => dice.pick([aggregate(), `groupby((${property()},${property()}),${aggregate()})`]),
     $select: () => `${property()},${property()}`,
-    $top: () => pick(LEAVES),
-    $skip: () => pick(LEAVES),
+    $top: () => dice.pick(LEAVES),
+    $skip: () => dice.pick(LEAVES),
     $count: () => 'true',
-    '@p': () => pick(LEAVES),
+    '@p': () => dice.pick(LEAVES),
   };
   const mangled = (text: string) => {
-    const at = Math.floor(random() * text.length);
-    return random() < 0.85 ? text : text.slice(0, at) + pick(NOISE) + text.slice(at + pick([0, 1, 5]));
+    const at = dice.int(0, text.length - 1);
+    return dice.chance(0.85) ? text : text.slice(0, at) + dice.pick(NOISE) + text.slice(at + dice.pick([0, 1, 5]));
   };
 
   let answers = 0;
   for (let round = 0; round < ROUNDS; round++) {
-    const names = [pick(Object.keys(draws).slice(0, 4)), ...(random() < 0.3 ? [pick(Object.keys(draws))] : [])];
+    const names = [
+      dice.pick(Object.keys(draws).slice(0, 4)),
+      ...(dice.chance(0.3) ? [dice.pick(Object.keys(draws))] : []),
+    ];
     const options = Object.fromEntries(names.map((name) => [name, mangled(draws[name]())]));
-    const resource = pick(['orders', 'orders', 'orders', 'orders/$count', encodeURIComponent(mangled('orders(1)'))]);
+    const resource = dice.pick([
+      'orders',
+      'orders',
+      'orders',
+      'orders/$count',
+      encodeURIComponent(mangled('orders(1)')),
+    ]);
     const { status, json, text } = await read(api, resource, options);
     const context = `${resource} ${JSON.stringify(options)} ${text} ${api.faults.map((fault) => (fault as Error).stack)}`;
     expect([200, 400, 404, 422], context).toContain(status);

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { createApp } from '../../api/app.ts';
 import { holding, tenant } from '../access/tokens.ts';
 import { Client, SECRET } from '../service/support/client.ts';
+import { saveView } from '../views/support.ts';
 import { keysFor, pathOf, putFormulas, read, valueFor, withOrders } from './support.ts';
 
 const PAGES_OF_TWO = { prefer: 'odata.maxpagesize=2' };
@@ -20,10 +21,6 @@ async function modelOf(api: Client) {
     model[Name] = { key: type.Key.PropertyRef.Name, properties: type.Property };
   }
   return model;
-}
-
-function saveView(api: Client, name: string, view: object) {
-  return api.call('PUT', `/v1/views/${name}`, JSON.stringify(view));
 }
 
 describe('the model', () => {

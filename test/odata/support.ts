@@ -2,7 +2,7 @@ import { MemoryStore } from '../../engine/index.ts';
 import type { Client } from '../service/support/client.ts';
 import { replica } from '../service/support/replica.ts';
 
-export const ORDERS = `region,price,qty,note,day,placed,Net Sales (EUR)
+const ORDERS = `region,price,qty,note,day,placed,Net Sales (EUR)
 EU,10.5,1,It's,2024-01-31,2024-01-31T23:30:00Z,1
 US,20,2,,2024-02-01,2024-02-01T00:00:00.5Z,2
 EU,30,,b c,,2024-03-01T12:00:00Z,

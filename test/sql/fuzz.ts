@@ -1,5 +1,5 @@
 import { BodkinError } from '../../engine/errors.ts';
-import { Dice } from '../differential/dice.ts';
+import { Dice } from '../support/dice.ts';
 import { RANDOM_TABLES, randomSql } from './random-sql.ts';
 import { openBoth } from './support.ts';
 
@@ -16,7 +16,7 @@ export async function fuzz(first: number, count: number) {
   const faults: string[] = [];
   let answered = 0;
   for (let seed = first; seed < first + count; seed++) {
-    const dice = new Dice(`fuzz/${seed}`, { made: new Set(), offered: [] });
+    const dice = new Dice(`fuzz/${seed}`);
     const tokens = randomSql(seed).match(/'[^']*'|[\w.]+|::|[<>=|]+|\S/g) as string[];
     for (let changes = dice.int(1, 2); changes > 0; changes--) {
       const at = dice.int(0, tokens.length - 1);

@@ -1,4 +1,4 @@
-import { Dice } from '../differential/dice.ts';
+import { Dice } from '../support/dice.ts';
 
 /** Random SELECTs that mean the same in PostgreSQL and DuckDB, and whose rows do not depend on any tie. */
 
@@ -40,7 +40,7 @@ function keepingScale(rounded: string) {
 }
 
 export function randomSql(seed: number) {
-  const dice = new Dice(`sql/${seed}`, { made: new Set(), offered: [] });
+  const dice = new Dice(`sql/${seed}`);
   const pick = <Item>(...items: Item[]) => dice.pick(items);
   const oneOf = (...makers: (() => string)[]) => dice.pick(makers)();
   const some = <Item>(least: number, most: number, make: () => Item) =>

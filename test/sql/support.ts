@@ -1,13 +1,13 @@
-import { DuckDBInstance } from '@duckdb/node-api';
 import { columnFromValues } from '../../engine/columns/build.ts';
 import { residentTable, type TableSource } from '../../engine/columns/table-source.ts';
-import { BodkinError } from '../../engine/errors.ts';
 import { readSql, readSqlParams } from '../../engine/frontends/sql/index.ts';
 import { explainPlan } from '../../engine/prepare.ts';
 import { Execution } from '../../engine/scheduling/execution.ts';
 import { parseType } from '../../engine/types/parse-type.ts';
 import { textParser } from '../../engine/types/parse-value.ts';
+import { openDuckDb } from '../support/duckdb.ts';
 import { prepareRead, runPrepared, testRuntime } from '../support/query.ts';
+import { refusal } from '../support/refusal.ts';
 
 const TYPES: Record<string, string> = {
   INTEGER: 'int32',
@@ -23,10 +23,8 @@ type Params = Parameters<typeof readSqlParams>[0];
 
 /** The same tables in Bodkin and in DuckDB, which is set to PostgreSQL's ways where it has a setting. */
 export async function openBoth(selects: Record<string, string>, segmentRows = 50_000) {
-  const duckdb = await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
-  await duckdb.run(
-    `SET TimeZone = 'UTC'; SET integer_division = true; SET default_null_order = 'nulls_last_on_asc_first_on_desc'`,
-  );
+  const duckdb = await openDuckDb();
+  await duckdb.run(`SET integer_division = true; SET default_null_order = 'nulls_last_on_asc_first_on_desc'`);
   const runtime = testRuntime();
   const { scope } = new Execution(runtime);
   const tables: Record<string, TableSource> = {};
@@ -76,12 +74,8 @@ export async function openBoth(selects: Record<string, string>, segmentRows = 50
 
     /** The error with which a statement is refused. */
     async refusal(sql: string, params?: Params) {
-      const error = await run(sql, params).then(
-        () => new Error('Nothing was refused.'),
-        (thrown) => thrown,
-      );
-      if (!(error instanceof BodkinError)) throw error;
-      return { code: error.code, message: error.message, position: error.place.position };
+      const { code, message, place } = await refusal(run(sql, params));
+      return { code, message, position: place.position };
     },
   };
 }

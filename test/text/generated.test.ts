@@ -1,22 +1,21 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DuckDBInstance } from '@duckdb/node-api';
 import { describe, expect, test } from 'vitest';
 import { BodkinError } from '../../engine/errors.ts';
 import type { TextKind } from '../../engine/formats/text/index.ts';
 import { Execution } from '../../engine/scheduling/execution.ts';
 import { Runtime } from '../../engine/scheduling/runtime.ts';
 import { startThreads } from '../../infra/node/thread-pool.ts';
-import { Dice } from '../differential/dice.ts';
+import { temporaryFolder } from '../service/support/servers.ts';
+import { Dice } from '../support/dice.ts';
+import { openDuckDb } from '../support/duckdb.ts';
+import { series } from '../support/series.ts';
 import { open, read, refusal, runtime } from './support.ts';
 import { styled, workbook } from './workbook.ts';
 
 /** Raise it for a long run. */
 const ROUNDS = Number(process.env.TEXT_ROUNDS ?? 1);
-
-const diceOf = (seed: string) => new Dice(seed, { made: new Set(), offered: [] });
-const times = <Item>(length: number, make: (index: number) => Item) => Array.from({ length }, (_, n) => make(n));
+const duckdb = await openDuckDb();
 
 /** Compares quickly, and shows only the first difference. */
 function expectSame(actual: readonly unknown[], expected: readonly unknown[]) {
@@ -35,13 +34,12 @@ describe('agrees with DuckDB', () => {
     DATE: ['date', (column) => `${column} - date '1970-01-01'`],
     TIMESTAMP: ['timestamp(us)', (column) => `epoch_us(${column})`],
   };
-  const connection = DuckDBInstance.create(':memory:', { threads: '1' }).then((database) => database.connect());
 
   async function compare(kind: TextKind, path: string) {
     const from = kind === 'csv' ? `read_csv('${path}', sample_size=-1)` : `read_json('${path}', sample_size=-1)`;
-    const described = (await (await connection).runAndReadAll(`describe from ${from}`)).getRows() as string[][];
+    const described = (await duckdb.runAndReadAll(`describe from ${from}`)).getRows() as string[][];
     const columns = described.map(([name, type]) => AS_VALUE[type][1](`"${name}"`));
-    const expected = (await (await connection).runAndReadAll(`select ${columns} from ${from}`)).getColumns();
+    const expected = (await duckdb.runAndReadAll(`select ${columns} from ${from}`)).getColumns();
     const { names, types, values } = await read(kind, readFileSync(path), { segmentBytes: 1 << 20 });
     expect([names, types]).toEqual([described.map(([name]) => name), described.map(([, type]) => AS_VALUE[type][0])]);
     for (const [n, column] of expected.entries()) expectSame(values[n], column);
@@ -58,8 +56,8 @@ describe('agrees with DuckDB', () => {
     ['ndjson', 'format json'],
     ['json', 'format json, array true'],
   ] as const)('on %s that it wrote with %s', async (kind, format) => {
-    const folder = mkdtempSync(join(tmpdir(), 'bodkin-text-'));
-    const path = join(folder, 'rows');
+    const folder = temporaryFolder();
+    const path = join(folder.path, 'rows');
     const columns = {
       small: 'i % 1000 - 500',
       id: '(hash(i) >> 1)::bigint * (1 - 2 * (i % 2))',
@@ -74,24 +72,22 @@ describe('agrees with DuckDB', () => {
       ([name, sql], n) => `if(hash(i, ${n}) % 20 = 0, null, ${sql}) "${name}"`,
     );
     try {
-      await (await connection).run(
-        `copy (select i, ${nullable} from range(${20_000 * ROUNDS}) r(i)) to '${path}' (${format})`,
-      );
+      await duckdb.run(`copy (select i, ${nullable} from range(${20_000 * ROUNDS}) r(i)) to '${path}' (${format})`);
       await compare(kind, path);
     } finally {
-      rmSync(folder, { recursive: true });
+      folder.remove();
     }
   });
 });
 
 test('every float comes back as JavaScript prints it, and a near miss keeps its digits', async () => {
-  const dice = diceOf('floats');
-  const floats = times(30_000 * ROUNDS, (n) =>
+  const dice = new Dice('floats');
+  const floats = series(30_000 * ROUNDS, (n) =>
     n % 50 === 0 ? 2 ** dice.int(-60, 50) : (dice.fraction() + dice.fraction() / 2 ** 32) * 10 ** dice.int(-7, 15),
   );
   expectSame((await read('csv', `x\n${floats.join('\n')}`)).values[0], floats);
 
-  const misses = times(
+  const misses = series(
     2000 * ROUNDS,
     () => `${dice.int(1, 9999)}.${dice.bigint(10n ** 11n, 10n ** 13n)}${dice.int(1, 9)}`,
   );
@@ -102,11 +98,11 @@ test('every float comes back as JavaScript prints it, and a near miss keeps its 
   }
 });
 
-test.each(times(3 * ROUNDS, (seed) => seed))('awkward text survives wherever pieces end, seed %d', async (seed) => {
-  const dice = diceOf(`quotes ${seed}`);
+test.each(series(3 * ROUNDS, (seed) => seed))('awkward text survives wherever pieces end, seed %d', async (seed) => {
+  const dice = new Dice(`quotes ${seed}`);
   const separator = [',', '\t', ';'][seed % 3];
-  const text = () => `${times(dice.int(0, 4), () => dice.pick([...'ab",;\t \n\r}\\é'])).join('')}x`;
-  const rows = times(50_000, () => [text(), dice.chance(0.2) ? null : text()]);
+  const text = () => `${series(dice.int(0, 4), () => dice.pick([...'ab",;\t \n\r}\\é'])).join('')}x`;
+  const rows = series(50_000, () => [text(), dice.chance(0.2) ? null : text()]);
   const cell = (value: string | null) => {
     const isSafe = value === null || (!/^[\s"]|[\r\n]/.test(value) && !value.includes(separator));
     return isSafe ? (value ?? '') : `${dice.chance(0.1) ? ' ' : ''}"${value.replaceAll('"', '""')}"`;
@@ -124,7 +120,7 @@ test.each(times(3 * ROUNDS, (seed) => seed))('awkward text survives wherever pie
 });
 
 describe('damaged files', () => {
-  const objects = times(6, (n) => ({
+  const objects = series(6, (n) => ({
     id: n,
     at: `2024-03-1${n}T10:00Z`,
     s: `"é${n}`,
@@ -135,7 +131,7 @@ describe('damaged files', () => {
     [
       'csv',
       Buffer.from(
-        `Title\n\nid;paid;day;note\n${times(30, (n) => `${n};1.2${n % 10}0,5;13.03.2024 10:00;"a""\nb"\r\n`).join('')}`,
+        `Title\n\nid;paid;day;note\n${series(30, (n) => `${n};1.2${n % 10}0,5;13.03.2024 10:00;"a""\nb"\r\n`).join('')}`,
       ),
     ],
     ['json', Buffer.from(JSON.stringify(objects))],
@@ -178,12 +174,12 @@ describe('damaged files', () => {
   }
 
   test.each(samples)('of %s give a table or a refusal, and leave no memory behind', async (kind, sample) => {
-    const dice = diceOf(kind);
+    const dice = new Dice(kind);
     for (let round = 0; round < 150 * ROUNDS; round++) await expectTableOrRefusal(kind, damage(sample, dice));
   });
 
   test('of xlsx do too when the fault is in the XML', async () => {
-    const dice = diceOf('xml');
+    const dice = new Dice('xml');
     const edit = (xml: string) => (dice.chance(0.3) ? damage(Buffer.from(xml), dice).toString() : xml);
     for (let round = 0; round < 60 * ROUNDS; round++) {
       const rows = [
@@ -230,7 +226,7 @@ describe('a large file', () => {
     ['memory runs short for early segments', 8 << 20, '7', 'int64'],
     ['the last row changes a type', 256 << 20, '0.5', 'float64'],
   ])('keeps every row in order when %s', async (_, memoryBytes, last, type) => {
-    const ids = times(200_000, (n) => BigInt(n) * 1_000_000n);
+    const ids = series(200_000, (n) => BigInt(n) * 1_000_000n);
     const file = `id,late,n\n${ids.map((id, n) => `${id},${n > 150_000 ? '2024-01-02' : ''},1\n`).join('')}0,,${last}`;
     const options = { runtime: new Runtime({ memoryBytes, registry: runtime.registry }), segmentBytes: 1 << 20 };
     const { types, values } = await read('csv', file, options);
@@ -243,7 +239,7 @@ describe('a large file', () => {
   test('reads alike on threads, reports its first fault, and can be left half read', async () => {
     const threaded = new Runtime({ memoryBytes: 256 << 20, registry: runtime.registry, startThreads: startThreads(2) });
     const options = { runtime: threaded, segmentBytes: 1 << 20 };
-    const lines = times(250_000, (n) => `${n},name ${n % 999},${n / 8}\n`);
+    const lines = series(250_000, (n) => `${n},name ${n % 999},${n / 8}\n`);
     const file = `a,b,c\n${lines.join('')}`;
     try {
       const [here, there] = [await read('csv', file), await read('csv', file, options)];

@@ -1,5 +1,4 @@
 import { readValues } from '../../engine/columns/read.ts';
-import { BodkinError } from '../../engine/errors.ts';
 import { type ByteSource, sourceOfBytes } from '../../engine/formats/reader.ts';
 import { readText, type TextKind, textOptionsSchema } from '../../engine/formats/text/index.ts';
 import { Registry } from '../../engine/functions/registry.ts';
@@ -8,6 +7,7 @@ import { Runtime } from '../../engine/scheduling/runtime.ts';
 import { typeName, type Value } from '../../engine/types/data-type.ts';
 import { jsonFormatter } from '../../engine/types/format-value.ts';
 import { parseType } from '../../engine/types/parse-type.ts';
+import { refusal as refusalOf } from '../support/refusal.ts';
 
 export interface Options {
   /** As a query string gives them. */
@@ -69,11 +69,6 @@ export async function read(kind: TextKind, file: File, options: Options = {}) {
 
 /** The code, message and place with which a file must be refused. */
 export async function refusal(kind: TextKind, file: File, options?: Options) {
-  try {
-    await read(kind, file, options);
-  } catch (error) {
-    if (error instanceof BodkinError) return { code: error.code, message: error.message, ...error.place };
-    throw error;
-  }
-  throw new Error('The file was not refused.');
+  const { code, message, place } = await refusalOf(read(kind, file, options));
+  return { code, message, ...place };
 }

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { holding, subscribe, tenant } from '../access/tokens.ts';
+import { holding, tenant } from '../access/tokens.ts';
 import { Client, SECRET } from '../service/support/client.ts';
 import { type Running, startNode, startWorker } from '../service/support/servers.ts';
+import { subscribe } from '../views/support.ts';
 import { createOnTrino, onTrino, register, TRINO_URL } from './support.ts';
 
 const ORDERS = `SELECT id, tenant, CAST(qty AS bigint) AS qty, CAST(price AS decimal(9,2)) AS price, CAST(score AS double) AS score,
@@ -126,7 +127,7 @@ describe.skipIf(!TRINO_URL).each(Object.keys(SERVERS))('a real Trino, from %s', 
     await register(api, 'growing', name);
     const plan = { from: 'growing', steps: [select('m = n * 2'), filter('m > least'), agg([], 'total = sum(m)')] };
     await api.call('PUT', '/v1/views/total', JSON.stringify({ plan, params: { least: { type: 'int64' } } }));
-    const live = await subscribe(api, '/v1/views/total/rows?least=2');
+    const live = await subscribe(api, 'total', 'least=2');
     expect((await live.next()).rows).toEqual([{ total: 10 }]);
     await onTrino(`INSERT INTO ${name} VALUES 7`);
     expect((await live.next()).rows).toEqual([{ total: 24 }]);

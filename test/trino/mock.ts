@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { startHttp } from '../service/support/servers.ts';
 
-export const COLUMNS = { id: 'bigint', tenant: 'varchar', price: 'double' };
+const COLUMNS = { id: 'bigint', tenant: 'varchar', price: 'double' };
 
 /** Answers a request itself by giving true. */
 type Interference = (request: IncomingMessage, response: ServerResponse) => unknown;

@@ -1,12 +1,12 @@
 import { inspect, isDeepStrictEqual } from 'node:util';
 import type { Value } from '../../engine/index.ts';
-import { Dice } from '../differential/dice.ts';
 import { Formulas } from '../differential/formulas.ts';
 import { judge } from '../differential/judge.ts';
 import { Oracle } from '../differential/oracle.ts';
 import { scenarioOf } from '../differential/scenario.ts';
 import { randomTable, type TestTable } from '../differential/tables.ts';
 import { termOf } from '../differential/term.ts';
+import { Dice } from '../support/dice.ts';
 import { LOCAL_COPY, ON_TRINO, TrinoSubject } from './subject.ts';
 
 /** A table must fit in one statement. */
@@ -42,7 +42,7 @@ async function checkPlan(seed: number, subject: TrinoSubject, oracle: Oracle) {
 }
 
 function checkFormulas(seed: number, subject: TrinoSubject) {
-  const dice = new Dice(`formulas ${seed}`, { made: new Set(), offered: [] });
+  const dice = new Dice(`formulas ${seed}`);
   const { table, uncutRows } = randomTable('a', dice.at('table'), 0);
   const rows = uncutRows.filter((_, row) => row % Math.ceil(uncutRows.length / 300) === 0);
   const samplesOf = (n: number) => rows.slice(0, 12).map((row) => row[n]);

@@ -1,10 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { createRegistry, MemoryStore, Runtime } from '../../engine/index.ts';
-import { generated } from '../service/support/client.ts';
+import { FRESH, generated } from '../service/support/client.ts';
 import { replica } from '../service/support/replica.ts';
 import { addView, readView, tokenFor } from './support.ts';
 
-const FRESH = { 'cache-control': 'no-cache' };
 const where = (formula: string) => ({ op: 'filter', where: formula });
 const update = (...columns: string[]) => ({ op: 'update', columns });
 const agg = (by: string[], ...columns: string[]) => ({ op: 'agg', by, columns });

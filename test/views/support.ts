@@ -1,5 +1,6 @@
 import type { Grant } from '../../api/caller.ts';
 import type { Client } from '../service/support/client.ts';
+import { FRESH } from '../service/support/client.ts';
 
 export function saveView(api: Client, name: string, definition: object, headers?: Record<string, string>) {
   return api.call('PUT', `/v1/views/${name}`, JSON.stringify(definition), headers);
@@ -13,7 +14,7 @@ export async function addView(api: Client, name: string, from: unknown, steps: o
 
 /** A view's result, past the result cache. */
 export async function readView(api: Client, name: string, search = '', headers?: Record<string, string>) {
-  const reply = await api.get(`/v1/views/${name}/rows?${search}`, { 'cache-control': 'no-cache', ...headers });
+  const reply = await api.get(`/v1/views/${name}/rows?${search}`, { ...FRESH, ...headers });
   if (reply.status !== 200) throw new Error(reply.text);
   return reply.json;
 }
@@ -33,8 +34,8 @@ export async function subscribe(api: Client, name: string, search = '', headers?
   const reader = response.body.getReader();
   const decoder = new TextDecoder();
   let text = '';
-  /** Undefined once the stream has ended. */
-  const next = async () => {
+  /** The next event's name and JSON, past any comment. Undefined once the stream has ended. */
+  async function next() {
     while (!text.includes('\n\n')) {
       const { done, value } = await reader.read();
       if (done) return undefined;
@@ -42,8 +43,9 @@ export async function subscribe(api: Client, name: string, search = '', headers?
     }
     const [block] = text.split('\n\n', 1);
     text = text.slice(block.length + 2);
+    if (block.startsWith(':')) return next();
     const data = Array.from(block.matchAll(/^data: (.*)$/gm), ([, line]) => line).join('\n');
     return { event: /^event: (.*)$/m.exec(block)?.[1], ...JSON.parse(data) };
-  };
-  return { headers: response.headers, next, close: () => reader.cancel() };
+  }
+  return { next, close: () => reader.cancel() };
 }

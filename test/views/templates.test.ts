@@ -2,11 +2,10 @@ import { beforeAll, expect, test, vi } from 'vitest';
 import { Binding } from '../../engine/binder/binding.ts';
 import { MemoryStore } from '../../engine/index.ts';
 import { ProgramBuilder } from '../../engine/lowering/program-builder.ts';
-import { generated } from '../service/support/client.ts';
+import { FRESH, generated } from '../service/support/client.ts';
 import { replica } from '../service/support/replica.ts';
 import { addView, readView, tokenFor } from './support.ts';
 
-const FRESH = { 'cache-control': 'no-cache' };
 const ROWS = 20_000;
 const TOTALS = { op: 'agg', columns: ['n = count()', 'total = sum(id)'] };
 const NUMBERS = ['3', '19000', '-1', '2.5', '3', '17.25', '0.1', '1e300', '3000000000', '9223372036854775807', 'null'];

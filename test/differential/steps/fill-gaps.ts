@@ -1,4 +1,4 @@
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../support/dice.ts';
 import { type Column, hugeint, perSecond, termOf, zoneOf } from '../term.ts';
 import { MOMENTS, ZONES } from '../values.ts';
 import { extend, type Relation, readable, type StepMaker, someOf, type Workshop } from './relation.ts';

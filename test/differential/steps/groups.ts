@@ -1,4 +1,4 @@
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../support/dice.ts';
 import { Formulas } from '../formulas.ts';
 import { aggregateRules } from '../rules/aggregates.ts';
 import { type Windows, windowRules } from '../rules/windows.ts';

@@ -1,7 +1,7 @@
 import { commonType } from '../../../engine/functions/coercion.ts';
 import type { JoinKind } from '../../../engine/plan/node.ts';
 import { type DataType, sameType, typeName } from '../../../engine/types/data-type.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../support/dice.ts';
 import { type Column, call, fitted, perSecond, type Term, termOf, widened } from '../term.ts';
 import { selection } from './columns.ts';
 import { aggregate } from './groups.ts';

@@ -1,6 +1,6 @@
 import type { Plan, StepJson } from '../../../engine/frontends/plan/schema.ts';
 import { INT64 } from '../../../engine/types/data-type.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../support/dice.ts';
 import { Formulas } from '../formulas.ts';
 import type { Kind } from '../tables.ts';
 import { type Column, type Term, term, termOf } from '../term.ts';

@@ -1,4 +1,6 @@
 export const SECRET = 'a secret for tests';
+/** The headers that bypass the result cache. */
+export const FRESH = { 'cache-control': 'no-cache' };
 
 type Fetch = (path: string, init: RequestInit) => Response | Promise<Response>;
 

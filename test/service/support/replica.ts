@@ -1,5 +1,6 @@
 import { createApp } from '../../../api/app.ts';
 import { Catalog, type CatalogOptions, createRegistry, Runtime, type Store } from '../../../engine/index.ts';
+import { seeded } from '../../support/dice.ts';
 import { Client, SECRET } from './client.ts';
 
 const registry = createRegistry();
@@ -36,10 +37,9 @@ export function intercepted(store: Store, intercept: Interceptor): Store {
 
 /** Fails a share of calls: half before they take effect, and half after. */
 export function flaky(store: Store, share: number, seed: number): Store {
-  let state = seed;
+  const random = seeded(seed);
   return intercepted(store, async (_method, _key, proceed) => {
-    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
-    const draw = state / 2 ** 32;
+    const draw = random();
     if (draw < share / 2) throw new Error('An injected failure, before the call.');
     const result = await proceed();
     if (draw < share) throw new Error('An injected failure, after the call.');

@@ -25,7 +25,7 @@ export class Dice {
   readonly #cuts: Cuts;
   #state: number;
 
-  constructor(path: string, cuts: Cuts) {
+  constructor(path: string, cuts: Cuts = { made: new Set(), offered: [] }) {
     this.path = path;
     this.#cuts = cuts;
     this.#state = hashOf(path);
@@ -80,4 +80,10 @@ export class Dice {
     const kept = indexes.filter((index) => !(spare > 0 && this.isCut(`${label}${index}`) && spare--));
     return kept.map((index) => make(this.at(`${label}${index}`), index));
   }
+}
+
+/** Numbers from 0 up to 1, the same for the same seed. */
+export function seeded(seed: number) {
+  const dice = new Dice(`${seed}`);
+  return () => dice.fraction();
 }

@@ -1,0 +1,3 @@
+export function series<Item>(length: number, itemAt: (index: number) => Item) {
+  return Array.from({ length }, (_, index) => itemAt(index));
+}
