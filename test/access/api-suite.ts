@@ -125,14 +125,16 @@ export function describeAccess(url: () => string) {
       { all_bills: 'n > 0' },
       { bills: 'tenant == $missing' },
       { bills: 'tenant == owner' },
+      { bills: 'own(n)' },
       { bills: 'n' },
       { bills: 'i < 2' },
       { bills: 'n < sum(n_)' },
       { bills: 'year(now()) > 2000' },
     ])('the filters %j refuse the token, whatever it asks', async (filters) => {
       const user = holding(api, { scopes: ['read:*'], params: { owner: 'acme' }, filters });
+      const functions = { own: { args: ['x'], body: 'true' } };
       for (const from of ['bills', 'salaries']) {
-        expect((await user.query({ from, params: { missing: 'acme' } })).json.code).toBe('forbidden');
+        expect((await user.query({ from, params: { missing: 'acme' }, functions })).json.code).toBe('forbidden');
       }
     });
 

@@ -96,6 +96,8 @@ test.each([
   const { api, arena } = serving(limits);
   expect((await api.query(plan)).json).toMatchObject({ code: 'limit_exceeded', detail: expect.stringContaining(flag) });
   expect(arena.usedBytes).toBe(0);
+  // The clock stops, so that a busy machine cannot put the next query over its time.
+  vi.spyOn(Date, 'now').mockReturnValue(Date.now());
   expect((await api.query(generated(1000, 'n = i'))).json.rowCount).toBe(1000);
 });
 

@@ -137,7 +137,10 @@ describe('live results', () => {
     let tokens = 0;
     let cut = () => {};
     const flaky = new Client(server.url, {
-      token: () => (++tokens > 0 ? token : undefined),
+      token() {
+        tokens++;
+        return token;
+      },
       async fetch(url, init) {
         if (tokens === 2) return new Response('Bad gateway', { status: 502 });
         const lossy = new TransformStream({

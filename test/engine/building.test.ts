@@ -8,6 +8,7 @@ import { readValues } from '../../engine/columns/read.ts';
 import { Scope } from '../../engine/columns/scope.ts';
 import { parseType } from '../../engine/types/parse-type.ts';
 import { seeded } from '../support/dice.ts';
+import { expectSameValues } from '../support/same-values.ts';
 import { series } from '../support/series.ts';
 
 const scope = new Scope(Arena.create(256 << 20));
@@ -43,7 +44,7 @@ describe.each([
       validity?.[row] === 0 ? null : type.kind === 'float' ? number : BigInt(number),
     );
     expect(column.encoding.lane).toBe(lane);
-    expect(readValues(arena, type, column, ROWS).join()).toBe(values.join());
+    expectSameValues(readValues(arena, type, column, ROWS), values);
 
     const stored = Array.from(dataOf(arena, column, ROWS) as Iterable<number>, Number);
     const zones = series(blockCount(ROWS), (block) => {
@@ -60,7 +61,7 @@ test('equal texts get one code, whatever their length and however many there are
   const values = series(70_000, (n) => (n % 11 === 0 ? null : textOf(Math.floor(random() * 60_000))));
   const column = columnFromValues(scope, parseType('string'), values);
   expect(column.dictionary?.size).toBe(new Set(values).size - 1);
-  expect(readValues(arena, parseType('string'), column, values.length).join()).toBe(values.join());
+  expectSameValues(readValues(arena, parseType('string'), column, values.length), values);
 });
 
 test('a column keeps only the entries that its rows pick', () => {

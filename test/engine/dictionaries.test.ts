@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { testEngine } from '../library/engine.ts';
 import { seeded } from '../support/dice.ts';
+import { expectSameValues } from '../support/same-values.ts';
 import { series } from '../support/series.ts';
 
 const engine = testEngine({ threads: 3 });
@@ -19,12 +20,6 @@ async function column(steps, name = 'y') {
   return result.toRows().map((row) => (Number.isNaN(row[name]) ? null : row[name]));
 }
 
-function expectSame(actual: unknown[], expected: unknown[]) {
-  expect(actual.length).toBe(expected.length);
-  const row = actual.findIndex((value, at) => value !== expected[at]);
-  expect(actual[row], `row ${row}`).toBe(expected[row]);
-}
-
 describe('functions of text with many values', () => {
   test.each([
     ["like(s, '%d 1%7')", (s) => /d 1.*7$/.test(s)],
@@ -39,7 +34,7 @@ describe('functions of text with many values', () => {
       { op: 'update', columns: { y: `isNull(s) ? null : (${formula})` } },
       { op: 'select', columns: ['y'] },
     ];
-    expectSame(
+    expectSameValues(
       await column(steps),
       rows.map(({ s, k }) => (s === null ? null : expected(s, k))),
     );
@@ -68,7 +63,7 @@ describe('the dictionaries of several segments', () => {
       { op: 'filter', where: `k < ${limit} && s != null` },
       { op: 'sort', by: ['s'] },
     ];
-    expectSame(await column(steps, 's'), sorted(rows.filter(({ k }) => k < limit)));
+    expectSameValues(await column(steps, 's'), sorted(rows.filter(({ k }) => k < limit)));
   });
 
   test.each([3, 30_000])('are translated to one of %i entries for a join', async (size) => {
@@ -77,7 +72,7 @@ describe('the dictionaries of several segments', () => {
     const other = engine.table({ s: [...keys] });
     const steps = [{ op: 'join', with: 'other', on: ['s'], how: 'semi' }];
     const joined = await engine.runAsync({ from: 't', steps }, { t: table, other });
-    expectSame(
+    expectSameValues(
       joined.toRows().map(({ s }) => s),
       rows.map(({ s }) => s).filter((s) => keys.has(s)),
     );

@@ -31,6 +31,7 @@ describe('kernels', () => {
     const options = { runtime, tables: salesIn(runtime) };
     query(totals({ least: 1, closed: 'shop 0', rate: 0.5, shift: 1 }), options);
     const { compiled } = runtime.library;
+    expect(compiled).toBeGreaterThan(0);
     for (const [least, closed, rate, shift] of [
       [-5, 'none', 1.25, 0],
       [999.985, 'shop 4', 1e-9, -70_000],

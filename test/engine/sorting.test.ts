@@ -67,7 +67,9 @@ async function run(sql: string) {
 /** Compares every value, and shows the first row that differs. */
 async function expectSame(sql: string, reference: string) {
   const result = await run(sql);
-  const expected = (await duckdb.runAndReadAll(reference)).getColumns();
+  const answer = await duckdb.runAndReadAll(reference);
+  const expected = answer.getColumns();
+  expect(result.columns).toHaveLength(answer.columnCount);
   for (const [n, column] of result.columns.entries()) {
     const wanted = expected[n] ?? [];
     const differs = (value, row) =>

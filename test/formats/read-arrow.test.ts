@@ -9,6 +9,7 @@ import { readValues } from '../../engine/columns/read.ts';
 import { Scope } from '../../engine/columns/scope.ts';
 import { readArrowSync, readTable, sourceOfBytes } from '../../engine/formats/read.ts';
 import { typeName } from '../../engine/types/data-type.ts';
+import { expectSameValues } from '../support/same-values.ts';
 import {
   collect,
   executing,
@@ -88,7 +89,8 @@ describe('sound files', () => {
       pl.Series('kind', texts).cast(pl.Categorical),
     ]);
     const { values } = await read(frame.writeIPC({ compression }), { segmentBytes: 1 << 20 });
-    expect(values.map(String)).toEqual([ids, texts, texts].map(String));
+    const expected = [ids.map((id) => (id === null ? null : BigInt(id))), texts, texts];
+    for (const [n, column] of expected.entries()) expectSameValues(values[n], column);
   });
 
   test('the library reads files and streams without waiting', async () => {
@@ -129,7 +131,7 @@ describe('segments', () => {
     const small = formatRuntime(4 << 20);
     expect(bytes.length).toBeGreaterThan(small.arena.capacityBytes);
     const { values } = await read(bytes, { runtime: small, segmentBytes: 200_000 });
-    expect(values[1].join()).toBe(texts.join());
+    expectSameValues(values[1], texts);
   });
 
   test('a file is read as it arrives, and its memory is given back early', async () => {

@@ -111,7 +111,9 @@ describe('a filter', () => {
     ['a head', { op: 'head', n: 2 }],
     ['a window', { op: 'window', columns: ['n = rowNumber()'] }],
     ['an aggregate of all rows', { op: 'agg', columns: ['qty = sum(qty)'] }],
-  ])('stays above %s', (_, step) => expect(kinds(step, filter('qty > 1')).at(-2)).not.toBe('filter'));
+  ])('stays above %s', (_, step) =>
+    expect(kinds(step, filter('qty > 1')).slice(-3)).toEqual(['filter', expect.any(String), 'scan']),
+  );
 
   test('that can fail sees no row that a join or an earlier filter removes', () => {
     const from = { values: { k: [1, 2, 3], text: ['7', 'seven', 'vii'] } };

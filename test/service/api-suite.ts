@@ -105,8 +105,8 @@ export function describeApi(start: (variables: Record<string, string>) => Promis
 
     test.each(['arrow', 'feather', 'parquet', 'csv', 'ndjson'])('exports %s that uploads again', async (format) => {
       const type = { csv: 'text/csv', ndjson: 'application/x-ndjson' }[format] ?? 'application/octet-stream';
-      await api.put('copy', await api.export({ from: 'orders' }, format), { 'content-type': type });
-      expect(await api.rows('copy')).toEqual(await api.rows('orders'));
+      await api.put(`copy_${format}`, await api.export({ from: 'orders' }, format), { 'content-type': type });
+      expect(await api.rows(`copy_${format}`)).toEqual(await api.rows('orders'));
     });
 
     test('points into a faulty plan', async () => {
@@ -122,6 +122,17 @@ export function describeApi(start: (variables: Record<string, string>) => Promis
         detail: expect.stringContaining('"orders"'),
       });
       expect((await api.call('POST', '/v1/query', '{"from":')).status).toBe(400);
+    });
+
+    test('keeps its columns when it has no rows', async () => {
+      const plan = { from: 'orders', steps: [{ op: 'filter', where: 'qty > 9' }, BY_REGION] };
+      const columns = [
+        { name: 'region', type: 'string' },
+        { name: 'revenue', type: 'float64' },
+      ];
+      expect((await api.query(plan)).json).toMatchObject({ columns, rows: [], rowCount: 0 });
+      expect((await api.query(plan, '?format=csv')).text).toBe('region,revenue\n');
+      expect(await api.query(plan, '?format=ndjson')).toMatchObject({ status: 200, text: '' });
     });
 
     test('answers 204 for a merge of nothing', async () => {
@@ -319,11 +330,11 @@ export function describeApi(start: (variables: Record<string, string>) => Promis
     test.each(['/public/live.csv', '/public/plain.csv'])('at %s is seen to change', async (path) => {
       origin.files.set(path, 'n\n1\n2');
       await api.register('live', origin.url + path, '?types=n:string');
-      const { rows, next } = (await api.get('/v1/tables/live/rows?limit=1')).json;
-      expect(rows).toEqual([{ n: '1' }]);
+      const { json, headers } = await api.get('/v1/tables/live/rows?limit=1');
+      expect([json.rows, headers.get('etag')]).toEqual([[{ n: '1' }], null]);
       origin.files.set(path, 'n\n3\n4');
       expect(await api.column('live', 'n')).toEqual(['3', '4']);
-      expect((await api.get(`/v1/tables/live/rows?cursor=${next}`)).status).toBe(409);
+      expect((await api.get(`/v1/tables/live/rows?cursor=${json.next}`)).status).toBe(409);
       origin.files.delete(path);
       expect((await api.query({ from: 'live' })).json.code).toBe('source_unavailable');
     });

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { sourceOfBytes } from '../../engine/formats/read.ts';
 import { createRegistry, MemoryStore, Runtime } from '../../engine/index.ts';
 import { startThreads } from '../../infra/node/thread-pool.ts';
-import { generated } from './support/client.ts';
+import { FRESH, generated } from './support/client.ts';
 import { intercepted, keysOf, replica } from './support/replica.ts';
 
 const MB = 2 ** 20;
@@ -17,7 +17,7 @@ describe('the column cache', () => {
     const [warm, cold] = [replica(store), replica(store)];
     await warm.put('t', await arrowOf(100_000, 'small = i % 100', 'wide = sqrt(i)'));
     const loaded = async (server: typeof warm) =>
-      (await server.query({ from: 't', steps: [total('small')] })).json.stats.bytesLoaded;
+      (await server.query({ from: 't', steps: [total('small')] }, '', FRESH)).json.stats.bytesLoaded;
     expect(await loaded(warm)).toBe(0);
     expect(Math.round((await loaded(cold)) / 1000)).toBe(100);
     expect(await loaded(cold)).toBe(0);

@@ -33,6 +33,7 @@ test('serve reads --data and --functions, notices a changed file, and stops when
   const data = `${folder.path}/data`;
   mkdirSync(data);
   writeFileSync(`${data}/sales.csv`, 'n\n1\n2');
+  writeFileSync(`${data}/sales.json`, '[{"n": 9}]');
   writeFileSync(`${data}/broken.parquet`, 'PAR1 and no more');
   writeFileSync(`${data}/notes.md`, 'Not data.');
   writeFileSync(`${folder.path}/functions.mjs`, 'export const twice = (n) => 2 * n;');
@@ -47,6 +48,7 @@ test('serve reads --data and --functions, notices a changed file, and stops when
     expect((await api.get('/v1/tables')).json.tables).toMatchObject([
       { name: 'broken', error: expect.any(String) },
       { name: 'sales', rowCount: 2, source: 'sales.csv' },
+      { name: 'sales.json', rowCount: 1 },
     ]);
     expect((await api.put('sales', 'n\n5')).status).toBe(409);
   } finally {

@@ -205,6 +205,18 @@ describe('a sweep', () => {
     expect(await replica(store).column('t', 'n')).toEqual([3]);
   });
 
+  test('ends a cursor on a version that it removes', async () => {
+    const store = new MemoryStore();
+    const server = replica(store);
+    await server.put('t', 'n\n1\n2');
+    const { next } = (await server.get('/v1/tables/t/rows?limit=1')).json;
+    const nextPage = () => server.get(`/v1/tables/t/rows?cursor=${next}`);
+    await server.put('t', 'n\n3\n4');
+    expect((await nextPage()).json.rows).toEqual([{ n: 2 }]);
+    await sweepAll(store, HOUR);
+    expect((await nextPage()).status).toBe(404);
+  });
+
   test('leaves of a dropped table only the record of its last number', async () => {
     const store = new MemoryStore();
     const server = replica(store);

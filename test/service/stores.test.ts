@@ -73,7 +73,7 @@ for (const [name, open] of Object.entries(STORES)) {
       expect(await store.list('nothing/')).toEqual([]);
     });
 
-    // Filling the local R2 bucket through its proxy takes too long.
+    // A folder has no pages, and filling the local R2 bucket through its proxy takes too long.
     test.skipIf(name === 'r2' || name === 'folder')('lists more than a page', async () => {
       for (let n = 0; n < 1001; n++) await store.create(`many/${n}`, Uint8Array.of(1));
       expect(await store.list('many/')).toHaveLength(1001);

@@ -97,8 +97,11 @@ function differenceOf(ours: unknown[][], theirs: unknown[][], ordered: boolean) 
     return (ordered ? keyed : keyed.sort((x, y) => (x.key < y.key ? -1 : 1))).map(({ row }) => row);
   });
   if (a.length !== b.length) return `${a.length} rows, where DuckDB has ${b.length}`;
+  // Floats may differ in their last bits, but a large sum of integers must not be off by one.
+  const isNear = (x: number, y: number) =>
+    ![x, y].every(Number.isSafeInteger) && Math.abs(x - y) <= 1e-11 * Math.max(1, Math.abs(x));
   const isSame = (x: unknown, y: unknown) =>
-    x === y || (typeof x === 'number' && typeof y === 'number' && Math.abs(x - y) <= 1e-11 * Math.max(1, Math.abs(x)));
+    x === y || (typeof x === 'number' && typeof y === 'number' && isNear(x, y));
   const at = a.findIndex(
     (row, n) => row.length !== b[n].length || !row.every((cell, column) => isSame(cell, b[n][column])),
   );

@@ -9,6 +9,7 @@ import { startThreads } from '../../infra/node/thread-pool.ts';
 import { temporaryFolder } from '../service/support/servers.ts';
 import { Dice } from '../support/dice.ts';
 import { openDuckDb } from '../support/duckdb.ts';
+import { expectSameValues } from '../support/same-values.ts';
 import { series } from '../support/series.ts';
 import { open, read, refusal, runtime } from './support.ts';
 import { styled, workbook } from './workbook.ts';
@@ -16,12 +17,6 @@ import { styled, workbook } from './workbook.ts';
 /** Raise it for a long run. */
 const ROUNDS = Number(process.env.TEXT_ROUNDS ?? 1);
 const duckdb = await openDuckDb();
-
-/** Compares quickly, and shows only the first difference. */
-function expectSame(actual: readonly unknown[], expected: readonly unknown[]) {
-  const row = expected.findIndex((value, n) => !Object.is(value, actual[n]));
-  expect([actual.length, actual[row]], `row ${row}`).toEqual([expected.length, expected[row]]);
-}
 
 describe('agrees with DuckDB', () => {
   const AS_VALUE: Record<string, [string, (column: string) => string]> = {
@@ -42,7 +37,7 @@ describe('agrees with DuckDB', () => {
     const expected = (await duckdb.runAndReadAll(`select ${columns} from ${from}`)).getColumns();
     const { names, types, values } = await read(kind, readFileSync(path), { segmentBytes: 1 << 20 });
     expect([names, types]).toEqual([described.map(([name]) => name), described.map(([, type]) => AS_VALUE[type][0])]);
-    for (const [n, column] of expected.entries()) expectSame(values[n], column);
+    for (const [n, column] of expected.entries()) expectSameValues(values[n], column);
   }
 
   test.each(['airports.csv', 'birdstrikes.csv', 'zipcodes.csv', 'sp500-2000.csv', 'unemployment.tsv', 'penguins.json'])(
@@ -85,7 +80,7 @@ test('every float comes back as JavaScript prints it, and a near miss keeps its 
   const floats = series(30_000 * ROUNDS, (n) =>
     n % 50 === 0 ? 2 ** dice.int(-60, 50) : (dice.fraction() + dice.fraction() / 2 ** 32) * 10 ** dice.int(-7, 15),
   );
-  expectSame((await read('csv', `x\n${floats.join('\n')}`)).values[0], floats);
+  expectSameValues((await read('csv', `x\n${floats.join('\n')}`)).values[0], floats);
 
   const misses = series(
     2000 * ROUNDS,
@@ -112,7 +107,7 @@ test.each(series(3 * ROUNDS, (seed) => seed))('awkward text survives wherever pi
   for (const kind of ['csv', 'json'] as const) {
     const { values } = await read(kind, files[kind], { segmentBytes: 300_000 });
     for (const n of [0, 1])
-      expectSame(
+      expectSameValues(
         values[n],
         rows.map((row) => row[n]),
       );
@@ -231,8 +226,8 @@ describe('a large file', () => {
     const options = { runtime: new Runtime({ memoryBytes, registry: runtime.registry }), segmentBytes: 1 << 20 };
     const { types, values } = await read('csv', file, options);
     expect(types).toEqual(['int64', 'date', type]);
-    expectSame(values[0], [...ids, 0n]);
-    expectSame(values[1], [...ids.map((_, n) => (n > 150_000 ? 19_724n : null)), null]);
+    expectSameValues(values[0], [...ids, 0n]);
+    expectSameValues(values[1], [...ids.map((_, n) => (n > 150_000 ? 19_724n : null)), null]);
     expect(Number(values[2].at(-1))).toBe(Number(last));
   });
 
@@ -243,7 +238,7 @@ describe('a large file', () => {
     const file = `a,b,c\n${lines.join('')}`;
     try {
       const [here, there] = [await read('csv', file), await read('csv', file, options)];
-      for (const n of [0, 1, 2]) expectSame(there.values[n], here.values[n]);
+      for (const n of [0, 1, 2]) expectSameValues(there.values[n], here.values[n]);
       const broken = `a,b,c\n${lines.map((line, n) => (n > 0 && n % 80_000 === 0 ? `1,${line}` : line)).join('')}`;
       expect(await refusal('csv', broken, options)).toMatchObject({ line: 80_002 });
 

@@ -225,7 +225,7 @@ test('every SQL form is tried here, or by the seeded plans', () => {
   const tried = Object.values(FORMULAS).flat().join();
   const others = REGISTRY.families
     .filter(({ title }) => title !== 'Comparison')
-    .flatMap(({ functions }) => functions.filter(({ name, sql }) => sql && !tried.includes(`${name}(`)));
+    .flatMap(({ functions }) => functions.filter(({ name, sql }) => sql && !new RegExp(`\\b${name}\\(`).test(tried)));
   expect(others.map(({ name }) => name).filter((name) => ![...AGGREGATES, ...OPERATORS].includes(name))).toEqual([]);
 });
 

@@ -76,15 +76,16 @@ describe('columns', () => {
   });
 });
 
+const INFINITY = "cast('Infinity', 'float64')";
 const PLANS: Record<string, object[]> = {
   grouped: [update('y = n * f'), agg(['k'], 'a = sum(y)', 'b = count()', 'c = min(s)', 'd = max(n)', 'e = avg(n)')],
   total: [where('n > 50'), agg([], 'a = sum(n)', 'b = count(f)', 'c = max(s)')],
   huge: [agg(['k'], "a = sum(cast(n, 'decimal(38,0)') * 1000000000000000000)")],
   odd: [
-    update('g = n == 5 ? 1 / 0 : n == 9 ? -1 / 0 : f', 'z = (n % 2 == 0 ? 0.0 : -0.0) * f', 'b = n > 20'),
+    update(`g = n == 5 ? ${INFINITY} : n == 9 ? -${INFINITY} : f`, 'z = (n % 2 == 0 ? 0.0 : -0.0) * f', 'b = n > 20'),
     agg(['z', 'b'], 'a = sum(g)', 'c = min(g)', 'd = count(b)', 'e = max(b)', "h = min(cast(f, 'float32'))"),
   ],
-  opposite: [agg(['k'], 'a = sum(n < 13 ? 1 / 0 : n > 100 ? -1 / 0 : 1)', 'b = max(n > 100 ? f : null)')],
+  opposite: [agg(['k'], `a = sum(n < 13 ? ${INFINITY} : n > 100 ? -${INFINITY} : 1)`, 'b = max(n > 100 ? f : null)')],
   manyGroups: [agg(['n', 's'], 'a = sum(f)')],
   computedKey: [agg(['u = toUpperCase(s) + k'], 'a = countDistinct(n)', 'b = count()')],
   distinct: [{ op: 'distinct', columns: ['k', 's'] }],

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { beforeEach, expect, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { MemoryStore } from '../../engine/index.ts';
 import { intercepted, replica } from '../service/support/replica.ts';
 import { addView, subscribe, tokenFor } from './support.ts';
@@ -75,6 +75,18 @@ test('asks the store no more for many subscribers than for one, and not at all o
   reads = 0;
   await sleep(600);
   expect(reads).toBe(0);
+});
+
+test('sends a comment after 15 s without a change', async () => {
+  const response = await api.fetch('/v1/views/both/rows', { headers: { accept: 'text/event-stream' } });
+  const reader = (response.body as ReadableStream).pipeThrough(new TextDecoderStream()).getReader();
+  expect((await reader.read()).value).toMatch(/^event: result/);
+  const reading = reader.read();
+  await sleep(0);
+  vi.setSystemTime(Date.now() + 15_000);
+  onTestFinished(() => void vi.useRealTimers());
+  expect((await reading).value).toBe(':\n\n');
+  await reader.cancel();
 });
 
 test('refuses a bad request before the stream begins', async () => {

@@ -68,7 +68,10 @@ describe('saving', () => {
       return proceed();
     });
     await addView(replica(slow), 'a', 'b');
-    expect((await api.get('/v1/views/a/rows')).json).toMatchObject({ status: 400, detail: /cycle/ });
+    expect((await api.get('/v1/views/a/rows')).json).toMatchObject({
+      status: 400,
+      detail: expect.stringContaining('cycle'),
+    });
     await addView(api, 'a', 't');
     expect((await readView(api, 'b')).rowCount).toBe(3);
   });

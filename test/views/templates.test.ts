@@ -102,7 +102,7 @@ test('new values of a plan, a SELECT or a view are neither bound nor lowered', a
     expect((await post('/v1/sql', JSON.stringify({ sql, params })))[1]).toEqual([{ count: rows[0].n }]);
     expect((await readView(api, 'v', `${new URLSearchParams(params as never)}`)).rows).toEqual(rows);
   };
-  await ask(1);
+  expect(await planningIn(() => ask(1))).not.toContain(0);
   expect(await planningIn(() => ask(2).then(() => ask(3)))).toEqual([0, 0]);
 });
 
