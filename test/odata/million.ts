@@ -1,3 +1,4 @@
+// Pages through a long table during appends: `npx tsx test/odata/million.ts [ROWS]`, after a build.
 import { startNode, temporaryFolder } from '../service/support/servers.ts';
 import { pageDuringAppends } from './paging.ts';
 

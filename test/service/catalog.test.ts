@@ -129,6 +129,25 @@ describe('the column cache', () => {
   });
 });
 
+describe.each([0.6, 1])('a column cache with %s of the arena', (cacheShare) => {
+  test('keeps a part of a scan that does not fit, and gives way to a new one that does', async () => {
+    const store = new MemoryStore();
+    const writer = replica(store);
+    await writer.put('t', await writer.export(generated(1_200_000, 'a = sqrt(i)', 'b = sqrt(i + 1)'), 'arrow'));
+    const small = replica(store, { memoryBytes: 18 * MB, cacheShare });
+    const loadedAtLast = async (formula: string) => {
+      const plan = { from: 't', steps: [{ op: 'agg', columns: { most: `max(${formula})` } }] };
+      const ask = async () => (await small.query(plan, '', FRESH)).json;
+      for (let n = 0; n < 2; n++) await ask();
+      const { rows, stats } = await ask();
+      expect(rows).toEqual(await writer.rows('t', ...plan.steps));
+      return stats.bytesLoaded;
+    };
+    expect(await loadedAtLast('a + b')).toBeLessThan(10 * MB);
+    expect(await loadedAtLast('b')).toBe(0);
+  });
+});
+
 describe('many small appends', () => {
   test('leave few segments, keep their order, and cost the store the same calls as the first', async () => {
     const store = new MemoryStore();

@@ -1,11 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { MemoryStore } from '../../engine/index.ts';
 import { CachedR2Store } from '../../infra/cloudflare/cached-r2-store.ts';
 import type { R2Bucket } from '../../infra/cloudflare/r2-store.ts';
-import { FRESH, generated } from '../service/support/client.ts';
-import { replica } from '../service/support/replica.ts';
-
-const MB = 2 ** 20;
 
 describe('the Cache API in front of R2', () => {
   const SEGMENT = 'tables/t/segments/one';
@@ -43,24 +38,5 @@ describe('the Cache API in front of R2', () => {
     const { store, faults } = open({ isBroken: true });
     expect(await store.get(SEGMENT, [1, 1])).toEqual(Uint8Array.of(1));
     expect(faults).toHaveLength(1);
-  });
-});
-
-describe.each([0.6, 1])('a column cache with %s of the arena', (cacheShare) => {
-  test('keeps a part of a scan that does not fit, and gives way to a new one that does', async () => {
-    const store = new MemoryStore();
-    const writer = replica(store);
-    await writer.put('t', await writer.export(generated(1_200_000, 'a = sqrt(i)', 'b = sqrt(i + 1)'), 'arrow'));
-    const small = replica(store, { memoryBytes: 18 * MB, cacheShare });
-    const loadedAtLast = async (formula: string) => {
-      const plan = { from: 't', steps: [{ op: 'agg', columns: { most: `max(${formula})` } }] };
-      const ask = async () => (await small.query(plan, '', FRESH)).json;
-      for (let n = 0; n < 2; n++) await ask();
-      const { rows, stats } = await ask();
-      expect(rows).toEqual(await writer.rows('t', ...plan.steps));
-      return stats.bytesLoaded;
-    };
-    expect(await loadedAtLast('a + b')).toBeLessThan(10 * MB);
-    expect(await loadedAtLast('b')).toBe(0);
   });
 });
