@@ -11,7 +11,7 @@ export function checkPlanFunctions(functions: Functions, registry: Registry): vo
   const check = (planFunction: PlanFunction, callers: readonly PlanFunction[]): void => {
     const { name, body, place } = planFunction;
     if (checked.has(planFunction)) return;
-    if (registry.find(name))
+    if (registry.isTaken(name))
       throw new BodkinError('invalid_formula', `"${name}" is a built-in function. Choose another name.`, place);
     const chain = [...callers, planFunction];
     if (callers.includes(planFunction)) {

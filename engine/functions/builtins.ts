@@ -10,6 +10,7 @@ import { MATH } from './numbers/math.ts';
 import { PARSING } from './parsing.ts';
 import { type RegisteredFunction, registeredFamily } from './registered.ts';
 import { Registry } from './registry.ts';
+import { isReserved } from './reserved-names.ts';
 import { PATTERNS } from './text/patterns.ts';
 import { TEXT } from './text/text.ts';
 import { TIME_PARTS } from './time/parts.ts';
@@ -35,8 +36,16 @@ const BUILT_IN: readonly FunctionFamily[] = [
   WINDOW,
 ];
 
-/** The built-in functions, and those of the host program, which may not take their names. */
+/** The built-in functions, and those of the host program, which may take any name that is not reserved. */
 export function createRegistry(registered: Readonly<Record<string, RegisteredFunction>> = {}): Registry {
   const hosted = registeredFamily(registered);
-  return new Registry(hosted.functions.length > 0 ? [...BUILT_IN, hosted] : BUILT_IN);
+  if (hosted.functions.length === 0) return new Registry(BUILT_IN);
+  const taken = new Set(hosted.functions.flatMap(({ name }) => (isReserved(name) ? [] : name.toLowerCase())));
+  return new Registry([...BUILT_IN.map((family) => without(taken, family)), hosted]);
+}
+
+function without(taken: ReadonlySet<string>, { title, functions }: FunctionFamily): FunctionFamily {
+  const isFree = (name: string): boolean => !taken.has(name.toLowerCase());
+  const left = functions.filter(({ name }) => isFree(name));
+  return { title, functions: left.map((each) => ({ ...each, aliases: each.aliases?.filter(isFree) })) };
 }

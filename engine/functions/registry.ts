@@ -1,6 +1,7 @@
 import { BodkinError } from '../errors.ts';
 import type { Call } from '../plan/expression.ts';
 import type { FunctionDefinition, FunctionFamily, Overload } from './definition.ts';
+import { isReserved } from './reserved-names.ts';
 
 /** The functions that formulas may call. */
 export class Registry {
@@ -32,6 +33,11 @@ export class Registry {
   /** The function with a name or alias, in any case. */
   find(name: string): FunctionDefinition | undefined {
     return this.#byName.get(name.toLowerCase());
+  }
+
+  /** Whether a plan's own function may not have this name: it is reserved, or the host's. */
+  isTaken(name: string): boolean {
+    return isReserved(name) || this.find(name)?.overloads.some((overload) => 'registered' in overload) === true;
   }
 
   get(name: string): FunctionDefinition {
