@@ -64,6 +64,13 @@ export function foldCase(whole: string): string {
   });
 }
 
+/** The whole word is put in small letters, since a sigma's form depends on what is before it. */
+function capitalized(word: string): string {
+  const [first] = word;
+  const capital = first.toUpperCase();
+  return (isOneCharacter(capital) ? capital : first) + word.toLowerCase().slice(first.toLowerCase().length);
+}
+
 function emitStartsWith(emitter: Emitter, args: readonly Expr[]): Lowered {
   const prefix = constantOf<string>(args[1]);
   return (prefix !== undefined && hasPrefix(emitter, args[0], prefix)) || emitter.callRoutine(STARTS_WITH, args);
@@ -112,6 +119,21 @@ export const TEXT: FunctionFamily = {
       description: "The text in small letters, by Unicode's rules and no locale's.",
       example: { formula: "lower('ÉCOLE')", result: 'école' },
       overloads: [changingCase(LOWER, (whole) => whole.toLowerCase())],
+    },
+    {
+      name: 'initcap',
+      description:
+        'The text with each word in small letters, but for its first. A word is a run of letters and digits.',
+      example: { formula: "initcap('SAINT-étienne 2nd')", result: 'Saint-Étienne 2nd' },
+      overloads: [
+        {
+          kind: 'scalar',
+          params: [text('text')],
+          returns: STRING,
+          neverFails: true,
+          prepare: () => (whole: string) => whole.replace(/[\p{L}\p{M}\p{Nd}]+/gu, capitalized),
+        },
+      ],
     },
     {
       name: 'foldCase',

@@ -3,7 +3,15 @@ import { floorBy, floorRemainder } from '../../lowering/division.ts';
 import type { Emitter, Whole } from '../../lowering/lowered.ts';
 import { bounded, multiply, subtract, wholeConstant } from '../../lowering/whole.ts';
 import type { Call } from '../../plan/expression.ts';
-import { civilFromDays, dayOfYear, firstDayOf, isoWeekOf, SECONDS_PER_DAY, weekdayOf } from '../../types/calendar.ts';
+import {
+  civilFromDays,
+  dayOfYear,
+  daysFromCivil,
+  firstDayOf,
+  isoWeekOf,
+  SECONDS_PER_DAY,
+  weekdayOf,
+} from '../../types/calendar.ts';
 import { Clock } from '../../types/clock.ts';
 import { DATE, type DataType, INT64, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.ts';
 import type { Example, FunctionDefinition, FunctionFamily, Overload, ScalarOverload } from '../definition.ts';
@@ -125,6 +133,15 @@ const emitHourStart: Emit = (emitter, ticks, clock) => {
   return clock.zone.fixed === undefined ? result : { ...result, spacing: 3600n * clock.perSecond };
 };
 
+const emitLastDay: Emit = (emitter, day) => {
+  const lastDay = (n: bigint): bigint => {
+    const { year, month } = civilFromDays(Number(n));
+    return BigInt(daysFromCivil(year, month + 1, 0));
+  };
+  const last = bounded(emitter.tabulate(day, lastDay), lastDay(day.low), lastDay(day.high));
+  return fitted(emitter, { type: DATE, mode: 'strict' }, last);
+};
+
 export const TIME_PARTS: FunctionFamily = {
   title: 'Calendar',
   functions: [
@@ -163,6 +180,13 @@ export const TIME_PARTS: FunctionFamily = {
               : rewriter.cast(value, DATE),
         },
       ],
+    },
+    {
+      name: 'lastDayOfMonth',
+      description: 'The date on which the local month ends.',
+      example: exampleOf('lastDayOfMonth', '2024-08-31'),
+      sql: (args, call, more) => `last_day_of_month(${sqlDate(args, call, more)})`,
+      overloads: ofDay('lastDayOfMonth', DATE, emitLastDay),
     },
     start('yearStart', 'year', 360n * 24n, '2024-01-01', (day) => firstDayOf(day, 12)),
     start('quarterStart', 'quarter', 88n * 24n, '2024-07-01', (day) => firstDayOf(day, 3)),

@@ -8,6 +8,7 @@ import { constantOf } from '../signatures.ts';
 import { sqlEpoch } from '../sql/times.ts';
 import { ADD_MONTHS } from './add-months.ts';
 import { timestampTypeOf, viaTimestamp, ZONE } from './arguments.ts';
+import { DATE_DIFF, DIFF_UNITS } from './date-diff.ts';
 import { PATTERN_CODES, patternFormatter, showsOnlyDate } from './pattern.ts';
 
 const TIME: Parameter = { name: 'time', type: 'timestamp' };
@@ -93,6 +94,15 @@ export const TIMES: FunctionFamily = {
         'The same local day and time, a number of months later or earlier. A day that the month lacks becomes its last.',
       example: { formula: "addMonths(date('2024-01-31'), 1)", result: '2024-02-29' },
       overloads: ADD_MONTHS,
+    },
+    {
+      name: 'dateDiff',
+      description:
+        'How many times a new `unit` begins between two dates or timestamps; negative if `end` is the earlier. ' +
+        `The units are ${DIFF_UNITS}. Both times are read in one zone: the one given, else the first that they carry. ` +
+        'For the time that has passed, write `(end - start) / HOUR`.',
+      example: { formula: "dateDiff('month', '2024-01-31', '2024-03-01')", result: 2 },
+      overloads: [DATE_DIFF],
     },
     {
       name: 'epochMillis',

@@ -26,7 +26,7 @@ const FRAME = {
 const ABSENT = [
   /^((jsonb?|pg|array|regr|covar|make)_\w+|\w+_agg|regexp_(match|matches|substr|count|instr))$/,
   /^(percentile_disc|mode|unnest|generate_series|random|width_bucket|age|overlaps|to_date|version|current_schema)$/,
-  /^(md5|initcap|reverse|repeat|translate|ascii|chr|overlay|format|octet_length|to_number|string_to_array)$/,
+  /^(md5|reverse|repeat|translate|ascii|chr|overlay|format|octet_length|to_number|string_to_array)$/,
 ];
 
 /** A call of one of PostgreSQL's functions, or else of the registry's entry of that name. */
