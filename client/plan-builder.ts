@@ -111,6 +111,10 @@ export class PlanBuilder {
   fillGaps(options: Fields<'fillGaps'>): PlanBuilder {
     return this.step({ op: 'fillGaps', ...options });
   }
+
+  unpivot(options: Fields<'unpivot'> = {}): PlanBuilder {
+    return this.step({ op: 'unpivot', ...options });
+  }
 }
 
 function sourceOf(source: SourceLike): Source {

@@ -15,6 +15,7 @@ export const LIMITS = {
   inlineCells: { most: 10_000_000, what: 'cells in an inline table' },
   generatedRows: { most: 100_000_000, what: 'generated rows' },
   buckets: { most: 5_000_000, what: 'buckets in fillGaps' },
+  unpivoted: { most: 20_000, what: 'columns in an unpivot, times the tables and columns stacked before it' },
   joinedRows: { most: 1_000_000_000, what: 'rows that a join adds by matching a row more than once' },
   sqlLength: { most: 262_144, what: 'characters of SQL' },
   sqlDepth: { most: 400, what: 'levels of nesting in SQL, where a subquery counts as six' },

@@ -21,7 +21,7 @@ interface Spot {
   valueAt(depth: number): Unfinished;
 }
 
-const STEPS_OF_BARE_NAMES = ['drop', 'distinct', 'rename', 'fillGaps', 'mergeSorted'];
+const STEPS_OF_BARE_NAMES = ['drop', 'distinct', 'rename', 'fillGaps', 'mergeSorted', 'unpivot'];
 
 export const planLanguage: Extension = [jsonLanguage, jsonLanguage.data.of({ autocomplete: complete })];
 

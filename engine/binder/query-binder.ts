@@ -17,6 +17,7 @@ import { bindJoin } from './steps/join.ts';
 import { bindMerge, type MergeInput } from './steps/merge.ts';
 import { bindFilter, bindLimit, bindSort } from './steps/rows.ts';
 import { bindSelection, bindWindow } from './steps/select.ts';
+import { bindUnpivot } from './steps/unpivot.ts';
 
 /** Gives the table that a name stands for, or the view. */
 export type TableResolver = (ref: TableRef) => TableSource | Source;
@@ -109,6 +110,8 @@ class QueryBinder {
         return bindWindow(input, step, context);
       case 'fillGaps':
         return bindFillGaps(input, step);
+      case 'unpivot':
+        return bindUnpivot(input, step, this.#binding);
       case 'lazyUpdate':
         return bindSelection(input, { ...step, remembered: step.remembered ?? this.#inside?.view.remembered }, context);
       default:

@@ -23,6 +23,7 @@ function rowsOf(node: PlanNode): number {
   if (node.kind === 'values') return node.rows;
   const inputs = inputsOf(node).map(rowsOf);
   if (node.kind === 'union') return inputs.reduce((sum, rows) => sum + rows, 0);
+  if (node.kind === 'unpivot') return inputs[0] * node.copies.length;
   if (node.kind === 'aggregate' && node.keys.length === 0) return 1;
   return Math.min(Math.max(...inputs), node.kind === 'limit' ? node.count : Infinity);
 }

@@ -111,14 +111,29 @@ export function* beforeFilter(
 ): Work<Relation> {
   const branches: Branch[] = [];
   for (const branch of relation) {
-    const { definitions } = branch.pipeline;
-    const read = columnsNeeded(definitions, [condition]);
-    const fixed = definitions
-      .filter(({ column, formula }) => read.has(column.id) && callsRegistered([formula], execution))
-      .map(({ column }) => column);
+    const fixed = registeredColumns(branch, [condition], execution);
     branches.push(fixed.length > 0 ? yield* materialize(branch, [condition, ...needed], execution, { fixed }) : branch);
   }
   return branches;
+}
+
+/** A relation to read many times over. Joins and registered functions run now, once; other filters are run again. */
+export function* rereadable(relation: Relation, needed: readonly Expr[], execution: Execution): Work<Relation> {
+  const branches: Branch[] = [];
+  for (const branch of relation) {
+    const isStored = branch.feeds.length > 0 || branch.sift || reachesRegistered([branch], needed, execution);
+    const fixed = registeredColumns(branch, needed, execution);
+    branches.push(isStored ? yield* materialize(branch, needed, execution, { fixed }) : branch);
+  }
+  return branches;
+}
+
+/** The columns that formulas read, and whose definitions call a registered function. */
+function registeredColumns({ pipeline }: Branch, formulas: readonly Expr[], execution: Execution): ColumnRef[] {
+  const read = columnsNeeded(pipeline.definitions, formulas);
+  return pipeline.definitions
+    .filter(({ column, formula }) => read.has(column.id) && callsRegistered([formula], execution))
+    .map(({ column }) => column);
 }
 
 /** Whether evaluating formulas over a relation calls a registered function. */

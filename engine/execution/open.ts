@@ -15,6 +15,7 @@ import { beforeFilter, lastRows, rowsInWindow, withoutFilters } from './material
 import { type Branch, branchOver, extended, inputRows, type Relation, relationOver } from './relation.ts';
 import { sort } from './sort/sort.ts';
 import { suitsTopRows, topRows } from './sort/top-rows.ts';
+import { unpivot } from './unpivot.ts';
 import { window } from './window/window.ts';
 
 /**
@@ -63,6 +64,8 @@ export function* open(node: PlanNode, execution: Execution, sieves: readonly Sie
       return yield* window(input, node, execution);
     case 'fillGaps':
       return yield* fillGaps(input, node, execution);
+    case 'unpivot':
+      return yield* unpivot(input, node, execution);
   }
 }
 

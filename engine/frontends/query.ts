@@ -149,6 +149,13 @@ export type Step = Placed & {
         readonly zone?: string;
         readonly fill: readonly (Name & { readonly value: Literal })[];
       }
+    | {
+        readonly op: 'unpivot';
+        readonly columns?: readonly Name[];
+        readonly keep?: readonly Name[];
+        readonly name: Name;
+        readonly value: Name;
+      }
   );
 
 export type StepOf<Op extends Step['op']> = Step & { readonly op: Op };

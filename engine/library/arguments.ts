@@ -20,6 +20,7 @@ type StepOptions<Op, Given extends string> = Omit<Extract<StepJson, { op: Op }>,
 export type JoinOptions = StepOptions<'join', 'with' | 'on'> & { on?: string | readonly string[] };
 export type WindowOptions = StepOptions<'window', never>;
 export type FillGapsOptions = StepOptions<'fillGaps', never>;
+export type UnpivotOptions = StepOptions<'unpivot', never>;
 
 export function splitArguments(args: FormulaArguments): { given: Formulas; params?: Params } {
   const [first, second] = args;

@@ -12,6 +12,7 @@ import {
   splitArguments,
   stepsOf,
   type TextArguments,
+  type UnpivotOptions,
   type WindowOptions,
 } from './arguments.ts';
 import { type Contents, type NamedContents, queryOver } from './contents.ts';
@@ -233,6 +234,15 @@ export class Table {
 
   async fillGapsAsync(options: FillGapsOptions): Promise<Table> {
     return this.#tableAsync(this.#step({ ...options, op: 'fillGaps' }));
+  }
+
+  /** Turns columns into rows, each with the name of a column and its value. */
+  unpivot(options: UnpivotOptions = {}): Table {
+    return this.#table(this.#step({ ...options, op: 'unpivot' }));
+  }
+
+  async unpivotAsync(options: UnpivotOptions = {}): Promise<Table> {
+    return this.#tableAsync(this.#step({ ...options, op: 'unpivot' }));
   }
 
   // Values. A missing number is NaN, an integer past 2^53 is a bigint, and a timestamp is a Date.

@@ -109,6 +109,8 @@ class PlanWriter {
           ['by', this.#all(node.by)],
           ['fill', this.#definitions(node.fill)],
         );
+      case 'unpivot':
+        return `unpivot ${node.copies.map((definitions) => `(${this.#definitions(definitions)})`).join(', ')}`;
     }
   }
 

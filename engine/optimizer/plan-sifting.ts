@@ -80,6 +80,8 @@ function sizeOf(node: PlanNode, inputs: readonly Size[]): Size {
       return whole(node.rows);
     case 'union':
       return { ...whole(inputs.reduce((sum, { scanned }) => sum + scanned, 0)), rows: rowsIn(inputs) };
+    case 'unpivot':
+      return { ...first, scanned: first.scanned * node.copies.length, rows: first.rows * node.copies.length };
     case 'filter':
       return thinned(CONDITION_SHARE ** conditionsIn(node.condition));
     case 'limit':

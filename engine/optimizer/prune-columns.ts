@@ -46,6 +46,8 @@ function withoutIdleWork(node: PlanNode, needed: Set<ColumnId>): PlanNode | unde
       return { ...node, aggregates: node.aggregates.filter(isNeeded) };
     case 'fillGaps':
       return { ...node, fill: node.fill.filter(isNeeded) };
+    case 'unpivot':
+      return { ...node, copies: node.copies.map((definitions) => definitions.filter(isNeeded)) };
     default:
       return node;
   }

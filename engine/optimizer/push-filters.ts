@@ -87,6 +87,7 @@ class FilterPusher {
 
   #moverThrough(node: PlanNode): Mover {
     if (node.kind === 'compute') return this.#inliner(node.definitions, node.input.output);
+    if (node.kind === 'unpivot') return this.#inliner([], node.input.output);
     if (node.kind === 'sort' && node.limit === undefined) return (condition) => condition;
     if (node.kind !== 'aggregate' || node.keys.length === 0) return () => undefined;
     // Floats that are equal as keys, such as the two zeros, may differ in a formula.

@@ -23,7 +23,8 @@ export type PlanNode =
   | UnionNode
   | JoinNode
   | WindowNode
-  | FillGapsNode;
+  | FillGapsNode
+  | UnpivotNode;
 
 interface Node {
   /** The columns that the parent may read: any of the input's and the node's own, in any order, maybe none. */
@@ -178,5 +179,12 @@ export interface FillGapsNode extends UnaryNode {
   readonly buckets: (least: bigint | null, greatest: bigint | null) => readonly bigint[];
   /** The value of a column in the added rows, where it is not null. */
   readonly fill: readonly Definition<Literal>[];
+  readonly place?: Place;
+}
+
+/** Gives its input's rows once for each of `copies`, in turn. Each defines the same columns, from the input's. */
+export interface UnpivotNode extends UnaryNode {
+  readonly kind: 'unpivot';
+  readonly copies: readonly (readonly Definition[])[];
   readonly place?: Place;
 }

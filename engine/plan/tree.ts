@@ -59,7 +59,13 @@ export function formulasOf(node: PlanNode): Expr[] {
       return [...node.partition, ...formulas([...node.order, ...node.calls])];
     case 'fillGaps':
       return [node.column, ...node.by];
-    default:
+    case 'unpivot':
+      return formulas(node.copies.flat());
+    case 'scan':
+    case 'values':
+    case 'number':
+    case 'limit':
+    case 'union':
       return [];
   }
 }

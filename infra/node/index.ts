@@ -15,6 +15,7 @@ export {
   Table,
   type TableData,
   type TableOptions,
+  type UnpivotOptions,
   type WindowOptions,
 } from '../../engine/index.ts';
 export { type BodkinApp, createApp, type ServiceOptions } from './app.ts';

@@ -39,7 +39,7 @@ function widenTo(types: Map<string, DataType>, { columns, place }: MergeInput): 
 
   for (const [name, { type }] of columns) {
     const before = types.get(name) ?? type;
-    const wider = widens(before, type) && commonType(before, type);
+    const wider = stackedType(before, type);
     if (!wider) throw mismatch(`"${name}" is ${typeName(type)} here, but ${typeName(before)} before. Cast one of them`);
     types.set(name, wider);
   }
@@ -47,6 +47,11 @@ function widenTo(types: Map<string, DataType>, { columns, place }: MergeInput): 
 
 function listed(names: readonly string[]): string {
   return `the column${names.length > 1 ? 's' : ''} ${names.map((name) => `"${name}"`).join(', ')}`;
+}
+
+/** The type of a column that holds the values of both, if they may be stacked. */
+export function stackedType(a: DataType, b: DataType): DataType | undefined {
+  return widens(a, b) ? commonType(a, b) : undefined;
 }
 
 /** Only numbers widen, wherever they lie. A column of nothing but nulls takes any type. */

@@ -123,6 +123,15 @@ function readStep(json: StepJson, pointer: string, environment: Environment): St
         fill: eachEntry(json.fill ?? {}, `${pointer}/fill`, (value, at) => ({ value: readLiteral(value, at) })),
         place,
       };
+    case 'unpivot':
+      return {
+        op,
+        columns: json.columns && each(json.columns, columns, nameAt),
+        keep: json.keep && each(json.keep, `${pointer}/keep`, nameAt),
+        name: json.name ? nameAt(json.name, `${pointer}/name`) : { name: 'name', place },
+        value: json.value ? nameAt(json.value, `${pointer}/value`) : { name: 'value', place },
+        place,
+      };
     default:
       return { op, columns: readFormulas(json.columns, columns), place };
   }

@@ -128,6 +128,12 @@ const stepSchema = z
       zone: z.string().optional(),
       fill: z.record(z.string(), value).meta({ description: 'Values for the added rows; null otherwise.' }).optional(),
     }),
+    step('unpivot', 'Turns columns into rows, each with the name of a column and its value.', {
+      columns: names.meta({ description: 'The columns to stack. By default, all that "keep" leaves.' }).optional(),
+      keep: names.meta({ description: 'The columns to repeat. By default, all that "columns" leaves.' }).optional(),
+      name: z.string().min(1).meta({ description: 'The new column of names. "name" by default.' }).optional(),
+      value: z.string().min(1).meta({ description: 'The new column of values. "value" by default.' }).optional(),
+    }),
   ])
   .meta({ id: 'Step', description: 'One operation on the table so far.' });
 
