@@ -15,6 +15,7 @@ import { runAhead } from './run-ahead.ts';
 interface FormatDefinition {
   readonly name: string;
   readonly mediaType: string;
+  /** A terminal can show it, and it is worth compressing. */
   readonly isText: boolean;
   readonly writer: (fields: readonly Field[], options: WriteOptions) => ResultWriter<unknown>;
 }
@@ -26,6 +27,7 @@ export const RESULT_FORMATS = [
   { name: 'feather', mediaType: 'application/vnd.apache.arrow.file', isText: false, writer: asArrow('file') },
   { name: 'ndjson', mediaType: 'application/x-ndjson', isText: true, writer: asText('ndjson') },
   { name: 'csv', mediaType: 'text/csv', isText: true, writer: asText('csv') },
+  { name: 'tsv', mediaType: 'text/tab-separated-values', isText: true, writer: asText('csv', '\t') },
   { name: 'parquet', mediaType: 'application/vnd.apache.parquet', isText: false, writer: parquetWriter },
 ] as const satisfies readonly FormatDefinition[];
 
@@ -91,9 +93,11 @@ export async function* writeResult(
   yield joinBytes([...held, ...writer.finish(rowCount)]);
 }
 
-function asText(format: Dialect['format']): FormatDefinition['writer'] {
+function asText(format: Dialect['format'], separator?: Dialect['separator']): FormatDefinition['writer'] {
   return (fields, { numbersAsStrings = false, odata, trailer }) =>
-    odata ? odataWriter(fields, odata, numbersAsStrings) : textWriter(fields, { format, numbersAsStrings }, trailer);
+    odata
+      ? odataWriter(fields, odata, numbersAsStrings)
+      : textWriter(fields, { format, separator, numbersAsStrings }, trailer);
 }
 
 function asArrow(form: 'stream' | 'file'): FormatDefinition['writer'] {

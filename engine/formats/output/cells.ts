@@ -17,6 +17,8 @@ import { FIRST_DAY, LAST_DAY, MAX_TIME_BYTES, writeDateCells, writeTimestampCell
 
 export interface Dialect {
   readonly format: 'json' | 'ndjson' | 'csv';
+  /** Between the cells of CSV, in place of a comma. */
+  readonly separator?: '\t';
   readonly numbersAsStrings: boolean;
   readonly isOData?: boolean;
 }

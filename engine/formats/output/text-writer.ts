@@ -68,7 +68,7 @@ function csvHeader(fields: readonly Field[], dialect: Dialect, scope: Scope): Ui
 
 // A plan that is run again has the same fields, and for a few rows these take longer to make than the rest.
 const OPENINGS = new WeakMap<readonly Field[], Uint8Array>();
-const PUNCTUATION = new WeakMap<readonly Field[], { format: string; marks: Punctuation }>();
+const PUNCTUATION = new WeakMap<readonly Field[], { layout: string; marks: Punctuation }>();
 
 function openingOf(fields: readonly Field[]): Uint8Array {
   let opening = OPENINGS.get(fields);
@@ -80,16 +80,16 @@ function openingOf(fields: readonly Field[]): Uint8Array {
   return opening;
 }
 
-function punctuationOf(fields: readonly Field[], { format }: Dialect): Punctuation {
-  const known = PUNCTUATION.get(fields);
-  if (known?.format === format) return known.marks;
-  const marks = format === 'csv' ? csvPunctuation(fields) : jsonPunctuation(fields, format === 'json');
-  PUNCTUATION.set(fields, { format, marks });
+function punctuationOf(fields: readonly Field[], { format, separator }: Dialect): Punctuation {
+  const [known, layout] = [PUNCTUATION.get(fields), separator ?? format];
+  if (known?.layout === layout) return known.marks;
+  const marks = format === 'csv' ? csvPunctuation(fields, separator) : jsonPunctuation(fields, format === 'json');
+  PUNCTUATION.set(fields, { layout, marks });
   return marks;
 }
 
-function csvPunctuation(fields: readonly Field[]): Punctuation {
-  const before = fields.map((_, n) => (n > 0 ? ',' : ''));
+function csvPunctuation(fields: readonly Field[], separator = ','): Punctuation {
+  const before = fields.map((_, n) => (n > 0 ? separator : ''));
   // A line with nothing on it would be skipped by readers.
   return punctuation(before, fields.length === 1 ? '""' : '', '\n');
 }
