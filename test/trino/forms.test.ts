@@ -167,7 +167,10 @@ const FORMULAS = {
       `${name}(day)`,
     ]),
     ...each(['hour', 'minute', 'second'], (name) => [`${name}(t)`, `${name}(u, 'Asia/Kathmandu')`, `${name}(clock)`]),
-    ...each(['yearStart', 'quarterStart', 'monthStart', 'weekStart'], (name) => [`${name}(t)`, `${name}(day)`]),
+    ...each(['yearStart', 'quarterStart', 'monthStart', 'weekStart', 'lastDayOfMonth'], (name) => [
+      `${name}(t)`,
+      `${name}(day)`,
+    ]),
     ...each(ZONES, (zone) => [
       ...['dayStart', 'hourStart', 'date', 'wallClock'].map((name) => `${name}(t, '${zone}')`),
       `dayStart(day, '${zone}')`,
