@@ -7,7 +7,6 @@ export { digestOf } from './catalog/digest.ts';
 export {
   contentTypeOf,
   type ExternalFile,
-  FILE_TYPES,
   type FileState,
   SourceChangedError,
   splitFileName,
@@ -38,6 +37,7 @@ export { BodkinError, ERROR_CODES, type ErrorCode, inView, located } from './err
 export { collectPlan, streamPlan } from './execution/execute.ts';
 export { byteLengthOf, joinBytes } from './formats/bytes.ts';
 export { type Gunzip, gzipFault } from './formats/compression/gzip.ts';
+export { FILE_TYPES } from './formats/input-formats.ts';
 export { recycleChunk } from './formats/output/chunks.ts';
 export type { ODataEnvelope } from './formats/output/odata-writer.ts';
 export { type ByteSource, readTable } from './formats/read.ts';

@@ -1,4 +1,5 @@
 import { BodkinError } from '../errors.ts';
+import { FILE_TYPES } from '../formats/input-formats.ts';
 import type { ByteSource } from '../formats/read.ts';
 import type { Session } from './session.ts';
 
@@ -22,20 +23,6 @@ export class SourceChangedError extends BodkinError {
     super('conflict', `The file ${location} changed while it was being read. Run the query again from its start.`);
   }
 }
-
-/** By extension, with the formats that are quickest to query first. */
-export const FILE_TYPES: ReadonlyMap<string, string> = new Map([
-  ['arrow', 'application/vnd.apache.arrow.file'],
-  ['feather', 'application/vnd.apache.arrow.file'],
-  ['parquet', 'application/vnd.apache.parquet'],
-  ['arrows', 'application/vnd.apache.arrow.stream'],
-  ['csv', 'text/csv'],
-  ['tsv', 'text/tab-separated-values'],
-  ['ndjson', 'application/x-ndjson'],
-  ['jsonl', 'application/x-ndjson'],
-  ['json', 'application/json'],
-  ['xlsx', 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet'],
-]);
 
 /** Splits `sales.csv.gz` into `sales` and `csv`. */
 export function splitFileName(fileName: string): { stem: string; extension: string } {

@@ -12,20 +12,13 @@ import { gunzipBody } from './compression/gzip.ts';
 import { ByteQueue } from './input/byte-queue.ts';
 import type { FileSegment } from './input/file-table.ts';
 import { RangedFile } from './input/ranged-file.ts';
-import { openParquetFile } from './parquet/read-file.ts';
+import { type InputFormat, isReadByRange, OPENERS } from './input-formats.ts';
 import { type ByteSource, chunksOf, type ReadOptions, type TableReader } from './reader.ts';
-import { HEAD_BYTES, type InputFormat, recognize } from './recognize.ts';
+import { HEAD_BYTES, recognize } from './recognize.ts';
 import { runAhead } from './run-ahead.ts';
 import { readText } from './text/index.ts';
 
 export { type ByteSource, MAX_SEGMENT_ROWS, type ReadOptions, sourceOfBytes, type TableReader } from './reader.ts';
-
-/** The formats that have an index, and so are read by range. */
-const OPENERS = { arrowFile: openArrowFile, parquet: openParquetFile };
-
-function hasIndex(format: InputFormat): format is keyof typeof OPENERS {
-  return format in OPENERS;
-}
 
 const LIBRARY_SEGMENT_BYTES = 64 * 2 ** 20;
 
@@ -57,7 +50,7 @@ export async function readTable(
   }
 
   const source = await options.spool(queue.stream());
-  if (!hasIndex(format)) return readText(format, source, options, execution);
+  if (!isReadByRange(format)) return readText(format, source, options, execution);
   const table = await execution.run(OPENERS[format](new RangedFile(source), options.segmentBytes, execution.scope));
   return readerOf(table.fields, table.segments, execution);
 }
@@ -88,7 +81,7 @@ export async function openTable(source: ByteSource, options: ReadOptions, execut
   const file = new RangedFile(source);
   const [head] = await execution.run(file.read([{ offset: 0, length: Math.min(HEAD_BYTES, file.size) }]));
   const format = recognize(head, options.contentType);
-  if (hasIndex(format)) {
+  if (isReadByRange(format)) {
     const table = await execution.run(OPENERS[format](file, options.segmentBytes, execution.scope));
     return {
       fields: table.fields,

@@ -1,18 +1,8 @@
 import { BodkinError } from '../errors.ts';
-
-export type InputFormat = 'gzip' | 'arrowFile' | 'arrowStream' | 'parquet' | 'xlsx' | 'csv' | 'json' | 'ndjson';
+import { formatByMagic, type InputFormat } from './input-formats.ts';
 
 /** How many of a file's first bytes `recognize` wants. */
 export const HEAD_BYTES = 512;
-
-/** Bytes are written as the characters of those codes. A text file can start with "PAR1", so more must follow. */
-const MAGICS: readonly (readonly [InputFormat, readonly string[]])[] = [
-  ['gzip', ['\x1f\x8b']],
-  ['arrowFile', ['ARROW1\0\0']],
-  ['arrowStream', ['\xff\xff\xff\xff']],
-  ['parquet', ['PAR1\x15', 'PAR1\x00', 'PAR1\x19']],
-  ['xlsx', ['PK\x03\x04']],
-];
 
 const PICKLE = 'a Python pickle. Write it with to_parquet';
 
@@ -32,7 +22,7 @@ const REFUSED_MAGICS: readonly (readonly [string, string])[] = [
 export function recognize(head: Uint8Array, contentType = ''): InputFormat {
   if (head.length === 0) throw new BodkinError('invalid_file', 'The file is empty.');
   const start = String.fromCharCode(...head);
-  const [format] = MAGICS.find(([, magics]) => magics.some((magic) => start.startsWith(magic))) ?? [];
+  const format = formatByMagic(start);
   if (format) return format;
   const [, refusal] = REFUSED_MAGICS.find(([magic]) => start.startsWith(magic)) ?? [];
   if (refusal) throw new BodkinError('invalid_file', `The file is ${refusal}.`);

@@ -2,6 +2,7 @@ import type { Column } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { Work } from '../../scheduling/task.ts';
 import type { Field } from '../../types/data-type.ts';
+import type { RangedFile } from './ranged-file.ts';
 
 /** Rows of a file that have been found, but not decoded. */
 export interface FileSegment {
@@ -17,6 +18,9 @@ export interface FileTable {
   readonly fields: readonly Field[];
   readonly segments: readonly FileSegment[];
 }
+
+/** Reads a file's index. A segment should decode to about `segmentBytes` at most, and `scope` lasts as the table does. */
+export type FileOpener = (file: RangedFile, segmentBytes: number, scope: Scope) => Work<FileTable>;
 
 /** Decoding one value, in the scheduler's units of cost. */
 export const DECODE_COST = 20;
