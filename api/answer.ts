@@ -84,10 +84,10 @@ export class Answer {
   async rows({ fresh }: { fresh: boolean }): Promise<Rows | undefined> {
     const { results } = this.#asker.catalog.cache;
     const { execution } = this.#session;
-    const { revision } = this.sources;
+    const inputs = fresh ? undefined : this.#plans;
     const key = `${this.#valuesKey}\n${this.#key}`;
-    const cached = fresh || revision === undefined ? undefined : results.take(key, execution.scope);
-    if (cached && cached.revision === revision) {
+    const cached = inputs && results.take(key, execution.scope);
+    if (cached && cached.revision === inputs.revision) {
       return { fields: cached.fields, cached: true, changesAt: Infinity, ...this.#paged(cached.segments) };
     }
 
@@ -95,9 +95,10 @@ export class Answer {
     if (!prepared) return undefined;
     const { plan, fields, changesAt } = prepared;
     const store =
-      fresh || revision === undefined || !isRepeatable(prepared)
-        ? undefined
-        : (segments: readonly Segment[]) => results.add(key, { revision, fields, segments });
+      inputs && isRepeatable(prepared)
+        ? (segments: readonly Segment[]) =>
+            results.add(key, { revision: inputs.revision, lineages: inputs.lineages, fields, segments })
+        : undefined;
     if (!this.#page) {
       const batches = streamPlan(plan, execution);
       return { fields, batches: store ? this.#copying(batches, store) : batches, changesAt };

@@ -101,7 +101,7 @@ export class Catalog {
     this.#retainMillis = options.retainMillis ?? 60 * MINUTE;
     const allowedSources = new AllowedSources(options.allowedSources ?? []);
     const clusterTables = new ClusterTables(options.cluster, this.cache);
-    this.#storage = { store, cache: this.cache, allowedSources, clusterTables, segmentBytes };
+    this.#storage = { store, cache: this.cache, plans: this.plans, allowedSources, clusterTables, segmentBytes };
     const [{ kept }, { gunzip, releaseChunk }] = [this.cache, options];
     this.#settings = { runtime, kept, segmentBytes, maxUploadBytes, openSpoolFile, gunzip, releaseChunk, waitUntil };
     for (const [name, file] of options.files ?? [])
@@ -162,10 +162,10 @@ export class Catalog {
 
   /** Every table and view by name, with its newest manifest unless it is a file of this process. */
   async list(): Promise<Map<string, Manifest | undefined>> {
-    const tables = await this.#storedTables();
-    const manifests = await Promise.all(tables.map((table) => table.log.newest()));
+    const names = await this.#storedNames();
+    const manifests = await Promise.all(names.map((name) => this.#newest(name)));
     const found = new Map<string, Manifest | undefined>();
-    for (const [at, { name }] of tables.entries()) if (isLive(manifests[at])) found.set(name, manifests[at]);
+    for (const [at, name] of names.entries()) if (isLive(manifests[at])) found.set(name, manifests[at]);
     for (const name of this.#files.keys()) found.set(name, undefined);
     return new Map([...found].sort(([a], [b]) => (a < b ? -1 : 1)));
   }
@@ -200,6 +200,7 @@ export class Catalog {
       });
       return await writer.run(action);
     } finally {
+      this.#forgetUnlessLive(table);
       await session.close();
     }
   }
@@ -207,11 +208,15 @@ export class Catalog {
   /** Deletes what no kept version needs, and counts the objects. */
   async sweep(names?: readonly string[], now = Date.now()): Promise<number> {
     const { store } = this.#storage;
-    const tables = names?.map((name) => this.#table(name)) ?? (await this.#storedTables());
+    const all = names ?? (await this.#storedNames());
     // A platform may end a sweep early, so each starts at another table.
-    tables.push(...tables.splice(0, Math.floor(Math.random() * tables.length)));
+    const first = Math.floor(Math.random() * all.length);
     let deleted = await sweepScratch(store, now);
-    for (const { log } of tables) deleted += await sweepTable(store, log, { now, retainMillis: this.#retainMillis });
+    for (const name of [...all.slice(first), ...all.slice(0, first)]) {
+      const table = this.#table(name);
+      deleted += await sweepTable(store, table.log, { now, retainMillis: this.#retainMillis });
+      this.#forgetUnlessLive(table);
+    }
     return deleted;
   }
 
@@ -235,23 +240,34 @@ export class Catalog {
     return table;
   }
 
-  async #storedTables(): Promise<StoredTable[]> {
+  /** Memory would otherwise grow with every name that was ever used or asked for. */
+  #forgetUnlessLive(table: StoredTable): void {
+    if (!isLive(table.log.known) && this.#tables.get(table.name) === table) this.#tables.delete(table.name);
+  }
+
+  /** Those of dropped tables too. */
+  async #storedNames(): Promise<string[]> {
     const folders = await this.#storage.store.list(TABLES, { folders: true });
-    return folders.map(({ key }) => this.#table(tableAt(key)));
+    return folders.map(({ key }) => tableAt(key));
+  }
+
+  #newest(name: string): Promise<Manifest | undefined> {
+    const table = this.#table(name);
+    return table.log.newest().finally(() => this.#forgetUnlessLive(table));
   }
 
   async #live(name: string, kind?: Kind): Promise<{ table: StoredTable; newest: Manifest }> {
     const table = this.#tables.get(name) ?? (isTableName(name) ? this.#table(name) : undefined);
     const newest = table && (await table.log.newestTogether(this.#options.afterArrivals));
     if (table && isLive(newest)) return { table, newest };
-    if (!newest) this.#tables.delete(name);
+    if (table) this.#forgetUnlessLive(table);
     throw await this.#missing(name, kind);
   }
 
   async #missing(name: string, kind: Kind = 'table'): Promise<BodkinError> {
-    const others = (await this.#storedTables()).filter((table) => table.name !== name);
-    const nearest = nearestName(name, [...this.#files.keys(), ...others.map((table) => table.name)]);
-    const exists = nearest && (this.#files.has(nearest) || isLive(await this.#table(nearest).log.newest()));
+    const others = (await this.#storedNames()).filter((other) => other !== name);
+    const nearest = nearestName(name, [...this.#files.keys(), ...others]);
+    const exists = nearest && (this.#files.has(nearest) || isLive(await this.#newest(nearest)));
     return new BodkinError('not_found', `There is no ${kind} "${name}".${exists ? ` Did you mean "${nearest}"?` : ''}`);
   }
 

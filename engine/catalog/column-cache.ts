@@ -20,6 +20,7 @@ const MAX_ABSENT_GROUPS = 4096;
 export interface CachedResult {
   /** Names the versions that it was computed from. */
   readonly revision: string;
+  readonly lineages: readonly (string | undefined)[];
   readonly fields: readonly Field[];
   readonly segments: readonly Segment[];
 }
@@ -166,6 +167,12 @@ export class ColumnCache {
     this.#absent.delete(group);
     this.#annex.forget(group);
     for (const entry of this.#groups.get(group)?.values() ?? []) this.#remove(entry);
+  }
+
+  /** Drops what was computed from rows that are gone. */
+  forgetLineage(lineage: string): void {
+    this.kept.clear((_, key) => key.startsWith(lineage));
+    this.results.clear(({ lineages }) => lineages.includes(lineage));
   }
 
   /** Empties the arena's part. */

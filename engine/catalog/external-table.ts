@@ -79,7 +79,7 @@ export class ExternalTable {
   forget(): void {
     if (!this.#outline) return;
     this.#cache.forget(this.#outline.group);
-    this.#cache.kept.clear(this.#outline.group);
+    this.#cache.forgetLineage(this.#outline.group);
     this.#outline = undefined;
   }
 

@@ -1,6 +1,7 @@
 import type { Scope } from '../columns/scope.ts';
 import type { SegmentSource, TableSource } from '../columns/table-source.ts';
 import { textOptionsSchema } from '../formats/text/index.ts';
+import type { PlanCache } from '../views/plan-cache.ts';
 import type { AllowedSources } from './allowed-sources.ts';
 import type { ClusterTables } from './cluster-tables.ts';
 import type { ColumnCache } from './column-cache.ts';
@@ -16,6 +17,7 @@ import { VersionLog } from './version-log.ts';
 export interface Storage {
   readonly store: GuardedStore;
   readonly cache: ColumnCache;
+  readonly plans: PlanCache;
   readonly allowedSources: AllowedSources;
   readonly clusterTables: ClusterTables;
   readonly segmentBytes: number;
@@ -79,9 +81,12 @@ export class StoredTable {
   }
 
   #forgetReplaced(from: Manifest, to: Manifest): void {
-    if (from.baseVersion !== to.baseVersion) this.storage.cache.kept.clear(this.#lineageOf(from));
+    const { cache, plans } = this.storage;
+    if (from.baseVersion !== to.baseVersion) {
+      for (const holder of [cache, plans]) holder.forgetLineage(this.#lineageOf(from));
+    }
     const kept = new Set(to.segments.map(({ id }) => id));
-    for (const { id } of from.segments) if (!kept.has(id)) this.storage.cache.forget(id);
+    for (const { id } of from.segments) if (!kept.has(id)) cache.forget(id);
     if (!to.source) this.#registered?.table.forget();
   }
 }

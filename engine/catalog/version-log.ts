@@ -37,6 +37,11 @@ export class VersionLog {
     this.#onAdvance = onAdvance;
   }
 
+  /** The newest version that this process has seen. */
+  get known(): Manifest | undefined {
+    return this.#known;
+  }
+
   /** A version at least as new as any that was acknowledged before the call. If nothing changed, it takes two reads. */
   async newest(): Promise<Manifest | undefined> {
     const known = this.#known;

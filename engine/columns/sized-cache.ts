@@ -47,9 +47,9 @@ export class SizedCache<Value> {
     this.#onLeave?.(entry.value);
   }
 
-  /** Drops every key that starts with `prefix`. */
-  clear(prefix = ''): void {
-    for (const key of this.#entries.keys()) if (key.startsWith(prefix)) this.delete(key);
+  /** Drops the entries that pass the test, or all. */
+  clear(test: (value: Value, key: string) => boolean = () => true): void {
+    for (const [key, { value }] of this.#entries) if (test(value, key)) this.delete(key);
   }
 
   resize(budget: number): void {

@@ -30,7 +30,7 @@ export type Remembered = Map<string, Map<string, Value>>;
 export interface PlanInputs {
   /** Names their versions. */
   readonly revision: string;
-  readonly opened: readonly { readonly table: TableSource; readonly view?: unknown; readonly commit?: string }[];
+  readonly opened: readonly { readonly table: TableSource }[];
 }
 
 interface Variant {
@@ -69,7 +69,7 @@ export class PlanCache {
   plansFor(key: string, { revision, opened }: PlanInputs): Plans {
     const known = this.#plans.get(key);
     if (known?.revision === revision) return known;
-    const lineages = opened.map(({ table, view, commit }) => (view ? commit : table.lineage));
+    const lineages = opened.map(({ table }) => table.lineage);
     const hasGrown =
       known?.lineages.length === lineages.length &&
       lineages.every((lineage, n) => lineage !== undefined && lineage === known.lineages[n]);
@@ -93,6 +93,11 @@ export class PlanCache {
     const bytes = planBytes(prepared, tables) + key.length * BYTES_PER_CHARACTER;
     const variants = [{ template, outlastsAppends, bytes }, ...plans.variants.slice(0, MAX_VARIANTS - 1)];
     this.#keep(key, { ...plans, variants });
+  }
+
+  /** Drops the plans that read a table or view which was replaced or dropped. */
+  forgetLineage(lineage: string): void {
+    this.#plans.clear(({ lineages }) => lineages.includes(lineage));
   }
 
   #keep(key: string, plans: Plans): void {
