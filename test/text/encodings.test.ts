@@ -17,7 +17,7 @@ test.each([
   ['windows-1252', 'Muñoz Cádiz Ibáñez Logroño Madrid Sevilla'],
   ['windows-1252', 'Hélène Noël Nîmes cœur Besançon'],
   ['windows-1252', 'São Simões Conceição'],
-  ['windows-1252', 'Þór Guðrún Sigurður'],
+  ['windows-1252', 'Škoda McDonald Île-de-France créé\xa0» 5m² Acme®'],
   ['windows-1252', 'Müller Straße Åsa'],
   ['windows-1252', 'Cádiz'],
   ['windows-1252', 'costs £3 at 20°C it’s said'],
@@ -41,17 +41,25 @@ test.each([
   ['euc-kr', '서울 부산 대구'],
   ['big5', '台北 高雄 台中'],
   ['macintosh', 'Genève Besançon Orléans'],
+  ['macintosh', 'Köln Müller Jäger'],
+  ['macintosh', 'Søren Kjær'],
+  ['windows-1254', 'Barbarosoğlu'],
+  ['windows-1252', 'Þór Guðrún Sigurður'],
 ])('refuses %s until it is named: %s', async (encoding, words) => {
   const file = encoded(words, encoding);
   expect((await refusal('csv', file)).message).toContain('?encoding=');
   expect((await read('csv', file, { query: `encoding=${encoding}` })).values[0]).toEqual(words.split(' '));
 });
 
-test('shows a word both ways, though it comes long after the first accent', async () => {
-  const file = encoded('Wrocław', 'windows-1250', 'Kraków,1\n'.repeat(150_000));
-  expect((await refusal('csv', file)).message).toContain(
-    "?encoding=windows-1250 if 'Wrocław' is meant, ?encoding=windows-1252 for 'Wroc³aw'",
+test("refuses the DOS pages, in which letters are windows-1252's punctuation", async () => {
+  expect((await refusal('csv', Buffer.from('a\nK\x94ln\n', 'latin1'))).message).toContain(
+    "windows-1252 if 'K”ln' is meant",
   );
+});
+
+test('shows a word as it may be meant, though it comes long after the first accent', async () => {
+  const file = encoded('Wrocław', 'windows-1250', 'Kraków,1\n'.repeat(150_000));
+  expect((await refusal('csv', file)).message).toContain("?encoding=windows-1250 if 'Wrocław' is meant");
 });
 
 test('finds the encoding of a file that starts with a megabyte of ASCII', async () => {

@@ -19,6 +19,14 @@ const CODE_PAGES = new Map([
 const WESTERN_ALLOWANCE = 1.05;
 const MOST_WORDS = 4000;
 
+/** What the letters of other pages become in windows-1252, and the detector lets pass. */
+const GARBLED = [
+  /[\x80-\x9f\u0192\u02c6\u02dc\u2020\u2021\u0161\u017e¤¦¨¬¯¸ðÐþÞ]/, // a character that is rare in the west
+  /\p{L}[^\p{L}\0-\x7f\xa0´·\u2013\u2014\u2019\u2026]+\p{L}/u, // a sign inside a word
+  /\p{Ll}(?![A-Z])\p{Lu}|\p{Lu}(?![A-Z])\p{Lu}\p{Ll}/u, // an accented capital inside one
+  /[À-ÿ]{4}/,
+];
+
 /** Gives windows-1252 or Shift JIS. The detector mixes the other pages up too often, so they are only suggested. */
 export async function codePageOf(sample: Uint8Array): Promise<string> {
   // Its models are large, and a Unicode file does not need them.
@@ -32,12 +40,14 @@ export async function codePageOf(sample: Uint8Array): Promise<string> {
   });
   const confidence = guesses.find(({ differsAt }) => differsAt < 0)?.confidence ?? 0;
   const rival = guesses.find((guess) => guess.confidence > confidence * WESTERN_ALLOWANCE);
-  if (!rival || rival.page === 'shift_jis') return rival?.page ?? WESTERN;
+  if (rival?.page === 'shift_jis') return rival.page;
+  const doubtedAt = rival?.differsAt ?? western.findIndex((word) => GARBLED.some((sign) => sign.test(word)));
+  if (doubtedAt < 0) return WESTERN;
 
-  const { page, words, differsAt } = rival;
-  const message =
-    `The file is not UTF-8, and its code page is unclear. Add ?encoding=${page} if ${quoted(words[differsAt])} is ` +
-    `meant, ?encoding=${WESTERN} for ${quoted(western[differsAt])}, or name another.`;
+  const choice = (page: string, words: string[]): string => `?encoding=${page} if ${quoted(words[doubtedAt])} is meant`;
+  const others = guesses.filter(({ words }) => words[doubtedAt] && words[doubtedAt] !== western[doubtedAt]).slice(0, 2);
+  const choices = [...others.map(({ page, words }) => choice(page, words)), choice(WESTERN, western)];
+  const message = `The file is not UTF-8, and its code page is unclear. Add ${choices.join(', ')}, or name another.`;
   throw new BodkinError('invalid_file', message);
 }
 
