@@ -1,7 +1,7 @@
 // Measures a real server's costs over time: `npm run endurance -- [appends] [rounds] [large]`. It reads /proc.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { Client, generated } from './support/client.ts';
+import { Client, FRESH, generated } from './support/client.ts';
 import { startNode, temporaryFolder } from './support/servers.ts';
 
 const ORDER_COLUMNS = [
@@ -54,7 +54,11 @@ const CHECKS = {
       for (let n = 0; n < 10_000; n++) await append('grown');
       await api.put('whole', await api.export({ from: 'grown' }, 'arrow'));
       assert.deepEqual(await api.rows('grown', BY_REGION), await api.rows('whole', BY_REGION));
-      const queries = await medians(['grown', 'whole'].map((table) => () => api.rows(table, BY_REGION)));
+      const query = async (from: string) => {
+        const { json } = await api.query({ from, steps: [BY_REGION] }, '', FRESH);
+        assert.equal(json.stats.rowsScanned, 100_010);
+      };
+      const queries = await medians(['grown', 'whole'].map((table) => () => query(table)));
       const appends = await medians(['grown', 'whole'].map((table) => () => append(table)));
       console.log(
         `After 10,000 appends / uploaded at once, in ms: query ${queries.join(' / ')}, append ${appends.join(' / ')}`,
@@ -64,14 +68,17 @@ const CHECKS = {
   rounds: () =>
     withServer(['--retain', '1s'], async ({ api, megabytes }) => {
       const file = await api.export(generated(500_000, ...ORDER_COLUMNS), 'arrow');
-      const sizes = [];
-      for (let round = 1; round <= 200; round++) {
+      let sizes: number[] = [];
+      for (let round = 1; round <= 4000; round++) {
         assert.equal((await api.put(`t${round}`, file)).status, 200);
         assert.equal((await api.rows(`t${round}`, BY_REGION)).length, 8);
         await api.call('DELETE', `/v1/tables/t${round}`);
-        if (round % 25 === 0) sizes.push(megabytes('VmRSS'));
+        if (sizes.push(megabytes('VmRSS')) < 200) continue;
+        console.log(
+          `Up to round ${round} of upload, query and drop: ${Math.min(...sizes)} to ${Math.max(...sizes)} MB`,
+        );
+        sizes = [];
       }
-      console.log(`Resident MB at every 25th of 200 rounds of upload, query and drop: ${sizes.join(', ')}`);
     }),
 
   // A second server generates the rows, so that the measured one only receives them.

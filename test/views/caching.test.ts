@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { beforeEach, expect, test } from 'vitest';
 import { MemoryStore } from '../../engine/index.ts';
 import { generated } from '../service/support/client.ts';
@@ -94,4 +96,21 @@ test('a cached plan follows each of its tables through appends, pinned versions 
   expect(sums).toEqual([18, 3, 38, 4, 238, 5]);
   await api.put('t', 'm,n\na,0.5');
   expect(await api.rows('v')).toEqual([{ m: 'a', n: 0.5 }]);
+});
+
+test.each(['this replica', 'another'])('nothing of a table stays in memory once %s has dropped it', async (who) => {
+  const { catalog } = api;
+  await api.query(PLAN);
+  await api.query({ from: 't' });
+  const open = async (session) => new WeakRef((await catalog.open('t', undefined, session)).table.fields);
+  const fields = await catalog.within(undefined, open);
+  await (who === 'another' ? replica(store) : api).call('DELETE', '/v1/tables/t');
+  await catalog.sweep();
+  expect([catalog.cache.usedBytes, api.arena.usedBytes]).toEqual([0, 0]);
+  setFlagsFromString('--expose-gc');
+  const collected = () => {
+    runInNewContext('gc()');
+    return !fields.deref();
+  };
+  await expect.poll(collected).toBe(true);
 });
