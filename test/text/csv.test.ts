@@ -35,6 +35,10 @@ test.each<[string, string | Uint8Array]>([
   ['many comments', `${'# a, b, c\n#\n'.repeat(200)}${CLEAN}`],
   ['more titles than rows', `${'Payments\n'.repeat(5)}${CLEAN}`],
   ['group names', `Where,What,\n${CLEAN}`],
+  ['files that were joined', CLEAN.replace('Bergen', 'town,paid,since\nBergen')],
+  ['files that were joined with their marks', `\ufeff${CLEAN.replace('Bergen', '\ufefftown,paid,since\nBergen')}`],
+  ['files that were joined across a gap', CLEAN.replace('Bergen', '\n\ufeff"town","paid","since"\nBergen')],
+  ['files without rows that were joined on', `town,paid,since\n${CLEAN}town,paid,since\n`],
 ])('reads %s', async (_, file) => {
   const { names, rows } = await read('csv', file);
   expect({ names, rows }).toEqual(TABLE);
@@ -83,6 +87,7 @@ test.each<[string, string, string[], unknown[][]]>([
       ['Total', 9],
     ],
   ],
+  ["a value that is its column's name", 'name\nAna\nname', ['name'], [['Ana'], ['name']]],
   ['only a header', 'a,b', ['a', 'b'], []],
 ])('reads %s', async (_, file, names, rows) => {
   const table = await read('csv', file);
@@ -101,6 +106,8 @@ describe('a refusal names the option that settles it', () => {
       ],
     ],
     ['name\nLee, Bo\nWu, Cy', 2, 'headerRow=1', [['Lee, Bo'], ['Wu, Cy']]],
+    ['en,de\nen,de\nyes,ja', 2, 'repeatedHeader=skip', [['yes', 'ja']]],
+    ['en,de\nen,de', 2, 'repeatedHeader=keep', [['en', 'de']]],
     ['By,Ana\nFor,Bo\n\nname,n\nx,1', 4, 'headerRow=4', [['x', 1]]],
     [
       'a,b,\nx,open,note\ny,1,\nz,2,',
@@ -191,3 +198,10 @@ test.each(['types=a', 'types=a:nothing', 'types={', 'separator=ab', 'headerRow=-
     expect(textOptionsSchema.safeParse(Object.fromEntries(new URLSearchParams(query))).success).toBe(false);
   },
 );
+
+test('skips the headers of many files that were joined, and still counts their lines', async () => {
+  const file = `id,half\n${'1,0.5\n'.repeat(999)}`.repeat(300);
+  const { types, values } = await read('csv', file, { segmentBytes: 1 << 20 });
+  expect([types, values[0].length, new Set(values[1])]).toEqual([['int64', 'float64'], 299_700, new Set([0.5])]);
+  expect(await refusal('csv', `${file}1,x`, { query: 'types=half:float64' })).toMatchObject({ line: 300_001 });
+});

@@ -116,3 +116,22 @@ test('refuses one long text repeated in many cells', async () => {
   const file = workbook({ S: [['a'], ...Array.from({ length: 5000 }, () => [long])] });
   expect(await refusal('xlsx', file)).toMatchObject({ code: 'limit_exceeded' });
 });
+
+test('skips a header that is repeated on every page', async () => {
+  expect(
+    (
+      await read(
+        'xlsx',
+        workbook({
+          Data: [1, 2].flatMap((n) => [
+            ['key', 'n'],
+            ['k', n],
+          ]),
+        }),
+      )
+    ).rows,
+  ).toEqual([
+    ['k', 1],
+    ['k', 2],
+  ]);
+});

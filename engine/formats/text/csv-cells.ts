@@ -1,14 +1,14 @@
 import type { Scope } from '../../columns/scope.ts';
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
-import { Cells, EMPTY, type Grid, gridOf, type LineRange, LOOSE, type Piece } from './cells.ts';
+import { Cells, EMPTY, type Grid, gridOf, LOOSE, type Piece } from './cells.ts';
 import { type CellTable, CsvScanner } from './csv-scanner.ts';
+import type { Header } from './header.ts';
 import { checkDensity, MAX_ROW_BYTES, PIECE_BYTES, rowTooLong } from './limits.ts';
 
-export interface CsvSyntax extends LineRange {
+export interface CsvSyntax extends Header {
   readonly kind: 'csv';
   readonly separator: number;
-  readonly names: readonly string[];
   /** The fewest cells that a row may have. */
   readonly leastCells: number;
 }

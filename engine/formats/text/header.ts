@@ -13,6 +13,7 @@ import {
 import { guessHeader } from './header-search.ts';
 import { MAX_COLUMNS, MAX_NAME_LENGTH, tooManyColumns } from './limits.ts';
 import type { TextOptions } from './options.ts';
+import { asName, type RepeatedHeader, repeatedHeaderOf } from './repeated-header.ts';
 
 export interface HeaderOptions extends TextOptions {
   readonly fields?: readonly Field[];
@@ -22,6 +23,7 @@ export interface HeaderOptions extends TextOptions {
 export interface Header extends LineRange {
   /** Empty where a column has none. */
   readonly names: readonly string[];
+  readonly repeated?: RepeatedHeader;
 }
 
 /** Finds the column names among the first rows, and the lines that hold the data. */
@@ -40,8 +42,10 @@ export function findHeader(head: readonly HeadRow[], options: HeaderOptions): He
   const { cells, line } = rows[index];
   const names = cells.map((cell) => cell.trim());
   checkNames(names, line);
-  if (options.firstRow === undefined) checkForUnits(rows.slice(index + 1), names, options.stated);
-  return { names, firstRow: Math.max(line + 1, options.firstRow ?? 0), lastRow };
+  const firstRow = Math.max(line + 1, options.firstRow ?? 0);
+  const below = rows.filter((row) => row.line >= firstRow && names.some((name, at) => name !== asName(row.cells[at])));
+  if (options.firstRow === undefined) checkForUnits(below, names, options.stated);
+  return { names, firstRow, lastRow, repeated: repeatedHeaderOf(rows[index], below, options.repeatedHeader) };
 }
 
 /** Names a column that has none after its position, from 1. */

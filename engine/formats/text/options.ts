@@ -20,6 +20,7 @@ export interface TextOptions {
   readonly firstRow?: number;
   readonly lastRow?: number;
   readonly shortRows?: 'refuse' | 'pad';
+  readonly repeatedHeader?: 'skip' | 'keep';
   /** A sheet's name, or its position from 1. */
   readonly sheet?: string;
   /** A label that `TextDecoder` knows. */
@@ -70,6 +71,10 @@ export const textOptionsSchema = z.object({
     .enum(['refuse', 'pad'])
     .optional()
     .describe('With `pad`, a CSV row that has too few cells ends in nulls.'),
+  repeatedHeader: z
+    .enum(['skip', 'keep'])
+    .optional()
+    .describe('Whether a row that repeats the column names is left out, or is data.'),
   sheet: z.string().optional().describe('The sheet of a workbook: its name, or its position from 1.'),
   encoding: z.string().optional().describe('The encoding of the text, such as `windows-1250` or `shift_jis`.'),
 }) satisfies z.ZodType<TextOptions>;

@@ -5,6 +5,7 @@ import { type CsvSyntax, splitCsv } from './csv-cells.ts';
 import { cutCsv } from './csv-routines.ts';
 import { type JsonSyntax, splitJson } from './json-cells.ts';
 import { cutJson } from './json-routines.ts';
+import { withoutRepeatedHeaders } from './repeated-header.ts';
 import { type SheetSyntax, splitSheet } from './xlsx-cells.ts';
 import { cutSheet } from './xlsx-cut.ts';
 
@@ -34,10 +35,10 @@ export function mostRowsIn(bytes: Uint8Array, { kind }: Syntax): number {
 export function splitPiece(piece: Piece, syntax: Syntax): Grid {
   switch (syntax.kind) {
     case 'csv':
-      return splitCsv(piece, syntax);
+      return withoutRepeatedHeaders(splitCsv(piece, syntax), syntax.repeated);
     case 'json':
       return splitJson(piece, syntax);
     case 'sheet':
-      return splitSheet(piece, syntax);
+      return withoutRepeatedHeaders(splitSheet(piece, syntax), syntax.repeated);
   }
 }

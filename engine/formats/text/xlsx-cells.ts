@@ -6,7 +6,7 @@ import { EntriesBuilder, entryAt } from '../../columns/entries.ts';
 import { BodkinError } from '../../errors.ts';
 import { quoted } from '../../types/quoted.ts';
 import { Cells, type Grid, gridOf, type LineRange, LOOSE, NUMBER, type Piece, TEXT, textOf } from './cells.ts';
-import { nameByPosition } from './header.ts';
+import { type Header, nameByPosition } from './header.ts';
 import { checkDensity, MAX_COLUMNS, MAX_ROW_BYTES, PIECE_BYTES, rowTooLong, tooManyColumns } from './limits.ts';
 import { type NumberStyle, serialText } from './xlsx-formats.ts';
 import { type Attributes, CellText, type XmlHandler, xmlParser } from './xml.ts';
@@ -19,10 +19,8 @@ export interface CellLookups {
   readonly countsFrom1904: boolean;
 }
 
-export interface SheetSyntax extends LineRange, CellLookups {
+export interface SheetSyntax extends Header, CellLookups {
   readonly kind: 'sheet';
-  /** By position; empty or absent where a column has none. */
-  readonly names: readonly string[];
 }
 
 export function splitSheet(piece: Piece, syntax: SheetSyntax): Grid {
