@@ -57,7 +57,8 @@ function reporting<Result>(parse: () => Result, positionOf: (characters: number)
   } catch (error) {
     if (!loaded?.hasSqlDetails(error)) throw error;
     if (/^(stack depth|memory exhausted)/.test(error.message)) checkLimit('sqlDepth', Infinity);
-    const message = `${error.message[0].toUpperCase()}${error.message.slice(1, 200)}.`;
+    const advice = /near "[`[-]"$/.test(error.message) ? ' A name with a space or a hyphen takes double quotes.' : '';
+    const message = `${error.message[0].toUpperCase()}${error.message.slice(1, 200)}.${advice}`;
     throw new BodkinError('syntax_error', message, { position: positionOf(error.sqlDetails?.cursorPosition ?? 0) });
   }
 }

@@ -1,5 +1,5 @@
-import type { Place } from '../../../errors.ts';
-import { unknownName } from '../../../suggestions.ts';
+import { BodkinError, type Place } from '../../../errors.ts';
+import { nearestName, unknownName } from '../../../suggestions.ts';
 import { mistake } from '../syntax.ts';
 import { keyOf, type Term } from '../term.ts';
 
@@ -83,7 +83,13 @@ export function columnNamed(scope: Scope, identifier: Identifier, table?: Identi
     if (found) return found;
   }
   const known = levels.flatMap(({ columns }) => columns.items.map(({ name }) => name));
-  throw unknownName('column', identifier.name, known, identifier.place);
+  const { message } = unknownName('column', identifier.name, known, identifier.place);
+  throw new BodkinError('unknown_name', message + adviceOnQuotes(identifier, known), identifier.place);
+}
+
+function adviceOnQuotes({ name, quoted }: Identifier, known: readonly string[]): string {
+  if (quoted) return ' Double quotes name a column; text takes single quotes.';
+  return /\s/.test(nearestName(name, known) ?? '') ? ' Write that in double quotes.' : '';
 }
 
 function levelsOf(scope: Scope | undefined): Scope[] {
