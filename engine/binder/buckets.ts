@@ -1,11 +1,11 @@
 import { BodkinError, type Place, placing } from '../errors.ts';
-import type { StepOf } from '../frontends/query.ts';
+import type { Formula, StepOf } from '../frontends/query.ts';
 import { checkLimit } from '../limits.ts';
 import type { ColumnRef, Literal } from '../plan/expression.ts';
 import type { FillGapsNode } from '../plan/node.ts';
 import { monthsLater } from '../types/calendar.ts';
-import { Clock } from '../types/clock.ts';
-import { type DataType, type TypeOf, typeName } from '../types/data-type.ts';
+import { Clock, finerUnit } from '../types/clock.ts';
+import { type DataType, TICKS_PER_SECOND, type TypeOf, typeName } from '../types/data-type.ts';
 import { floorDiv } from '../types/exact.ts';
 import { castLiteral } from './casts.ts';
 
@@ -28,16 +28,18 @@ const SHORT_CALENDAR = /^()()(?:(\d{1,5})w ?)?(?:(\d{1,6})d)?$/;
 const DAYS_PER_MONTH = 30.436875;
 
 /** The buckets of a fillGaps step. Without `start` and `end`, they run from the least value through the greatest. */
-export function bucketsOf(column: ColumnRef, step: StepOf<'fillGaps'>): FillGapsNode['buckets'] {
+export function bucketsOf(
+  column: ColumnRef,
+  step: StepOf<'fillGaps'>,
+  evaluate: (formula: Formula) => Literal,
+): FillGapsNode['buckets'] {
   const placeOf = (key: string): Place => ({ pointer: `${step.place.pointer ?? ''}/${key}` });
   const { type: own } = column;
   const type = own.kind === 'timestamp' ? { ...own, zone: step.zone ?? own.zone } : own;
   const clock = type.kind === 'timestamp' ? placing(placeOf('zone'), () => new Clock(type)) : undefined;
-  const grid = placing(placeOf('every'), () => gridOf(type, clock, step.every, step.column.place));
-  const [start, end] = (['start', 'end'] as const).map((key) => {
-    const bound = step[key];
-    return bound && (castLiteral(bound, type, 'exact', placeOf(key)).value as bigint | null);
-  });
+  const grid = placing(placeOf('every'), () => gridOf(type, clock, evaluate(step.every), step.column.place));
+  const start = step.start && boundOf(evaluate(step.start), type, placeOf('start'));
+  const end = step.end && endOf(evaluate(step.end), type, placeOf('end'));
 
   return (least, greatest) => {
     const first = start ?? least;
@@ -51,6 +53,18 @@ export function bucketsOf(column: ColumnRef, step: StepOf<'fillGaps'>): FillGaps
     }
     return buckets;
   };
+}
+
+function boundOf(bound: Literal, type: DataType, place: Place): bigint | null {
+  return castLiteral(bound, type, 'exact', place).value as bigint | null;
+}
+
+/** A time that is finer than the column's, such as the clock's, is rounded up, which leaves the same buckets before it. */
+function endOf(bound: Literal, type: DataType, place: Place): bigint | null {
+  if (bound.type.kind !== 'timestamp' || type.kind !== 'timestamp') return boundOf(bound, type, place);
+  const unit = finerUnit(bound.type.unit, type.unit);
+  const ticks = boundOf(bound, { ...type, unit }, place);
+  return ticks && -floorDiv(-ticks, TICKS_PER_SECOND[unit] / TICKS_PER_SECOND[type.unit]);
 }
 
 function gridOf(type: DataType, clock: Clock | undefined, every: Literal, columnPlace: Place): Grid {

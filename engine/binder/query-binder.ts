@@ -109,7 +109,7 @@ class QueryBinder {
       case 'window':
         return bindWindow(input, step, context);
       case 'fillGaps':
-        return bindFillGaps(input, step);
+        return bindFillGaps(input, step, context);
       case 'unpivot':
         return bindUnpivot(input, step, this.#binding);
       case 'lazyUpdate':

@@ -142,10 +142,11 @@ export type Step = Placed & {
     | {
         readonly op: 'fillGaps';
         readonly column: Name;
-        readonly every: Literal;
+        /** It reads no column, and neither do `start` and `end`. */
+        readonly every: Formula;
         readonly by: readonly Name[];
-        readonly start?: Literal;
-        readonly end?: Literal;
+        readonly start?: Formula;
+        readonly end?: Formula;
         readonly zone?: string;
         readonly fill: readonly (Name & { readonly value: Literal })[];
       }

@@ -228,12 +228,12 @@ export class Table {
     return this.#tableAsync(this.#step({ ...options, op: 'window' }, params));
   }
 
-  fillGaps(options: FillGapsOptions): Table {
-    return this.#table(this.#step({ ...options, op: 'fillGaps' }));
+  fillGaps(options: FillGapsOptions, params?: Params): Table {
+    return this.#table(this.#step({ ...options, op: 'fillGaps' }, params));
   }
 
-  async fillGapsAsync(options: FillGapsOptions): Promise<Table> {
-    return this.#tableAsync(this.#step({ ...options, op: 'fillGaps' }));
+  async fillGapsAsync(options: FillGapsOptions, params?: Params): Promise<Table> {
+    return this.#tableAsync(this.#step({ ...options, op: 'fillGaps' }, params));
   }
 
   /** Turns columns into rows, each with the name of a column and its value. */

@@ -1,7 +1,7 @@
 import { BodkinError } from '../../errors.ts';
 import { parseGroupKey, parseJoinCondition, parseNamedFormula, parseOrdering } from '../formula/clauses.ts';
 import { parseFormula } from '../formula/parser.ts';
-import type { Environment, Name, NamedFormula, Query, Source, Step } from '../query.ts';
+import type { Environment, Formula, Name, NamedFormula, Query, Source, Step } from '../query.ts';
 import { checkJsonDepth, entriesOf, pointerTo } from './json.ts';
 import { functionSchema, type Plan, planSchema, type SourceJson, type StepJson } from './schema.ts';
 import { validate } from './validate.ts';
@@ -115,10 +115,10 @@ function readStep(json: StepJson, pointer: string, environment: Environment): St
       return {
         op,
         column: nameAt(json.column, `${pointer}/column`),
-        every: readLiteral(json.every, pointer),
+        every: readSetting(json.every, `${pointer}/every`),
         by: each(json.by, by, nameAt),
-        start: json.start === undefined ? undefined : readLiteral(json.start, pointer),
-        end: json.end === undefined ? undefined : readLiteral(json.end, pointer),
+        start: json.start === undefined ? undefined : readSetting(json.start, `${pointer}/start`),
+        end: json.end === undefined ? undefined : readSetting(json.end, `${pointer}/end`),
         zone: json.zone,
         fill: eachEntry(json.fill ?? {}, `${pointer}/fill`, (value, at) => ({ value: readLiteral(value, at) })),
         place,
@@ -140,6 +140,12 @@ function readStep(json: StepJson, pointer: string, environment: Environment): St
 function readFormulas(json: string[] | Record<string, string> | undefined, pointer: string): NamedFormula[] {
   if (json === undefined || Array.isArray(json)) return each(json, pointer, parseNamedFormula);
   return eachEntry(json, pointer, (formula, at) => ({ formula: parseFormula(text(formula, at), at) }));
+}
+
+function readSetting(json: unknown, pointer: string): Formula {
+  const { formula } = json as { formula?: string };
+  if (formula !== undefined) return parseFormula(formula, `${pointer}/formula`);
+  return { kind: 'constant', value: readLiteral(json, pointer), place: { pointer } };
 }
 
 function nameAt(name: string, pointer: string): Name {

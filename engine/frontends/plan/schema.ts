@@ -4,9 +4,15 @@ import { JsonNumber } from './json.ts';
 const count = z.preprocess((json) => (json instanceof JsonNumber ? Number(json) : json), z.int().min(0));
 const names = z.array(z.string());
 const value = z.unknown().meta({ description: 'A JSON value. Numbers keep their exact digits.' });
-const scalar = z.preprocess(
+
+const computed = z.strictObject({ formula: z.string() }).meta({
+  id: 'Computed',
+  description: 'A formula that reads no column.',
+  example: { formula: 'lowerBin(now(), HOUR)' },
+});
+const setting = z.preprocess(
   (json) => (json instanceof JsonNumber || json instanceof Date || typeof json === 'bigint' ? Number(json) : json),
-  z.union([z.string(), z.number()], 'Expected text or a number'),
+  z.union([z.string(), z.number(), computed], 'Expected text, a number, or {"formula": "…"}'),
 );
 
 const formulas = z
@@ -121,10 +127,10 @@ const stepSchema = z
     }),
     step('fillGaps', 'Adds a row for each missing bucket, from `start` up to but not including `end`.', {
       column: z.string(),
-      every: scalar,
+      every: setting,
       by: names.optional(),
-      start: scalar.optional(),
-      end: scalar.optional(),
+      start: setting.optional(),
+      end: setting.optional(),
       zone: z.string().optional(),
       fill: z.record(z.string(), value).meta({ description: 'Values for the added rows; null otherwise.' }).optional(),
     }),
