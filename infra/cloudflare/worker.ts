@@ -18,6 +18,7 @@ interface Environment {
 
 function start(environment: Environment): Hono {
   const { STORE, BODKIN_SECRET, BODKIN_ALLOW_SOURCE, BODKIN_RETAIN } = environment;
+  if (!STORE) throw new BodkinError('invalid_request', 'Bind an R2 bucket as STORE, under [[r2_buckets]].');
   const { memoryBytes, cacheShare } = budgetOf(environment);
   const sql = environment.BODKIN_SQL || 'on';
   if (sql !== 'on' && sql !== 'off') throw new BodkinError('invalid_request', `BODKIN_SQL is on or off, not "${sql}".`);
@@ -58,8 +59,9 @@ function withLength(body: ReadableStream<Uint8Array>, length: number): ReadableS
 let app: Hono | undefined;
 
 export default {
-  fetch(request: Request, environment: Environment): Response | Promise<Response> {
-    app ??= start(environment);
+  /** `STORE` is an R2 bucket. It and the `BODKIN_` variables are read at the first request. */
+  fetch(request: Request, environment: { readonly STORE: object }): Response | Promise<Response> {
+    app ??= start(environment as Environment);
     return app.fetch(request);
   },
 };

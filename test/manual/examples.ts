@@ -13,7 +13,7 @@ const { scripts } = JSON.parse(readFileSync('package.json', 'utf8'));
 function examplesOf(page: string): Block[] {
   const examples: Block[] = [];
   for (const block of blocksOf(page)) {
-    if (['', 'json', 'text'].includes(block.language) || NOT_RUN.test(block.code)) continue;
+    if (['', 'json', 'text', 'toml'].includes(block.language) || NOT_RUN.test(block.code)) continue;
     const last = examples.at(-1);
     const continues = block.language !== 'sh' && last?.language === block.language && !FILE.test(last.code);
     if (continues) Object.assign(last, { code: last.code + block.code, output: block.output });
