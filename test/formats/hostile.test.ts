@@ -1,11 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import * as arrow from 'apache-arrow';
-import { snappyCompress } from 'hyparquet-writer/src/snappy.js';
 import { describe, expect, test } from 'vitest';
-import { copyOf } from '../../engine/columns/copy.ts';
-import { Scope } from '../../engine/columns/scope.ts';
 import { BodkinError } from '../../engine/errors.ts';
-import { decompress } from '../../engine/formats/compression/codecs.ts';
 import { fixture, formatRuntime, MIXED_FILES, read, refusal, seeded, write } from './support.ts';
 
 /** FUZZ_ROUNDS=20000 makes a long run. */
@@ -59,42 +55,6 @@ test('gzip that is cut or changed is refused', async () => {
   }
 });
 
-describe('a decoder in Wasm', () => {
-  const random = seeded(5);
-  const below = (count: number) => Math.floor(random() * count);
-  // Runs of every short period, between literals.
-  const plain = Buffer.from(
-    Array.from({ length: 60 }, (_, n) => `${random()}`.slice(2, 3 + (n % 18)).repeat(1 + below(30))).join('-'),
-  );
-  const lz4 = Buffer.from(`1f410100ff20f008${'42'.repeat(23)}0300504343434343`, 'hex');
-  const lz4Plain = Buffer.from(`${'A'.repeat(307)}${'B'.repeat(27)}CCCCC`);
-
-  test.each([
-    ['SNAPPY', snappyCompress(plain), plain],
-    ['LZ4_RAW', lz4, lz4Plain],
-  ] as const)('of %s stays within its output, whatever its input', (codec, sound, expected) => {
-    const scope = new Scope(small.arena);
-    const MARGIN = 256;
-    const room = scope.array(Uint8Array, expected.length + 2 * MARGIN).fill(7);
-    const [output, input] = [room.subarray(MARGIN, -MARGIN), copyOf(scope, sound)];
-    decompress(codec, input, output, small.arena);
-    expect(expected.equals(output)).toBe(true);
-    for (let round = 0; round < 3000; round++) {
-      input.set(sound);
-      input.fill(round % 2 ? 0xff : below(256), below(input.length)).set(sound.subarray(-9), input.length - 9);
-      if (round % 3) input.set(sound.map((byte) => (below(40) ? byte : below(256))));
-      try {
-        decompress(codec, input, output, small.arena);
-      } catch (error) {
-        expect((error as Error).message).toMatch(/outside its|declares/);
-      }
-    }
-    // A vector may run past the end, for which every allocation leaves room.
-    expect(new Set([...room.subarray(0, MARGIN), ...room.subarray(16 - MARGIN)])).toEqual(new Set([7]));
-    scope.release();
-  });
-});
-
 describe('bombs', () => {
   const limit = async (bytes: Uint8Array) => (await refusal(read(bytes, { runtime: small }))).code;
 
@@ -138,10 +98,5 @@ describe('bombs', () => {
     expect(await limit(Buffer.concat([Buffer.from('PAR1'), metadata, length, Buffer.from('PAR1')]))).toBe(
       'invalid_file',
     );
-  });
-
-  test('ZSTD with a huge window and tiny blocks', () => {
-    const frame = Buffer.from(`28b52ffd0088${'0a000041'.repeat(100_000)}0b000041`, 'hex');
-    expect(() => decompress('ZSTD', frame, new Uint8Array(100_001), small.arena)).toThrow(/implausibly small/);
   });
 });

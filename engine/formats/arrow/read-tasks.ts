@@ -36,8 +36,10 @@ interface Expansion {
   readonly output: Window;
 }
 
-export const expandArrowBuffer = itemTask('expandArrowBuffer', ({ codec, input, output }: Expansion, { arena }) =>
-  decompress(codec, bytesIn(arena, input, LENGTH_BYTES, input.to), bytesIn(arena, output, 0, output.to), arena),
+export const expandArrowBuffer = itemTask(
+  'expandArrowBuffer',
+  ({ codec, input, output }: Expansion, { arena, scratch }) =>
+    decompress(codec, bytesIn(arena, input, LENGTH_BYTES, input.to), bytesIn(arena, output, 0, output.to), scratch),
 );
 
 /** Builds columns of about so many raw bytes, in `scope`. */

@@ -1,10 +1,10 @@
 import { decompressBrotli } from 'hyparquet-compressors';
-import type { Arena } from '../../columns/arena.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { damaged, decoding } from '../input/faults.ts';
 import { decodeGzip } from './gzip.ts';
 import { decodeHadoopLz4, decodeLz4Block, decodeLz4Frames } from './lz4.ts';
 import { decodeSnappy } from './snappy.ts';
-import { decodeZstd } from './zstd.ts';
+import { decodeZstd } from './zstd/frames.ts';
 
 /** Each gives the length that it wrote. The names are Parquet's, and Arrow's for LZ4_FRAME. */
 const DECODERS = {
@@ -18,7 +18,7 @@ const DECODERS = {
     output.set(decompressBrotli(input, output.length));
     return output.length;
   },
-} satisfies Record<string, (input: Uint8Array, output: Uint8Array, arena: Arena) => number>;
+} satisfies Record<string, (input: Uint8Array, output: Uint8Array, scope: Scope) => number>;
 
 export type Codec = keyof typeof DECODERS;
 
@@ -27,8 +27,8 @@ export function isCodec(name: string): name is Codec {
 }
 
 /** Fills `output` exactly, or fails. Both are in the arena, and `output` ends an allocation. */
-export function decompress(codec: Codec, input: Uint8Array, output: Uint8Array, arena: Arena): void {
+export function decompress(codec: Codec, input: Uint8Array, output: Uint8Array, scope: Scope): void {
   if (output.length === 0) return;
-  const written = decoding(`${codec} data`, () => DECODERS[codec](input, output, arena));
+  const written = decoding(`${codec} data`, () => DECODERS[codec](input, output, scope));
   if (written !== output.length) throw damaged(`${codec} data holds ${written} bytes, but declares ${output.length}`);
 }

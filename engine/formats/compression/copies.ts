@@ -2,7 +2,7 @@ import { forRange, loop, when } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { type Scalar, variable } from '../../kernels/scalar.ts';
 
-// The two steps of LZ4 and Snappy. Each may touch 15 bytes too many, for which every allocation leaves room.
+// The two steps of LZ4, Snappy and ZSTD. Each may touch 15 bytes too many, for which every allocation leaves room.
 
 export function copyLiterals(to: Scalar, from: Scalar, length: Scalar): void {
   const [target, source] = [arrayAt('u8', to), arrayAt('u8', from)];

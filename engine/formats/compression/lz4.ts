@@ -1,5 +1,5 @@
-import type { Arena } from '../../columns/arena.ts';
 import { copyInto } from '../../columns/copy.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { block, loop, loopWhile, returnWith, when } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
@@ -21,7 +21,7 @@ const MIN_MATCH = 4;
 const LONG_LENGTH = 15;
 
 /** LZ4's frame format, as Arrow uses it. Blocks may refer to those before them. Gives the length written. */
-export function decodeLz4Frames(input: Uint8Array, output: Uint8Array, arena: Arena): number {
+export function decodeLz4Frames(input: Uint8Array, output: Uint8Array, scope: Scope): number {
   const view = viewOf(input);
   let [at, written] = [0, 0];
   while (at < input.length) {
@@ -31,10 +31,10 @@ export function decodeLz4Frames(input: Uint8Array, output: Uint8Array, arena: Ar
     at += flags & HAS_CONTENT_SIZE ? 15 : 7;
     for (let header = view.getUint32(at, true); header !== 0; header = view.getUint32(at, true)) {
       const block = input.subarray(at + 4, at + 4 + (header & ~STORED_BLOCK));
-      if (header < STORED_BLOCK) written = decodeLz4Block(block, output, arena, written);
+      if (header < STORED_BLOCK) written = decodeLz4Block(block, output, scope, written);
       else {
         if (written + block.length > output.length) throw damaged(OVERRUN);
-        copyInto(arena, output.subarray(written), block);
+        copyInto(scope.arena, output.subarray(written), block);
         written += block.length;
       }
       at += block.length + (flags & HAS_BLOCK_CHECKSUMS ? 8 : 4);
@@ -45,7 +45,7 @@ export function decodeLz4Frames(input: Uint8Array, output: Uint8Array, arena: Ar
 }
 
 /** Parquet's first LZ4 codec: Hadoop puts both sizes before each block, and other writers wrote one bare block. */
-export function decodeHadoopLz4(input: Uint8Array, output: Uint8Array, arena: Arena): number {
+export function decodeHadoopLz4(input: Uint8Array, output: Uint8Array, scope: Scope): number {
   const view = viewOf(input);
   const blocks: Uint8Array[] = [];
   let [at, declared] = [0, 0];
@@ -54,13 +54,13 @@ export function decodeHadoopLz4(input: Uint8Array, output: Uint8Array, arena: Ar
     blocks.push(input.subarray(at + 8, at + 8 + view.getUint32(at + 4)));
   }
   const framed = at === input.length && declared === output.length;
-  return (framed ? blocks : [input]).reduce((written, block) => decodeLz4Block(block, output, arena, written), 0);
+  return (framed ? blocks : [input]).reduce((written, block) => decodeLz4Block(block, output, scope, written), 0);
 }
 
 /** Writes at `start`, and gives the position after the last byte. */
-export function decodeLz4Block(input: Uint8Array, output: Uint8Array, arena: Arena, start = 0): number {
+export function decodeLz4Block(input: Uint8Array, output: Uint8Array, scope: Scope, start = 0): number {
   const [source, target] = [input.byteOffset, output.byteOffset];
-  const end = decodeSequences(arena)({ source, sourceLength: input.length, target, room: output.length, start });
+  const end = decodeSequences(scope.arena)({ source, sourceLength: input.length, target, room: output.length, start });
   if (end < 0) throw damaged(OVERRUN);
   return end;
 }

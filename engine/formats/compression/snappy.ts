@@ -1,4 +1,4 @@
-import type { Arena } from '../../columns/arena.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { block, loopWhile, returnWith, when } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { routine } from '../../kernels/routine.ts';
@@ -13,7 +13,7 @@ const NEAR_COPY = 1;
 const LONG_LITERAL = 60;
 
 /** Gives the length written. */
-export function decodeSnappy(input: Uint8Array, output: Uint8Array, arena: Arena): number {
+export function decodeSnappy(input: Uint8Array, output: Uint8Array, { arena }: Scope): number {
   // It starts with its length, which the caller knows.
   const elements = input.subarray(1 + input.findIndex((byte) => byte < 0x80));
   const [source, target] = [elements.byteOffset, output.byteOffset];

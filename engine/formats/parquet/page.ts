@@ -60,7 +60,7 @@ export function openPage(
     if (!codec) return cursorOver(bytes);
     if (length < 0) throw damaged('a page declares an impossible size');
     const expanded = scratch.array(Uint8Array, length);
-    decompress(codec, bytes, expanded, scratch.arena);
+    decompress(codec, bytes, expanded, scratch);
     return cursorOver(expanded);
   };
 
