@@ -25,9 +25,9 @@ export function readCounts(fields: Fields, { extraBits, mostBits }: Alphabet): n
   while (left > 0 && counts.length < extraBits.length) {
     // Of the values that are possible, the small ones are written a bit shorter.
     const width = 31 - Math.clz32(left + 1);
-    const short = 2 ** (width + 1) - (left + 2);
+    const short = (2 << width) - (left + 2);
     const low = fields.take(width);
-    const count = (low >= short && fields.take(1) ? low + 2 ** width - short : low) - 1;
+    const count = (low >= short && fields.take(1) ? low + (1 << width) - short : low) - 1;
     counts.push(count);
     left -= Math.abs(count);
     for (let zeros = count === 0 ? 3 : 0; zeros === 3 && counts.length <= extraBits.length; ) {
@@ -58,7 +58,7 @@ export function fillStates(table: Int32Array, counts: readonly number[], { least
   }
 
   const values = [least];
-  for (const bits of extraBits) values.push(values[values.length - 1] + 2 ** bits);
+  for (const bits of extraBits) values.push(values[values.length - 1] + (1 << bits));
   const ranks = counts.map(Math.abs);
   for (let state = 0; state < size; state++) {
     const code = CODES[state];
