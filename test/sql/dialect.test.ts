@@ -100,6 +100,27 @@ describe("has PostgreSQL's meaning", () => {
     });
   });
 
+  test.each([
+    ['sum(big) / count(*), sum(small) / count(*), max(big) / 4, sum(big) % 4, count(*) / 3', [1.5, 1, 0, 3, 0]],
+    [
+      'sum(small * big) / 2, sum(small::bigint) / 2, sum(big::int) / 2, sum(small + 3000000000) / 2',
+      [2.5, 1.5, 1, 3000000001.5],
+    ],
+    ['sum(CASE WHEN big > 1 THEN 1 ELSE 0 END) / 2, sum(CASE WHEN big > 1 THEN big END) / 4', [0, 0.5]],
+    [
+      '-sum(big) / 2, coalesce(sum(big), 0) / 2, sum(big)::bigint / 2, (SELECT sum(big) FROM n) / 2',
+      [-1.5, 1.5, 1, 1.5],
+    ],
+    ['count(*) / sum(count(*) + 2) OVER (), sum(sum(small)) OVER () / 2, rank() OVER () / 2', [0.5, 1.5, 0]],
+  ])('in that a sum of bigint is no integer: %s', async (outputs, expected) => {
+    const numbers = 'SELECT x::int AS small, x::bigint AS big FROM (VALUES (1), (2)) v (x)';
+    expect(await rowOf(`WITH n AS (${numbers}) SELECT ${outputs} FROM n`)).toEqual(expected);
+  });
+
+  test('in the share of a column of int64', async () => {
+    expect(await rowOf('SELECT n / sum(n) OVER () FROM events WHERE id IN (1, 3) ORDER BY id')).toEqual([0.25]);
+  });
+
   test('in times and text', async () => {
     const at = "TIMESTAMPTZ '2024-03-31 23:40:05.25Z'";
     expect(

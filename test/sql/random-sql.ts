@@ -82,7 +82,8 @@ export function randomSql(seed: number) {
       ...{
         int: [
           () => `(${of()} ${pick('+', '-', '*')} ${of()})`,
-          () => `(${of()} ${pick('/', '%')} nullif(${of()}, 0))`,
+          // Without the casts, a sum of bigint would divide into a fraction, as in PostgreSQL but not in DuckDB.
+          () => `((${of()})::BIGINT ${pick('/', '%')} nullif(${of()}, 0)::BIGINT)`,
           () => `${pick('abs', '-')}(${of()})`,
           () => `length(${of('text')})`,
           () => `position(${of('text')} IN ${of('text')})`,

@@ -5,6 +5,7 @@ import { StandIn } from '../../templates/trace.ts';
 import { BOOL, INT64, NULL, STRING, typeName } from '../../types/data-type.ts';
 import type { Formula, Rewrite } from '../query.ts';
 import type { Block } from './block.ts';
+import { widest } from './dialect/widths.ts';
 
 /** An SQL expression with its names resolved. It becomes a formula once steps compute its parts that read many rows. */
 export type Term = Body & {
@@ -13,8 +14,8 @@ export type Term = Body & {
   /** With shared parts written out. */
   readonly size: number;
   readonly depth: number;
-  /** PostgreSQL would type it `numeric` or `float8`, so `/` keeps the fraction even if it is an integer here. */
-  readonly fractional?: boolean;
+  /** See `Width`. */
+  readonly width?: number;
 };
 
 type Body =
@@ -43,7 +44,7 @@ export interface Direction {
   readonly nullsFirst: boolean;
 }
 
-export function termOf(body: Body & Pick<Term, 'fractional'>, args: readonly Term[], place: Place): Term {
+export function termOf(body: Body & Pick<Term, 'width'>, args: readonly Term[], place: Place): Term {
   let [size, depth] = [1, 0];
   for (const arg of args) [size, depth] = [size + arg.size, Math.max(depth, arg.depth + 1)];
   checkLimit('formulaDepth', depth, place);
@@ -69,6 +70,11 @@ export function literalOf(value: Literal | string | number | boolean | null): Li
 /** It takes its place from its first argument, unless one is given. */
 export function call(name: string, args: readonly Term[], place = args[0]?.place ?? {}): Term {
   return termOf({ kind: 'call', name }, args, place);
+}
+
+/** A call whose result is as wide as its widest argument. */
+export function choice(name: string, args: readonly Term[], place: Place): Term {
+  return termOf({ kind: 'call', name, width: widest(args) }, args, place);
 }
 
 export function rewritten(name: string, rewrite: Rewrite, args: readonly Term[], place: Place, symbol?: string): Term {

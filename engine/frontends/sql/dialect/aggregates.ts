@@ -4,6 +4,7 @@ import type { SortTerm } from '../block.ts';
 import { mistake, refusal } from '../syntax.ts';
 import { call, constant, rewritten, type Term, termOf } from '../term.ts';
 import { type Entry, renamed, type Translation, taking } from './definition.ts';
+import { widthOver } from './widths.ts';
 
 /** A call of an aggregate by its SQL name, before it is known which rows it is over. */
 export interface Aggregate {
@@ -52,11 +53,7 @@ export function aggregateOf(aggregate: Aggregate): Term {
   const { name, args, place } = aggregate;
   const counts = /^(count|countDistinct|approxDistinct)$/i.test(name);
   const ofNoRows = counts ? 'zero' : /sum$/.test(name) ? 'null' : undefined;
-  return termOf(
-    { kind: 'aggregate', name, ofNoRows, fractional: !counts && args[0]?.fractional },
-    [overGroup(aggregate)],
-    place,
-  );
+  return termOf({ kind: 'aggregate', name, ofNoRows, width: widthOver(name, args) }, [overGroup(aggregate)], place);
 }
 
 /** FILTER. Aggregates skip a row whose first argument is null. */

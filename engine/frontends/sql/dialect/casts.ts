@@ -22,6 +22,7 @@ import type { Rewrite } from '../../query.ts';
 import { bodiesOf, builtInName, mistake, refusal } from '../syntax.ts';
 import { literalOf, rewritten, type Term } from '../term.ts';
 import { countedUnits, INTERVAL, LOCAL_TIMESTAMP, readInterval } from './intervals.ts';
+import { widthOfType } from './widths.ts';
 
 const TYPES = new Map<string, DataType>([
   ['bool', BOOL],
@@ -84,7 +85,7 @@ export function castTo(term: Term, written: TypeName, place: Place): Term {
     return casting(([value], rewriter) => roundedTime(converted(value, type, rewriter), size, rewriter));
   }
   if (!type || sizes.length > 0) throw refusal(`The type ${shown.replace('bpchar', 'char')}`, place);
-  return casting(([value], rewriter) => converted(value, type, rewriter));
+  return { ...casting(([value], rewriter) => converted(value, type, rewriter)), width: widthOfType(type) };
 }
 
 /** A `numeric` of no stated size keeps a number as it is, and reads other text as a float. */

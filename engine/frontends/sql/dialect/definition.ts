@@ -2,6 +2,7 @@ import type { Place } from '../../../errors.ts';
 import type { Rewrite } from '../../query.ts';
 import { mistake, refusal } from '../syntax.ts';
 import { call, rewritten, type Term } from '../term.ts';
+import { Width } from './widths.ts';
 
 /** Writes one of PostgreSQL's functions in terms of the registry's. */
 export type Translation = (args: readonly Term[], place: Place) => Term;
@@ -35,7 +36,7 @@ export function renamed(name: string, counts: readonly number[], entry: string):
 
 /** Marks a function whose result is no integer in PostgreSQL, even for integers. */
 export function fractional([name, translate]: Entry): Entry {
-  return [name, (args, place) => ({ ...translate(args, place), fractional: true })];
+  return [name, (args, place) => ({ ...translate(args, place), width: Width.numeric })];
 }
 
 /** The text of an argument that must be written out or be a param. */

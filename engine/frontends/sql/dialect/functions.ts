@@ -3,7 +3,7 @@ import { FLOAT64 } from '../../../types/data-type.ts';
 import { floatLiteral } from '../../numbers.ts';
 import type { Rewrite } from '../../query.ts';
 import { refusal } from '../syntax.ts';
-import { call, constant, literalOf } from '../term.ts';
+import { call, choice, constant, literalOf } from '../term.ts';
 import { type Entry, fractional, renamed, type Translation, taking, typed } from './definition.ts';
 import { calculated } from './operators.ts';
 import { TEXT_FUNCTIONS } from './text.ts';
@@ -33,7 +33,7 @@ const MATH: readonly Entry[] = [
   fractional(renamed('round', [1, 2], 'round')),
   fractional(typed('trunc', [1, 2], truncated)),
   fractional(typed('div', [2], wholeQuotient)),
-  taking('abs', [1], (args, place) => ({ ...call('abs', args, place), fractional: args[0].fractional })),
+  taking('abs', [1], (args, place) => choice('abs', args, place)),
   taking('mod', [2], ([a, b], place) => calculated('%', a, b, place)),
   taking('log', [1, 2], ([base, x], place) =>
     x ? call('divide', [call('ln', [x]), call('ln', [base])], place) : call('log10', [base], place),

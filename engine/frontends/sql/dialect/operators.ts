@@ -5,7 +5,7 @@ import { DATE, INT64, isNumeric, typeName } from '../../../types/data-type.ts';
 import { numberLiteral } from '../../numbers.ts';
 import type { Rewrite } from '../../query.ts';
 import { mistake, refusal } from '../syntax.ts';
-import { call, constant, literalOf, rewritten, type Term, termOf } from '../term.ts';
+import { choice, constant, literalOf, rewritten, type Term, termOf } from '../term.ts';
 import {
   DAY,
   isMonths,
@@ -18,6 +18,7 @@ import {
   spellsInterval,
   summedMonths,
 } from './intervals.ts';
+import { Width, widest } from './widths.ts';
 
 const COMPARISONS = new Map([
   ['=', 'equal'],
@@ -107,7 +108,7 @@ function adapted(expr: Expr, other: Expr, rewriter: Rewriter): Expr {
 
 export function negated(term: Term, place: Place): Term {
   if (isMonths(term)) return scaledMonths(term, constant(-1), place);
-  return { ...call('negate', [term], place), fractional: term.fractional };
+  return choice('negate', [term], place);
 }
 
 export function calculated(symbol: string, first: Term, second: Term, place: Place): Term {
@@ -125,8 +126,8 @@ export function calculated(symbol: string, first: Term, second: Term, place: Pla
     const moved = rewritten('add months', addMonths, [left, months], place);
     return rest ? calculated('+', moved, rest, place) : moved;
   }
-  const fractional = left.fractional || right.fractional;
-  const truncates = symbol === '/' && !fractional;
+  const width = widest([left, right]);
+  const truncates = symbol === '/' && width < Width.numeric;
   const rewrite: Rewrite = ([a, b], rewriter) => {
     const [x, y] = [adapted(a, b, rewriter), adapted(b, a, rewriter)];
     if (truncates && x.type.kind === 'int' && y.type.kind === 'int') return rewriter.call('quotient', x, y);
@@ -137,7 +138,7 @@ export function calculated(symbol: string, first: Term, second: Term, place: Pla
     // Written numbers are exact in SQL, so 0.06 + 0.01 is 0.07 beside a float too.
     return result.kind === 'literal' && result.digits ? { ...result, value: Number(result.digits) } : result;
   };
-  return { ...rewritten(truncates ? 'quotient' : name, rewrite, [left, right], place, symbol), fractional };
+  return { ...rewritten(truncates ? 'quotient' : name, rewrite, [left, right], place, symbol), width };
 }
 
 function addMonths([time, months]: readonly Expr[], rewriter: Rewriter): Expr {

@@ -5,6 +5,7 @@ import { unknownName } from '../../../suggestions.ts';
 import type { SortTerm } from '../block.ts';
 import { AGGREGATES, type Aggregate, aggregateOf, filtered, IS_FIRST, orderedSet } from '../dialect/aggregates.ts';
 import { FUNCTIONS } from '../dialect/functions.ts';
+import { widthOver } from '../dialect/widths.ts';
 import { type Frame, overFrame, WINDOW_FUNCTIONS } from '../dialect/windows.ts';
 import { bodyOf, builtInName, mistake, refusal } from '../syntax.ts';
 import { call, columnsIn, constant, holds, type Term, termOf } from '../term.ts';
@@ -56,8 +57,7 @@ export function resolveCall(node: FuncCall, place: Place, expressions: Expressio
       ? overFrame(aggregate, frame)
       : (WINDOW_FUNCTIONS.get(name)?.(args, place, frame) ?? call(name, args, place));
     const directions = order.map(({ descending, nullsFirst }) => ({ descending, nullsFirst }));
-    const fractional = !name.startsWith('count') && args[0]?.fractional;
-    return termOf({ kind: 'window', name, directions, fractional }, [body, ...keys], place);
+    return termOf({ kind: 'window', name, directions, width: widthOver(name, args) }, [body, ...keys], place);
   }
   if (!aggregate) throw mistake(`${name} is a window function. Write OVER (…) after it.`, place);
   for (const arg of aggregate.args) expressions.refuseMany(arg, 'An aggregate');

@@ -19,8 +19,9 @@ import { castTo } from '../dialect/casts.ts';
 import { checkCount } from '../dialect/definition.ts';
 import { compared, comparisonOf, OPPOSITES } from '../dialect/operators.ts';
 import { clockValue } from '../dialect/time.ts';
+import { Width, widest } from '../dialect/widths.ts';
 import { bodiesOf, bodyOf, builtInName, locationOf, mistake, namesOf, refusal } from '../syntax.ts';
-import { call, chained, constant, partsOf, type Term, termOf } from '../term.ts';
+import { call, chained, choice, constant, partsOf, type Term, termOf } from '../term.ts';
 import { resolveCall } from './calls.ts';
 import { resolveOperator } from './operators.ts';
 import { columnNamed, findRange, type Identifier, type Scope, type Visible } from './scope.ts';
@@ -196,7 +197,7 @@ export class Expressions {
     return branches.reduceRight(
       (otherwise, [test, value]) =>
         termOf(
-          { kind: 'call', name: 'ifElse', symbol: 'CASE', fractional: value.fractional || otherwise.fractional },
+          { kind: 'call', name: 'ifElse', symbol: 'CASE', width: widest([value, otherwise]) },
           [test, value, otherwise],
           place,
         ),
@@ -234,11 +235,7 @@ export class Expressions {
       throw mistake(`This subquery gives ${block.outputs.length} columns, not ${Math.max(args.length, 1)}.`, place);
     }
     if (!testexpr)
-      return termOf(
-        { kind: 'subquery', test: 'scalar', block, fractional: block.outputs[0].term.fractional },
-        [],
-        place,
-      );
+      return termOf({ kind: 'subquery', test: 'scalar', block, width: block.outputs[0].term.width }, [], place);
     const written = comparisonOf(operName ? builtInName(operName) : '=', place);
     // All rows pass a test if none passes its opposite.
     const comparison = type === 'ALL_SUBLINK' ? OPPOSITES[written] : written;
@@ -247,15 +244,11 @@ export class Expressions {
   }
 }
 
-function choice(name: string, args: readonly Term[], place: Place): Term {
-  return { ...call(name, args, place), fractional: args.some(({ fractional }) => fractional) };
-}
-
 function constantOf({ ival, fval, sval, boolval, isnull }: A_Const, place: Place): Term {
   if (ival) return constant(ival.ival ?? 0, place);
   if (sval) return constant(sval.sval ?? '', place);
   if (boolval || isnull) return constant(boolval ? boolval.boolval === true : null, place);
   if (!fval?.fval) throw refusal('A bit string', place);
   const digits = fval.fval.replaceAll('_', '').replace(/0[box].+/i, (other) => String(BigInt(other)));
-  return constant(numberLiteral(digits), place);
+  return { ...constant(numberLiteral(digits), place), width: Width.bigint };
 }

@@ -4,8 +4,9 @@ import { checkLimit } from '../../../limits.ts';
 import type { Block, FromItem, Join } from '../block.ts';
 import type { Context } from '../context.ts';
 import { compared } from '../dialect/operators.ts';
+import { widthOfType } from '../dialect/widths.ts';
 import { bodyOf, locationOf, mistake, namesOf, refusal } from '../syntax.ts';
-import { call, column, operandsOf, type Term } from '../term.ts';
+import { choice, column, operandsOf, type Term } from '../term.ts';
 import { Expressions, type SelectResolver } from './expressions.ts';
 import { columnNamed, Lookup, type Range, type Scope, type Visible } from './scope.ts';
 
@@ -34,7 +35,7 @@ export function scopeOf(items: readonly Named[], outer: Scope | undefined): Scop
 export function namedBlock(block: Block): Named {
   const columns = block.outputs.map(({ name, column: own, term }) => ({
     name,
-    term: { ...column(own, term.place), fractional: term.fractional },
+    term: { ...column(own, term.place), width: term.width },
   }));
   return { item: { kind: 'block', block }, ranges: [], columns };
 }
@@ -102,7 +103,10 @@ export class FromResolver {
     return {
       item: { kind: 'table', source, fields: fields.map(({ name }) => name), columns, rows },
       ranges: [],
-      columns: fields.map(({ name }, n) => ({ name, term: column(columns[n], place) })),
+      columns: fields.map(({ name, type }, n) => ({
+        name,
+        term: { ...column(columns[n], place), width: widthOfType(type) },
+      })),
     };
   }
 
@@ -126,7 +130,7 @@ export class FromResolver {
     }
     const merged = pairs.map(([a, b]) => ({
       name: a.name,
-      term: how === 'full' ? call('coalesce', [a.term, b.term]) : how === 'right' ? b.term : a.term,
+      term: how === 'full' ? choice('coalesce', [a.term, b.term], place) : how === 'right' ? b.term : a.term,
     }));
     const paired = new Set(pairs.flat());
     const columns = [...merged, ...[...left.columns, ...right.columns].filter((each) => !paired.has(each))];

@@ -52,7 +52,7 @@ export function resolveOperator(expr: A_Expr, place: Place, expressions: Express
   if (kind === 'AEXPR_NULLIF') {
     return {
       ...call('ifElse', [compared('=', left, right, place), constant(null), left]),
-      fractional: left.fractional,
+      width: left.width,
     };
   }
   if (kind === 'AEXPR_DISTINCT' || kind === 'AEXPR_NOT_DISTINCT') {

@@ -11,6 +11,7 @@ import {
 } from '../block.ts';
 import type { Context } from '../context.ts';
 import { foldedCount } from '../dialect/casts.ts';
+import { widest } from '../dialect/widths.ts';
 import { bodiesOf, bodyOf, locationOf, mistake, refusal } from '../syntax.ts';
 import { column, holds, operandsOf, type Term, TermMap } from '../term.ts';
 import { Expressions } from './expressions.ts';
@@ -165,8 +166,8 @@ function combined(kind: SetOperation['kind'], all: boolean, arms: readonly Block
     );
   const outputs = first.map(({ name }, n) => {
     const own = context.names.fresh(name);
-    const fractional = arms.some((arm) => arm.outputs[n].term.fractional);
-    return { name, column: own, term: { ...column(own, place), fractional } };
+    const width = widest(arms.map((arm) => arm.outputs[n].term));
+    return { name, column: own, term: { ...column(own, place), width } };
   });
   const free = [...new Set(arms.flatMap((arm) => arm.free))];
   return { kind, all, arms, outputs, free, place, id: context.names.fresh('#block') };
