@@ -79,7 +79,7 @@ export async function* writeResult(
   for await (const segments of batches) {
     rowCount += rowsIn(segments);
     execution.allowance?.addResultRows(rowsIn(segments));
-    const runs = slicesOf(execution.scope, fields, segments, pool?.size ?? 1);
+    const runs = slicesOf(execution.scope, fields, segments, pool?.size ?? 1, writer.sliceBytes);
     for await (const encoded of runAhead(runs, encode, execution)) {
       for (const parts of encoded.map(writer.add)) {
         for (const part of parts) {

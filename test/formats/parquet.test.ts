@@ -2,7 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pl from 'nodejs-polars';
 import { afterAll, expect, test } from 'vitest';
+import { MemoryStore } from '../../engine/index.ts';
 import { typeName } from '../../engine/types/data-type.ts';
+import { replica } from '../service/support/replica.ts';
 import { temporaryFolder } from '../service/support/servers.ts';
 import { openDuckDb } from '../support/duckdb.ts';
 import { fixture, read, refusal, tableOf, write } from './support.ts';
@@ -60,6 +62,34 @@ test.each([
     `SELECT count(*), count(*) FILTER (a IS NOT DISTINCT FROM b) FROM (${ROWS}) a POSITIONAL JOIN '${ours}' b`,
   );
   expect(answer.getRows()).toEqual([[5000n, 5000n]]);
+});
+
+test.each([
+  ['k::TINYINT', '(k - 50)::BIGINT', '(k + 4000000000)::UINTEGER % 100', '(k / 4)::DOUBLE', '(k / 4)::FLOAT'],
+  [
+    '(k / 4)::DECIMAL(5,2)',
+    '(-k)::DECIMAL(30,2)',
+    "(k || repeat('0', 25))::DECIMAL(30,0)",
+    "DATE '2020-01-01' + k::INT",
+  ],
+  ["'t' || k", 'encode(k::TEXT)', "TIME '00:00' + to_microseconds(k)", "CASE WHEN id > 5 THEN 'same' END", 'id // 9'],
+])('values that repeat are written as a dictionary: %s, %s, ...', async (...values) => {
+  const select = `SELECT ${values.map((value, n) => `${value} AS c${n}`)}
+    FROM (SELECT range AS id, nullif(range * 7 % 101, 3) AS k FROM range(90001))`;
+  const ours = join(folder.path, 'repeats.parquet');
+  writeFileSync(ours, await write('parquet', await read(await written(select)), { segmentRows: 40_000 }));
+  const answer = await duck.runAndReadAll(`SELECT count(*) FILTER (a IS NOT DISTINCT FROM b),
+    (SELECT [count(*), count(dictionary_page_offset)] FROM parquet_metadata('${ours}')) FROM (${select}) a POSITIONAL JOIN '${ours}' b`);
+  expect(answer.getRowsJS()).toEqual([[90001n, [BigInt(2 * values.length), BigInt(2 * values.length)]]]);
+});
+
+test('a dictionary holds no value of a row that was filtered out', async () => {
+  const api = replica(new MemoryStore());
+  await api.put('t', `name\n${'open\nhidden\nshown\n'.repeat(40_000)}`);
+  const bytes = await api.export({ from: 't', steps: [{ op: 'filter', where: "name != 'hidden'" }] }, 'parquet');
+  expect(bytes.length).toBeLessThan(2000);
+  expect(['open', 'hidden', 'shown'].filter((name) => Buffer.from(bytes).includes(name))).toEqual(['open', 'shown']);
+  expect(pl.readParquet(Buffer.from(bytes)).height).toBe(80_000);
 });
 
 test('an empty result keeps its columns for other readers', async () => {

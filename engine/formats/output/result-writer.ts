@@ -5,6 +5,8 @@ import { chunkOf } from './chunks.ts';
 
 /** One result in one format. Rows are encoded in slices on any thread, and framed in order on the calling one. */
 export interface ResultWriter<Encoded> {
+  /** Roughly the most that it wants in a slice, if that is more than usual. */
+  readonly sliceBytes?: number;
   start(scope: Scope): Uint8Array[];
   encode(slices: readonly Segment[], scope: Scope): Work<Encoded[]>;
   add(encoded: Encoded): Uint8Array[];

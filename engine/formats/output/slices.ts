@@ -5,6 +5,8 @@ import { pickedLength, picksOf } from './picks.ts';
 
 /** Roughly what one slice encodes to. */
 const SLICE_BYTES = 2 ** 20;
+/** A larger slice takes at most this share of the arena. */
+const SLICE_SHARE = 1 / 32;
 
 /** A number as text, with what stands around it. */
 const CELL_BYTES = 12;
@@ -18,19 +20,20 @@ export function* slicesOf(
   fields: readonly Field[],
   segments: readonly Segment[],
   threads: number,
+  wantedBytes = 0,
 ): Generator<Segment[]> {
   const rowBytes = fields.reduce((sum, field) => sum + CELL_BYTES + field.name.length, 1);
-  const stride = Math.ceil(SLICE_BYTES / rowBytes);
+  const sliceBytes = Math.max(SLICE_BYTES, Math.min(wantedBytes, scope.arena.capacityBytes * SLICE_SHARE));
+  const stride = Math.ceil(sliceBytes / rowBytes);
+  const runRows = 2 * Math.max(stride, threads * Math.ceil(SLICE_BYTES / rowBytes));
   let [run, rows]: [Segment[], number] = [[], 0];
   for (const segment of segments) {
     for (let from = 0; from < segment.rows; from += stride) {
-      for (const [slice, weight] of bounded(
-        scope,
-        sliceSegment(segment, from, Math.min(segment.rows, from + stride)),
-      )) {
+      const whole = sliceSegment(segment, from, Math.min(segment.rows, from + stride));
+      for (const [slice, weight] of bounded(scope, whole, sliceBytes)) {
         run.push(slice);
         rows += slice.rows + weight / rowBytes;
-        if (rows < stride * threads * 2) continue;
+        if (rows < runRows) continue;
         yield run;
         [run, rows] = [[], 0];
       }
@@ -40,12 +43,12 @@ export function* slicesOf(
 }
 
 /** Halves a slice until its text is short enough, and gives each part with the length of that text. */
-function* bounded(scope: Scope, slice: Segment): Generator<[Segment, number]> {
+function* bounded(scope: Scope, slice: Segment, mostBytes: number): Generator<[Segment, number]> {
   const weight = slice.columns.reduce((sum, column) => sum + textBytes(scope, column, slice.rows), 0);
-  if (weight <= SLICE_BYTES || slice.rows === 1) yield [slice, weight];
+  if (weight <= mostBytes || slice.rows === 1) yield [slice, weight];
   else {
-    yield* bounded(scope, sliceSegment(slice, 0, slice.rows >> 1));
-    yield* bounded(scope, sliceSegment(slice, slice.rows >> 1, slice.rows));
+    yield* bounded(scope, sliceSegment(slice, 0, slice.rows >> 1), mostBytes);
+    yield* bounded(scope, sliceSegment(slice, slice.rows >> 1, slice.rows), mostBytes);
   }
 }
 

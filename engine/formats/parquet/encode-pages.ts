@@ -2,7 +2,7 @@ import { ByteWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
 import { columnFromValues } from '../../columns/build.ts';
-import { type Column, type Segment, validityOf } from '../../columns/column.ts';
+import { type Column, validityOf } from '../../columns/column.ts';
 import { bytesOf, copyInto, inArena } from '../../columns/copy.ts';
 import { LANE_BYTES } from '../../columns/lane.ts';
 import { readValues } from '../../columns/read.ts';
@@ -12,31 +12,42 @@ import { arrayAt } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
 import { variable } from '../../kernels/scalar.ts';
 import { itemTask } from '../../scheduling/task.ts';
-import type { DataType, Field, Value } from '../../types/data-type.ts';
+import type { DataType, Value } from '../../types/data-type.ts';
 import { byteLengthOf, joinBytes } from '../bytes.ts';
 import { encodeSnappy } from '../compression/snappy-encoder.ts';
 import { fixedWidthValues, packBits, textValues, unevenSizes } from '../output/plain-values.ts';
+import type { Handed } from '../output/result-writer.ts';
+import { encodeDictionary } from './encode-dictionary.ts';
 import { levelBits } from './page.ts';
 import { type Leaf, leavesOf, type Shape } from './schema.ts';
 
-/** A data page with its header. */
-export interface EncodedPage {
-  readonly bytes: Uint8Array;
+/** What one leaf has of one slice: a data page, maybe after a dictionary page, each with its header. */
+export interface EncodedPages<Bytes = Uint8Array> {
+  readonly bytes: Bytes;
+  readonly dictionaryLength: number;
   readonly levels: number;
   readonly rawLength: number;
 }
 
-export interface EncodedSlice {
+interface ColumnSlice {
+  readonly type: DataType;
+  readonly shape: Shape;
+  readonly column: Column;
   readonly rows: number;
-  /** One for each leaf. */
-  readonly pages: readonly EncodedPage[];
 }
 
-interface ParquetSlice {
-  readonly fields: readonly Field[];
-  readonly shapes: readonly Shape[];
-  readonly slice: Segment;
+interface Page {
+  readonly parts: readonly Uint8Array[];
+  readonly rawLength: number;
 }
+
+interface LeafPages {
+  readonly levels: number;
+  readonly dictionary?: Page;
+  readonly data: Page;
+}
+
+type PageHeader = Parameters<typeof writePageHeader>[1];
 
 /** What one leaf holds of nested values. */
 interface Shreds {
@@ -45,35 +56,46 @@ interface Shreds {
   readonly values: Value[];
 }
 
-export const encodeParquetPages = itemTask(
-  'encodeParquetPages',
-  ({ fields, shapes, slice: { rows, columns } }: ParquetSlice, { scratch }): EncodedSlice => ({
-    rows,
-    pages: columns.flatMap((column, n) => {
-      const working = scratch.child();
-      const pages = columnPages(working, fields[n].type, shapes[n], column, rows);
-      working.release();
-      return pages;
-    }),
-  }),
+/** Gives the pages of each of a column's leaves. */
+export const encodeParquetPages = itemTask('encodeParquetPages', (slice: ColumnSlice, context) =>
+  context.scratch.briefly((scratch) =>
+    (slice.shape.kind === 'leaf' ? [flatPages(scratch, slice, slice.shape)] : nestedPages(scratch, slice)).map(
+      ({ levels, dictionary, data }): EncodedPages<Handed> => {
+        const { byteOffset: address, length } = joinedIn(context.scope, [...(dictionary?.parts ?? []), ...data.parts]);
+        const dictionaryLength = length - byteLengthOf(data.parts);
+        return {
+          bytes: { address, length },
+          dictionaryLength,
+          levels,
+          rawLength: data.rawLength + (dictionary?.rawLength ?? 0),
+        };
+      },
+    ),
+  ),
 );
 
-function columnPages(scratch: Scope, type: DataType, shape: Shape, column: Column, rows: number): EncodedPage[] {
-  const { arena } = scratch;
-  if (shape.kind === 'leaf') {
-    const levels = flatLevels(scratch, validityOf(arena, column, rows), rows);
-    return [pageOf(scratch, rows, [levels], plainValues(scratch, type, shape, column, rows))];
-  }
+function flatPages(scratch: Scope, { type, column, rows }: ColumnSlice, leaf: Leaf): LeafPages {
+  const levels = [flatLevels(scratch, validityOf(scratch.arena, column, rows), rows)];
+  const coded = type.kind === 'bool' ? undefined : encodeDictionary(scratch, column, rows);
+  if (!coded) return dataPage(scratch, rows, levels, 'PLAIN', [plainValues(scratch, type, leaf, column, rows)]);
+  const dictionary = pageOf(scratch, [plainValues(scratch, type, leaf, coded.values, coded.size)], {
+    type: 'DICTIONARY_PAGE',
+    dictionary_page_header: { num_values: coded.size, encoding: 'PLAIN' },
+  });
+  return { ...dataPage(scratch, rows, levels, 'RLE_DICTIONARY', coded.indexes), dictionary };
+}
+
+function nestedPages(scratch: Scope, { type, shape, column, rows }: ColumnSlice): LeafPages[] {
   const leaves = leavesOf(shape);
   const shreds = leaves.map((): Shreds => ({ repetition: [], definition: [], values: [] }));
   const shred = shredder(shape, (leaf) => shreds[leaf.chunk - leaves[0].chunk]);
-  for (const value of readValues(arena, type, column, rows)) shred(value, 0);
+  for (const value of readValues(scratch.arena, type, column, rows)) shred(value, 0);
   return leafTypes(type).map((leafType, n) => {
     const { repetition, definition, values } = shreds[n];
     const leaf = leaves[n];
     const plain = plainValues(scratch, leafType, leaf, columnFromValues(scratch, leafType, values), values.length);
     const levels = [...nestedLevels(repetition, leaf.repeated), ...nestedLevels(definition, leaf.defined)];
-    return pageOf(scratch, definition.length, levels, plain);
+    return dataPage(scratch, definition.length, levels, 'PLAIN', [plain]);
   });
 }
 
@@ -178,30 +200,40 @@ function nestedLevels(levels: number[], greatest: number): Uint8Array[] {
 }
 
 /** `count` is that of the levels, of which each kind is encoded already. */
-function pageOf(scratch: Scope, count: number, levels: readonly Uint8Array[], values: Uint8Array): EncodedPage {
-  const parts = [...levels.flatMap((runs) => [bytesOf(Uint32Array.of(runs.length)), runs]), values];
-  const raw = scratch.array(Uint8Array, byteLengthOf(parts));
-  let end = 0;
-  for (const part of parts) {
-    copyInto(scratch.arena, raw.subarray(end), part);
-    end += part.length;
-  }
-  const compressed = encodeSnappy(scratch, raw);
-  const header = new ByteWriter(64);
-  writePageHeader(header, {
+function dataPage(
+  scratch: Scope,
+  count: number,
+  levels: readonly Uint8Array[],
+  encoding: 'PLAIN' | 'RLE_DICTIONARY',
+  values: readonly Uint8Array[],
+): LeafPages {
+  const parts = [...levels.flatMap((runs) => [bytesOf(Uint32Array.of(runs.length)), runs]), ...values];
+  const data = pageOf(scratch, parts, {
     type: 'DATA_PAGE',
-    uncompressed_page_size: raw.length,
-    compressed_page_size: compressed.length,
     data_page_header: {
       num_values: count,
-      encoding: 'PLAIN',
+      encoding,
       definition_level_encoding: 'RLE',
       repetition_level_encoding: 'RLE',
     },
   });
-  return {
-    bytes: joinBytes([header.getBytes(), compressed]),
-    levels: count,
-    rawLength: header.offset + raw.length,
-  };
+  return { levels: count, data };
+}
+
+function pageOf(scratch: Scope, parts: readonly Uint8Array[], traits: Omit<PageHeader, `${string}_size`>): Page {
+  const raw = joinedIn(scratch, parts);
+  const compressed = encodeSnappy(scratch, raw);
+  const header = new ByteWriter(64);
+  writePageHeader(header, { uncompressed_page_size: raw.length, compressed_page_size: compressed.length, ...traits });
+  return { parts: [header.getBytes(), compressed], rawLength: header.offset + raw.length };
+}
+
+function joinedIn(scope: Scope, parts: readonly Uint8Array[]): Uint8Array {
+  const joined = scope.array(Uint8Array, byteLengthOf(parts));
+  let end = 0;
+  for (const part of parts) {
+    copyInto(scope.arena, joined.subarray(end), part);
+    end += part.length;
+  }
+  return joined;
 }

@@ -73,6 +73,11 @@ def main():
         for label, table in tables.items():
             for way, (write, options) in WAYS.items():
                 write(table, folder / f"{label}-{way}", **options)
+        # Parquet results get dictionaries where many rows repeat few values.
+        flat = [field.name for field in tables["full"].schema if not pa.types.is_nested(field.type)]
+        for start in range(0, len(flat), 6):
+            repeats = pa.concat_tables([tables["full"].select(flat[start : start + 6]).slice(0, 400)] * 100)
+            WAYS["plain.arrow"][0](repeats, folder / f"repeats-{start}.arrow")
         sources = sorted(folder.iterdir())
         subprocess.run(["npx", "tsx", HERE / "convert.ts", folder], check=True, cwd=HERE)
         faults = [

@@ -6,7 +6,7 @@ import { writeResult } from '../../../engine/formats/write.ts';
 import { collect, executing, readOptions, streamOf } from '../support.ts';
 
 /** Small segments make the readers split batches, row groups and pages. */
-const SEGMENT_BYTES = { arrow: 64 << 20, feather: 100_000, parquet: 1 << 20 };
+const SEGMENT_BYTES = { arrow: 1 << 20, feather: 100_000, parquet: 64 << 20 };
 
 const [folder] = process.argv.slice(2);
 for (const name of await readdir(folder)) {
