@@ -38,10 +38,14 @@ export function recognize(head: Uint8Array, contentType = ''): InputFormat {
     throw new BodkinError('invalid_file', 'The body is no Parquet file: it does not start with "PAR1".');
   }
   if (mediaType.includes('spreadsheetml')) return 'xlsx';
-  if (/ndjson|jsonl|json-?lines/.test(mediaType)) return 'ndjson';
+  if (namesJsonLines(mediaType)) return 'ndjson';
   if (mediaType.includes('json')) return 'json';
   if (/csv|tab-separated/.test(mediaType)) return 'csv';
   return recognizeText(start);
+}
+
+export function namesJsonLines(contentType = ''): boolean {
+  return /ndjson|jsonl|json-?lines/i.test(contentType);
 }
 
 /** curl sends a file as a form unless it is told otherwise, so the content type often says nothing. */

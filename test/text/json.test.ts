@@ -72,6 +72,24 @@ test.each<[string[], unknown[]]>([
   expect([types[0], ...rows.map((row) => row[0])]).toEqual(expected);
 });
 
+test.each([
+  ["pandas' default", '{"a":{"0":1,"1":2},"b":{"0":"x","1":"y"}}'],
+  ["pandas' default, past the head", `{"a":{${Array.from({ length: 200_000 }, (_, n) => `"${n}":null`)}}}`],
+  ["pandas' split", '{"columns":["a"],"index":[0,1],"data":[[1],[2]]}'],
+  ['columns', '{\n "a": [1, 2],\n "b": [3, 4]\n}\n'],
+  ['a result', '{"columns":[{"name":"a"}],"rows":[{"a":1}],"rowCount":1}'],
+])('refuses a table in one object, unless it is in a list: %s', async (_, file) => {
+  expect((await refusal('json', file)).message).toContain('orient="records"');
+  if (file.length < 100) expect((await read('json', `[${file}]`)).rows).toEqual([Object.values(JSON.parse(file))]);
+});
+
+test('a lone object is a row if it has a plain value, is a line of NDJSON, or is appended', async () => {
+  expect((await read('json', '{"id":1,"tags":["x"]}')).rows).toEqual([[1, ['x']]]);
+  expect((await read('json', '{"tags":["x"]}\n{"tags":[]}')).rows).toEqual([[['x']], [[]]]);
+  expect((await read('ndjson', '{"tags":["x"]}')).rows).toEqual([[['x']]]);
+  expect((await read('json', '{"tags":["x"]}', { table: { tags: 'list<string>' } })).rows).toEqual([[['x']]]);
+});
+
 test('takes a key and a type from the last of many rows', async () => {
   const { types, values } = await read('json', `[${'{"a":1,"s":"}{"},'.repeat(200_000)}{"a":0.5,"b":[1]}]`);
   expect(types).toEqual(['float64', 'string', 'list<int64>']);
@@ -110,5 +128,5 @@ test.each([
   ['nested keys', Array.from({ length: 20_000 }, (_, n) => `{"a":[{"k${n}":1}]}`).join('\n')],
   ['the length of a row', `{"rows":[${'{"a":1},'.repeat(2_500_000)}{}]}`],
 ])('limits %s', async (_, file) => {
-  expect(await refusal('json', file)).toMatchObject({ code: 'limit_exceeded' });
+  expect(await refusal('ndjson', file)).toMatchObject({ code: 'limit_exceeded' });
 });

@@ -31,7 +31,7 @@ export function open(kind: TextKind, file: File, options: Options, execution: Ex
     {
       text: textOptionsSchema.parse(Object.fromEntries(new URLSearchParams(options.query))),
       fields: options.table && Object.entries(options.table).map(([name, type]) => ({ name, type: parseType(type) })),
-      contentType: options.contentType,
+      contentType: options.contentType ?? (kind === 'ndjson' ? 'application/x-ndjson' : undefined),
       segmentBytes: options.segmentBytes ?? 32 << 20,
       spool: () => Promise.reject(new Error('The file is spooled already.')),
     },

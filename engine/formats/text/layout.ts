@@ -6,8 +6,8 @@ import { csvSyntaxOf } from './csv-layout.ts';
 import { TextFile } from './decoding.ts';
 import type { HeaderOptions } from './header.ts';
 import { JsonScanner } from './json-scanner.ts';
+import { checkLoneObject } from './lone-object.ts';
 import type { Syntax } from './syntax.ts';
-
 import { sheetSyntaxOf } from './xlsx-layout.ts';
 import { readWorkbook } from './xlsx-workbook.ts';
 
@@ -27,7 +27,7 @@ export interface Layout {
 export async function layoutOf(
   kind: TextKind,
   source: ByteSource,
-  options: HeaderOptions,
+  options: HeaderOptions & { readonly mayWrapTable: boolean },
   scope: Scope,
 ): Promise<Layout> {
   if (kind === 'xlsx') {
@@ -41,6 +41,7 @@ export async function layoutOf(
   const read = (): AsyncIterable<Uint8Array> => file.read();
   const head = await readHead(read());
   if (kind === 'csv') return { ...csvSyntaxOf(head, options), size: source.size, read };
+  if (options.mayWrapTable) checkLoneObject(head);
   const isArray = new JsonScanner(head.bytes, 1).peek() === ASCII.OPEN_BRACKET;
   return { syntax: { kind: 'json', isArray }, size: source.size, read, header: [] };
 }

@@ -4,6 +4,7 @@ import { nearestName } from '../../suggestions.ts';
 import type { DataType, Field } from '../../types/data-type.ts';
 import { quoted } from '../../types/quoted.ts';
 import type { ByteSource, ReadOptions, TableReader } from '../reader.ts';
+import { namesJsonLines } from '../recognize.ts';
 import { ASCII } from './ascii.ts';
 import { type Evidence, noEvidence, Shows } from './evidence.ts';
 import { checkNames } from './header.ts';
@@ -25,7 +26,9 @@ export async function readText(
   const { text = {}, fields, segmentBytes } = options;
   const stated = new Map([...(text.types ?? []), ...(fields ?? []).map(({ name, type }) => [name, type] as const)]);
   const encoding = text.encoding ?? legacyCharsetOf(options.contentType);
-  const layout = await layoutOf(kind, source, { ...text, encoding, fields, stated }, execution.scope);
+  // An append is checked against its table, and a line is a row.
+  const mayWrapTable = !fields && !namesJsonLines(options.contentType);
+  const layout = await layoutOf(kind, source, { ...text, encoding, fields, stated, mayWrapTable }, execution.scope);
   const { syntax } = layout;
   const expectsPoints = syntax.kind === 'json' || (syntax.kind === 'csv' && syntax.separator === ASCII.COMMA);
   const inference = { decimal: text.decimal, dateOrder: text.dateOrder, stated, expectsPoints };
