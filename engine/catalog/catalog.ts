@@ -20,7 +20,7 @@ import { checkKind, isLive, type Kind, type Manifest } from './manifest.ts';
 import type { Expectation } from './precondition.ts';
 import { Session, type SessionSettings } from './session.ts';
 import { type SpoolFile, StoreSpoolFile } from './spool.ts';
-import type { Store } from './store.ts';
+import { callForEach, type Store } from './store.ts';
 import { type Storage, StoredTable } from './stored-table.ts';
 import { claimSweep, sweepScratch, sweepTable } from './sweep.ts';
 import { TableWriter } from './table-writer.ts';
@@ -163,7 +163,7 @@ export class Catalog {
   /** Every table and view by name, with its newest manifest unless it is a file of this process. */
   async list(): Promise<Map<string, Manifest | undefined>> {
     const names = await this.#storedNames();
-    const manifests = await Promise.all(names.map((name) => this.#newest(name)));
+    const manifests = await callForEach(names, (name) => this.#newest(name));
     const found = new Map<string, Manifest | undefined>();
     for (const [at, name] of names.entries()) if (isLive(manifests[at])) found.set(name, manifests[at]);
     for (const name of this.#files.keys()) found.set(name, undefined);

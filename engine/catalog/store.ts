@@ -42,3 +42,17 @@ export interface DirectAccess {
 
 /** Parts of an object that may be yet to come. If they never do, nothing is created. */
 export type Section = readonly Uint8Array[] | Promise<readonly Uint8Array[] | undefined>;
+
+const CALLS_AT_ONCE = 32;
+
+/** Calls a store for each item, a batch at a time: thousands at once would each take a connection. */
+export async function callForEach<Item, Result>(
+  items: readonly Item[],
+  call: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (let start = 0; start < items.length; start += CALLS_AT_ONCE) {
+    results.push(...(await Promise.all(items.slice(start, start + CALLS_AT_ONCE).map(call))));
+  }
+  return results;
+}

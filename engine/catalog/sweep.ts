@@ -1,6 +1,6 @@
 import { SCRATCH } from './layout.ts';
 import { isLive } from './manifest.ts';
-import type { Store, StoredObject } from './store.ts';
+import { callForEach, type Store, type StoredObject } from './store.ts';
 import type { VersionLog } from './version-log.ts';
 
 const HOUR = 3_600_000;
@@ -10,7 +10,6 @@ export const UNCOMMITTED_MILLIS = 24 * HOUR;
 const RECEIPT_MILLIS = 24 * HOUR;
 /** A dropped table's data only has to outlast the queries that are reading it. */
 const DROPPED_MILLIS = HOUR / 6;
-const DELETES_AT_ONCE = 16;
 
 export interface Retention {
   readonly now: number;
@@ -39,7 +38,7 @@ export async function sweepTable(store: Store, log: VersionLog, { now, retainMil
   const remove = async (doomed: readonly string[]): Promise<void> => {
     const fresh = doomed.filter((key) => !needed.has(key) && !gone.has(key));
     for (const key of fresh) gone.add(key);
-    await deleteAll(store, fresh);
+    await callForEach(fresh, (key) => store.delete(key));
   };
   // Oldest first and one at a time: the commit protocol depends on it.
   for (const { key } of expired.reverse()) {
@@ -55,7 +54,7 @@ export async function sweepTable(store: Store, log: VersionLog, { now, retainMil
 /** Deletes what killed processes left behind. */
 export async function sweepScratch(store: Store, now: number): Promise<number> {
   const stale = olderThan(await store.list(SCRATCH), now - UNCOMMITTED_MILLIS);
-  await deleteAll(store, stale);
+  await callForEach(stale, (key) => store.delete(key));
   return stale.length;
 }
 
@@ -66,10 +65,4 @@ export function claimSweep(store: Store, periodStart: number): Promise<boolean> 
 
 function olderThan(objects: readonly StoredObject[], time: number): string[] {
   return objects.filter(({ modified }) => modified <= time).map(({ key }) => key);
-}
-
-async function deleteAll(store: Store, keys: readonly string[]): Promise<void> {
-  for (let start = 0; start < keys.length; start += DELETES_AT_ONCE) {
-    await Promise.all(keys.slice(start, start + DELETES_AT_ONCE).map((key) => store.delete(key)));
-  }
 }

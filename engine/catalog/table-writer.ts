@@ -185,7 +185,9 @@ export class TableWriter {
   }
 
   async #appendable(newest: Manifest | undefined, fields?: readonly Field[]): Promise<Manifest> {
-    if (!isLive(newest)) throw await this.#context.missing();
+    if (!isLive(newest)) {
+      throw new BodkinError('not_found', `${(await this.#context.missing()).message} A table's first rows take a PUT.`);
+    }
     const { name } = this.#table;
     checkKind(name, newest, 'table', 'conflict');
     if (newest.source) {
