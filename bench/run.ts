@@ -14,6 +14,7 @@ import { load } from './suites/load.ts';
 import { odata } from './suites/odata.ts';
 import { requests } from './suites/requests.ts';
 import { steps } from './suites/steps.ts';
+import { text } from './suites/text.ts';
 import { tpch } from './suites/tpch.ts';
 import { trino } from './suites/trino.ts';
 import { views } from './suites/views.ts';
@@ -27,6 +28,7 @@ const SUITES = new Map<string, Suite>(
     h2o,
     steps,
     functions,
+    text,
     formats,
     exports,
     around,

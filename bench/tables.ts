@@ -63,3 +63,15 @@ export function baskets(rows: number): string {
   const items = [13, 14, 15].map((draw) => random(draw, 1, 20)).join(', ');
   return `SELECT [${items}][1:${random(0, 1, 3)}] AS items FROM range(${rows})`;
 }
+
+/** Ids, addresses and URLs, of which nearly every one differs. One backup address in ten is the row's own. */
+export function contacts(rows: number): string {
+  const word = (draw: number): string => oneOf(draw, WORDS.split(' '));
+  const host = (draw: number): string => oneOf(draw, ['example.com', 'example.org', 'mail.example.net']);
+  const email = (draw: number): string =>
+    `${word(draw)} || '.' || ${random(draw + 1, 1, rows)} || '@' || ${host(draw + 2)}`;
+  return `SELECT left(md5(range::VARCHAR), 16) AS id, ${email(1)} AS email,
+    if(${random(0, 1, 10)} = 1, email, ${email(4)}) AS backup,
+    'https://' || ${host(7)} || '/' || ${word(8)} || '/' || ${random(9, 1, 1e9)} AS url, ${random(10, 1, 100)} AS score
+    FROM range(${rows})`;
+}

@@ -5,7 +5,7 @@ import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import type { Plan } from 'bodkin';
-import type { Entrant } from '../benchmark.ts';
+import type { Entrant, Row } from '../benchmark.ts';
 
 const COMMAND = fileURLToPath(new URL('../../dist/infra/node/cli.js', import.meta.url));
 const PEER = fileURLToPath(new URL('./duckdb-server.ts', import.meta.url));
@@ -85,8 +85,28 @@ export class Server {
     return { engine: 'Bodkin', run };
   }
 
+  /** The same for a statement. */
+  sql(sql: string): Entrant {
+    const run: Entrant['run'] = async () => {
+      const body = await this.send('POST', '/v1/sql', JSON.stringify({ sql }), 'application/json');
+      const { columns, rows } = JSON.parse(Buffer.concat(body).toString());
+      return { answer: async () => rows.map((row: Row) => withValues(row, columns)) };
+    };
+    return { engine: 'Bodkin', run };
+  }
+
   async stop(): Promise<void> {
     this.#agent.destroy();
     if (this.#child?.kill()) await once(this.#child, 'exit');
   }
+}
+
+/** JSON gives dates as text, and also numbers that a double would round. */
+function withValues(row: Row, columns: readonly { name: string; type: string }[]): Row {
+  const cells = columns.map(({ name, type }) => {
+    const cell = row[name];
+    if (typeof cell !== 'string' || type === 'string') return [name, cell];
+    return [name, type === 'date' ? new Date(cell) : Number(cell)];
+  });
+  return Object.fromEntries(cells);
 }
