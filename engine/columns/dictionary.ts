@@ -1,11 +1,8 @@
-import { forRange, loop, when } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
 import { routine } from '../kernels/routine.ts';
-import { choose, variable } from '../kernels/scalar.ts';
-import { compareSpans, dictionaryAt, holdsAt } from '../kernels/spans.ts';
-import type { Address, Arena } from './arena.ts';
+import { holdsAt } from '../kernels/spans.ts';
+import type { Arena } from './arena.ts';
 import { firstWhere } from './binary-search.ts';
-import { BLOCK_ROWS, type Column, type Dictionary, type Segment } from './column.ts';
+import type { Column, Dictionary, Segment } from './column.ts';
 import { checkedSize, compareEntries, type Entries } from './entries.ts';
 import type { Scope } from './scope.ts';
 
@@ -60,49 +57,4 @@ export function locateEntry(arena: Arena, dictionary: Dictionary, bytes: Uint8Ar
   const wanted = { offsets: Int32Array.of(0, bytes.length), bytes };
   const low = firstWhere(0, dictionary.size, (code) => compareEntries(entries, code, wanted, 0) >= 0);
   return [low, low < dictionary.size && compareEntries(entries, low, wanted, 0) === 0 ? low + 1 : low];
-}
-
-/** Both are sorted, so each search gallops on from where the last one ended. It gives where that is. */
-const translateSome = routine({
-  name: 'translateEntries',
-  params: {
-    source: 'i32',
-    sourceSize: 'i32',
-    target: 'i32',
-    targetSize: 'i32',
-    from: 'i32',
-    to: 'i32',
-    low: 'i32',
-    codes: 'i32',
-  },
-  result: 'i32',
-  write({ source, sourceSize, target, targetSize, from, to, low, codes }) {
-    const [own, other] = [dictionaryAt(source, sourceSize), dictionaryAt(target, targetSize)];
-    forRange(from, to, 1, (code, { next }) => {
-      const [sought, high, step] = [own(code), variable(targetSize), variable(1)];
-      loop(({ leave }) => {
-        leave(low.equals(high));
-        const tried = low.plus(step.minus(1).min(high.minus(low).shiftRight(1)));
-        const order = compareSpans(other(tried), sought);
-        when(order.isZero(), () => {
-          arrayAt('i32', codes).set(code, tried);
-          low.set(tried.plus(1));
-          next();
-        });
-        low.set(choose(order.below(0), tried.plus(1), low));
-        high.set(choose(order.below(0), high, tried));
-        step.set(step.shiftLeft(1).min(targetSize));
-      });
-      arrayAt('i32', codes).set(code, -1);
-    });
-    return low;
-  },
-});
-
-/** Writes, for each code of one dictionary, the int32 code of the same entry in another, or -1. */
-export function translateCodes(arena: Arena, source: Dictionary, target: Dictionary, codes: Address): void {
-  const both = { source: source.address, sourceSize: source.size, target: target.address, targetSize: target.size };
-  for (let from = 0, low = 0; from < source.size; from += BLOCK_ROWS) {
-    low = translateSome(arena)({ ...both, from, to: Math.min(source.size, from + BLOCK_ROWS), low, codes });
-  }
 }

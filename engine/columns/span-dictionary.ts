@@ -2,7 +2,7 @@ import { forEach, returnWith, when } from '../kernels/control.ts';
 import { arrayAt } from '../kernels/memory.ts';
 import { routine } from '../kernels/routine.ts';
 import { scalar, variable } from '../kernels/scalar.ts';
-import { append, compareSpans, lengthOf, spanAt, storeSpan } from '../kernels/spans.ts';
+import { append, compareSpans, lengthOf, SPAN_BYTES, spanAt, storeSpan } from '../kernels/spans.ts';
 import type { Address } from './arena.ts';
 import type { Dictionary } from './column.ts';
 import { allocateDictionary, entriesOf } from './dictionary.ts';
@@ -12,32 +12,32 @@ import { sortedDictionary } from './sort-entries.ts';
 
 const totalLength = routine({
   name: 'totalLength',
-  params: { spans: 'i32', count: 'i32' },
+  params: { spans: 'i32', stride: 'i32', count: 'i32' },
   result: 'f64',
-  write({ spans, count }) {
+  write({ spans, stride, count }) {
     const total = variable(0n);
-    forEach(count, (index) => total.advance(lengthOf(spanAt(spans, index)).to('i64')));
+    forEach(count, (index) => total.advance(lengthOf(spanAt(spans.plus(index.times(stride)), 0)).to('i64')));
     return total.to('f64');
   },
 });
 
 const copyEach = routine({
   name: 'copySpans',
-  params: { spans: 'i32', count: 'i32', offsets: 'i32', bytes: 'i32' },
-  write({ spans, count, offsets, bytes }) {
+  params: { spans: 'i32', stride: 'i32', count: 'i32', offsets: 'i32', bytes: 'i32' },
+  write({ spans, stride, count, offsets, bytes }) {
     const cursor = variable(bytes);
     forEach(count, (index) => {
-      append(cursor, spanAt(spans, index));
+      append(cursor, spanAt(spans.plus(index.times(stride)), 0));
       arrayAt('i32', offsets).set(index, cursor.minus(bytes), 1);
     });
   },
 });
 
 /** The bytes of each span, laid out as a dictionary is. It is one only if they ascend. */
-export function copySpans(scope: Scope, spans: Address, count: number): Dictionary {
+export function copySpans(scope: Scope, spans: Address, count: number, stride = SPAN_BYTES): Dictionary {
   const { arena } = scope;
-  const copy = allocateDictionary(scope, count, totalLength(arena)({ spans, count }));
-  copyEach(arena)({ spans, count, offsets: copy.address, bytes: entriesOf(arena, copy).bytes.byteOffset });
+  const copy = allocateDictionary(scope, count, totalLength(arena)({ spans, stride, count }));
+  copyEach(arena)({ spans, stride, count, offsets: copy.address, bytes: entriesOf(arena, copy).bytes.byteOffset });
   return copy;
 }
 

@@ -2,6 +2,7 @@ import type { Address } from '../columns/arena.ts';
 import { codedColumn, columnFromInterned, columnFromValues } from '../columns/build.ts';
 import { isWide } from '../columns/codec.ts';
 import { BLOCK_ROWS, type Column, type Dictionary, validityOf } from '../columns/column.ts';
+import { zero } from '../columns/copy.ts';
 import { entriesOf } from '../columns/dictionary.ts';
 import { rangesOf } from '../columns/entries.ts';
 import { Interner, translate } from '../columns/interner.ts';
@@ -144,7 +145,7 @@ function columnFromPool(
 ): Column {
   const { arena } = scope;
   const size = parts.reduce((sum, part) => sum + part.size, 1);
-  const used = scratch.array(Uint8Array, size).fill(0).byteOffset;
+  const used = zero(arena, scratch.array(Uint8Array, size)).byteOffset;
   for (let from = 0; from < codes.length; from += BLOCK_ROWS) {
     const to = Math.min(codes.length, from + BLOCK_ROWS);
     markUsed(arena)({ codes: codes.byteOffset, validity: validity?.byteOffset ?? 0, from, to, used });

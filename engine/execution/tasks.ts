@@ -15,7 +15,6 @@ import { DEAL_TO_REGIONS, RESTORE_ORDER } from './gathering/regions.ts';
 import { SETTLE_COLUMN } from './intern.ts';
 import { INDEX_ROWS } from './join/build.ts';
 import { DEAL_KEYS, FIND_DEALT } from './join/dealt-keys.ts';
-import { TRANSLATE_CODES } from './join/keys.ts';
 import { MATCH_ROWS, PAIR_ROWS } from './join/match.ts';
 import { BUCKET_VALUES } from './join/nearest.ts';
 import { COLLECT_KEYS } from './join/sieves.ts';
@@ -29,7 +28,7 @@ import { COUNT_BINS, DEAL_ROWS } from './sort/partition.ts';
 import { FIND_BREAKS } from './sort/presorted.ts';
 import { MOVE_BY_SLOTS } from './sort/slots.ts';
 import { SORT_BUCKETS } from './sort/sort-pairs.ts';
-import { KEEP_USED_ENTRIES, MERGE_ENTRIES, PLACE_ENTRIES } from './unify.ts';
+import { FIND_ENTRIES, KEEP_USED_ENTRIES, MERGE_ENTRIES, PLACE_ENTRIES } from './unify.ts';
 import { RUN_FRAMES } from './window/frames.ts';
 import { WRITE_COLUMNS } from './write.ts';
 
@@ -67,7 +66,7 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   SORT_BUCKETS,
   FIND_STARTS,
   LABEL_ROWS,
-  TRANSLATE_CODES,
+  FIND_ENTRIES,
   INDEX_ROWS,
   MATCH_ROWS,
   PAIR_ROWS,

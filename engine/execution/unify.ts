@@ -1,19 +1,17 @@
 import type { Address, Arena } from '../columns/arena.ts';
 import { columnFromInterned } from '../columns/build.ts';
 import { type Column, type Dictionary, dataOf, type Segment, validityOf } from '../columns/column.ts';
-import { copyInto } from '../columns/copy.ts';
+import { copyInto, moveBytes } from '../columns/copy.ts';
 import { allocateDictionary, entriesOf, locateEntry } from '../columns/dictionary.ts';
-import { compareEntries, type Entries, entryAt, rangesOf } from '../columns/entries.ts';
-import { Interner, translate } from '../columns/interner.ts';
+import { compareEntries, type Entries, entryAt } from '../columns/entries.ts';
+import { Interner } from '../columns/interner.ts';
+import { dictionaryOfRun, mergeRuns, placeRun, type Run, runOf } from '../columns/merge-entries.ts';
 import type { Scope } from '../columns/scope.ts';
-import { sortedDictionary } from '../columns/sort-entries.ts';
-import { forEach } from '../kernels/control.ts';
-import { arrayAt } from '../kernels/memory.ts';
-import { routine } from '../kernels/routine.ts';
+import { addToEach, gatherValues } from '../kernels/arrays.ts';
 import { itemTask, performEach, type Work } from '../scheduling/task.ts';
 
-// Dictionaries are sorted, so they can all be cut at the same values. The entries between two cuts fit the cache, where
-// hashing and sorting them is as fast as merging, however many dictionaries there are; and threads share the cuts.
+// Dictionaries are sorted, so they can all be cut at the same values. The entries between two cuts fit the cache while
+// they are merged, however many dictionaries there are; and threads share the cuts.
 
 /** One dictionary for several, and for each of those a table from its codes to the new ones, as int32s. */
 export interface Unified {
@@ -21,7 +19,7 @@ export interface Unified {
   readonly tables: ReadonlyMap<Address, Address>;
 }
 
-/** Roughly the nanoseconds that one entry takes to hash and sort, and to copy. */
+/** Roughly the nanoseconds that one entry takes to merge, and to copy. */
 const MERGING_COST = 40;
 const PLACING_COST = 4;
 
@@ -81,36 +79,45 @@ interface Cut {
   readonly to?: Uint8Array;
 }
 
-/** A cut's distinct entries, and the address and length of its stretch of each table. */
+/** The address and length of a cut's part of a table. */
+type Stretch = readonly [Address, number];
+
+/** A cut's distinct entries, and its stretch of each table. */
 interface Merged {
   readonly dictionary: Dictionary;
-  readonly stretches: readonly (readonly [Address, number])[];
+  readonly stretches: readonly Stretch[];
 }
 
-export const MERGE_ENTRIES = itemTask<Cut, Merged>('mergeEntries', ({ sources, from, to }, { arena, scope, scratch }) =>
+/** A cut's distinct entries, and for each source their positions among those and its stretch of its table. */
+function mergeCut({ sources, from, to }: Cut, scope: Scope): { run: Run; ranks: Int32Array[]; stretches: Stretch[] } {
+  const { arena } = scope;
+  const stretches: Stretch[] = [];
+  const runs = sources.map((source) => {
+    const first = from ? locateEntry(arena, source, from)[0] : 0;
+    const end = to ? locateEntry(arena, source, to)[0] : source.size;
+    stretches.push([source.table + first * Int32Array.BYTES_PER_ELEMENT, end - first]);
+    return runOf(scope, source, first, end);
+  });
+  return { ...mergeRuns(scope, runs), stretches };
+}
+
+export const MERGE_ENTRIES = itemTask<Cut, Merged>('mergeEntries', (cut, { arena, scope, scratch }) =>
   scratch.briefly((brief) => {
-    const interner = new Interner(brief);
-    const stretches = sources.map((source) => {
-      const first = from ? locateEntry(arena, source, from)[0] : 0;
-      const end = to ? locateEntry(arena, source, to)[0] : source.size;
-      const { offsets, bytes } = entriesOf(arena, source);
-      const codes = arena.view(Int32Array, source.table, end).subarray(first);
-      interner.add(rangesOf({ offsets: offsets.subarray(first, end + 1), bytes }), undefined, codes);
-      return codes;
-    });
-    const { dictionary, ranks } = sortedDictionary(scope, brief, interner.finish());
-    for (const codes of stretches) translate(brief, codes, ranks);
-    return { dictionary, stretches: stretches.map((codes) => [codes.byteOffset, codes.length] as const) };
+    const { run, ranks, stretches } = mergeCut(cut, brief);
+    for (const [n, [to]] of stretches.entries())
+      moveBytes(arena)({ to, from: ranks[n].byteOffset, count: ranks[n].byteLength });
+    return { dictionary: dictionaryOfRun(scope, run), stretches };
   }),
 );
 
-const addToEach = routine({
-  name: 'addToEach',
-  params: { from: 'i32', to: 'i32', count: 'i32', amount: 'i32' },
-  write({ from, to, count, amount }) {
-    forEach(count, (index) => arrayAt('i32', to).set(index, arrayAt('i32', from).get(index).plus(amount)));
-  },
-});
+export const FIND_ENTRIES = itemTask<Cut & { target: Dictionary }, void>('findEntries', (cut, { arena, scratch }) =>
+  scratch.briefly((brief) => {
+    const { run, ranks, stretches } = mergeCut(cut, brief);
+    const from = placeRun(brief, run, cut.target).byteOffset;
+    for (const [n, [to, count]] of stretches.entries())
+      gatherValues(arena, 'i32')({ from, rows: ranks[n].byteOffset, count, to });
+  }),
+);
 
 /** Where a cut's entries go in the whole dictionary. */
 interface Placing extends Merged {
@@ -150,18 +157,45 @@ function cutsOf(arena: Arena, sources: readonly Source[]): Cut[] {
   return [...values, undefined].map((to, n) => ({ sources, from: values[n - 1], to }));
 }
 
+function distinctOf(dictionaries: readonly (Dictionary | undefined)[]): Dictionary[] {
+  return [...new Map(dictionaries.flatMap((own) => (own ? [[own.address, own]] : []))).values()];
+}
+
+function withTables(dictionaries: readonly Dictionary[], scope: Scope): Source[] {
+  return dictionaries.map((own) => ({ ...own, table: scope.array(Int32Array, own.size).byteOffset }));
+}
+
+function tablesOf(sources: readonly Source[]): Unified['tables'] {
+  return new Map(sources.map(({ address, table }) => [address, table]));
+}
+
+/** For each of some dictionaries but the target itself, a table from its codes to what `placeRun` gives. */
+export function* placesIn(
+  target: Dictionary,
+  dictionaries: readonly (Dictionary | undefined)[],
+  scope: Scope,
+): Work<Unified['tables']> {
+  const sources = withTables(
+    distinctOf(dictionaries).filter(({ address }) => address !== target.address),
+    scope,
+  );
+  const entries = sources.reduce((sum, { size }) => sum + size, 0);
+  // Merging the sources first spares passing the target's entries once for each.
+  const together = target.size * sources.length > 2 * entries ? [sources] : sources.map((source) => [source]);
+  const cuts = together.flatMap((some) => cutsOf(scope.arena, some)).map((cut) => ({ ...cut, target }));
+  yield* performEach(FIND_ENTRIES, cuts, { cost: entries * MERGING_COST, scope });
+  return tablesOf(sources);
+}
+
 /** For each list of columns, one dictionary, if they have several. */
 export function* unifyDictionaries(
   byColumn: readonly (readonly Column[])[],
   scope: Scope,
 ): Work<(Unified | undefined)[]> {
   const { arena } = scope;
-  const sourcesOf = byColumn.map((columns): Source[] => {
-    const distinct = new Map(
-      columns.flatMap(({ dictionary }) => (dictionary ? [[dictionary.address, dictionary]] : [])),
-    );
-    if (distinct.size < 2) return [];
-    return Array.from(distinct.values(), (own) => ({ ...own, table: scope.array(Int32Array, own.size).byteOffset }));
+  const sourcesOf = byColumn.map((columns) => {
+    const dictionaries = distinctOf(columns.map(({ dictionary }) => dictionary));
+    return dictionaries.length < 2 ? [] : withTables(dictionaries, scope);
   });
   const cuts = sourcesOf.map((sources) => (sources.length > 0 ? cutsOf(arena, sources) : []));
   const entries = sourcesOf.flat().reduce((sum, { size }) => sum + size, 0);
@@ -170,7 +204,7 @@ export function* unifyDictionaries(
   const placings: Placing[] = [];
   const unified = sourcesOf.map((sources, index): Unified | undefined => {
     const parts = merged.splice(0, cuts[index].length);
-    const tables = new Map(sources.map(({ address, table }) => [address, table]));
+    const tables = tablesOf(sources);
     if (parts.length < 2) return parts[0] && { dictionary: parts[0].dictionary, tables };
     let [size, bytes] = [0, 0];
     const places = parts.map((part) => {

@@ -4,8 +4,6 @@ import type { Masks } from '../kernels/graph.ts';
 import { truthOf } from '../lowering/choice.ts';
 import { compare, equals, ordinalOf, type Relation } from '../lowering/compare.ts';
 import type { Emitter, Truth } from '../lowering/lowered.ts';
-import { isSmallRange } from '../lowering/small-range.ts';
-import { isZero } from '../lowering/whole.ts';
 import { type Call, type Literal, literal } from '../plan/expression.ts';
 import { comparerOf } from '../types/compare.ts';
 import { BOOL, type DataType, INT64, type Value } from '../types/data-type.ts';
@@ -57,8 +55,9 @@ function comparison(name: string, symbol: string, relation: Relation, change?: '
   };
 }
 
-/** Up to this many constants are compared one by one. */
+/** Up to this many constants are compared one by one; and up to so many, where no table serves. */
 const FEW_CONSTANTS = 8;
+const MOST_COMPARED = 64;
 
 function constantsOf(call: Call): { present: Value[]; hasNull: boolean } {
   const values = call.args.slice(1).map((arg) => (arg as Literal).value);
@@ -75,19 +74,17 @@ function emitMembership(emitter: Emitter, call: Call): Truth | undefined {
   const { present, hasNull } = constantsOf(call);
   const members = present.map(locate).map(([from, to]) => (from < to ? from : undefined));
 
-  let masks: Masks;
-  if (members.length <= FEW_CONSTANTS) {
-    masks = members.reduce((any: Masks, member) => graph.either(any, equals(graph, whole, member)), [graph.never]);
-  } else if (isSmallRange(whole, emitter.rows)) {
-    const set = new Set(members);
-    masks = [graph.not([isZero(graph, emitter.tabulate(whole, (stored) => (set.has(stored) ? 1n : 0n)).node)])];
-  } else {
-    return undefined;
-  }
-  const found = members.filter((member) => member !== undefined).map(Number);
+  const found = members.filter((member) => member !== undefined);
+  const oneByOne = (some: typeof members): Masks =>
+    some.reduce((any: Masks, member) => graph.either(any, equals(graph, whole, member)), [graph.never]);
+  const masks =
+    members.length <= FEW_CONSTANTS
+      ? oneByOne(members)
+      : (emitter.isAmong(whole, found) ?? (found.length <= MOST_COMPARED ? oneByOne(found) : undefined));
+  if (!masks) return undefined;
   const range = [
-    found.reduce((a, b) => Math.min(a, b), Infinity),
-    found.reduce((a, b) => Math.max(a, b), -Infinity),
+    found.reduce((a, b) => Math.min(a, Number(b)), Infinity),
+    found.reduce((a, b) => Math.max(a, Number(b)), -Infinity),
   ] as const;
   const bounds = whole.input === undefined ? [] : [{ input: whole.input, range }];
   return { ...truthOf(masks, hasNull ? [...value.valid, ...masks] : value.valid), bounds };

@@ -47,3 +47,12 @@ export const countUp = routine({
   params: { target: 'i32', first: 'i32', count: 'i32' },
   write: ({ target, first, count }) => forEach(count, (n) => arrayAt('i32', target).set(n, first.plus(n))),
 });
+
+/** `to[n] = from[n] + amount`, for int32s. */
+export const addToEach = routine({
+  name: 'addToEach',
+  params: { from: 'i32', to: 'i32', count: 'i32', amount: 'i32' },
+  write({ from, to, count, amount }) {
+    forEach(count, (index) => arrayAt('i32', to).set(index, arrayAt('i32', from).get(index).plus(amount)));
+  },
+});

@@ -48,18 +48,16 @@ export function routine<
 
   const names = Object.keys(definition.params);
   type Call = ReturnType<Routine<P, V, R>>;
-  const calls = new WeakMap<Arena, Map<string, Call>>();
+  const calls = new WeakMap<Arena, Map<Variant[number], Call>>();
   return (arena, ...variant) => {
-    const known = calls.get(arena) ?? new Map<string, Call>();
+    const key = variant.length > 1 ? variant.join() : variant[0];
+    const known = calls.get(arena)?.get(key);
+    if (known) return known;
     const name = exportOf(variant);
-    if (!known.has(name)) {
-      const run = exportsWith(name, arena)[name] as (...args: unknown[]) => ReturnType<Call>;
-      calls.set(
-        arena,
-        known.set(name, (params) => run(...names.map((param) => params[param]))),
-      );
-    }
-    return known.get(name) as Call;
+    const run = exportsWith(name, arena)[name] as (...args: unknown[]) => ReturnType<Call>;
+    const call: Call = (params) => run(...names.map((param) => params[param]));
+    calls.set(arena, (calls.get(arena) ?? new Map()).set(key, call));
+    return call;
   };
 }
 

@@ -78,13 +78,18 @@ export function holdsAt(address: Scalar, part: Span): Scalar {
   return sharedPrefix(address, part.start, length).equals(length);
 }
 
-/** Below zero if `a` sorts first, zero if they are equal, and else above zero. */
-export function compareSpans(a: Span, b: Span): Scalar {
+/** How many bytes two spans share at their start, and what `compareSpans` gives. */
+export function firstDifference(a: Span, b: Span): { shared: Scalar; order: Scalar } {
   const [lengthA, lengthB] = [lengthOf(a), lengthOf(b)];
   const shorter = lengthA.min(lengthB);
   const shared = sharedPrefix(a.start, b.start, shorter);
   const order = byteAt(a.start.plus(shared)).minus(byteAt(b.start.plus(shared)));
-  return choose(shared.below(shorter), order, lengthA.minus(lengthB));
+  return { shared, order: choose(shared.below(shorter), order, lengthA.minus(lengthB)) };
+}
+
+/** Below zero if `a` sorts first, zero if they are equal, and else above zero. */
+export function compareSpans(a: Span, b: Span): Scalar {
+  return firstDifference(a, b).order;
 }
 
 /**

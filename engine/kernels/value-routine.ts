@@ -36,6 +36,13 @@ export interface ValueRoutine {
   readonly mayGiveNull?: true;
   /** Its results lie between -1 and the length of a text. */
   readonly givesPosition?: true;
+  /** It tests the order of two texts, by `holdsInOrder` and its third argument. */
+  readonly testsOrder?: true;
+}
+
+/** `orders` has a bit for each sign of `order` that makes it true: less, equal and greater, from the lowest. */
+export function holdsInOrder(order: Scalar, orders: Scalar): Scalar {
+  return orders.shiftRight(order.atLeast(0).plus(order.above(0))).and(1);
 }
 
 /** The words of `room`: the free bytes that results may take, and after a stop the int64 count of those needed. */

@@ -155,6 +155,10 @@ export class FormulaLowering implements Emitter {
     return this.#callOn(input, compute, INT64) as Whole;
   }
 
+  isAmong(input: Whole, members: readonly bigint[]): Masks | undefined {
+    return this.#builder.isAmong(input, members);
+  }
+
   tabulateFloat(input: Real, compute: (graph: Graph, x: Node) => Node): Node {
     return this.#builder.tabulateFloat(input, compute);
   }

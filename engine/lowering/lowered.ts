@@ -126,4 +126,6 @@ export interface Emitter {
   tabulate(input: Whole, compute: (input: bigint) => bigint): Whole;
   /** The same for a costly function of a float, which is built from operations and gives some float for any. */
   tabulateFloat(input: Real, compute: (graph: Graph, x: Node) => Node): Node;
+  /** Where an integer is one of these, by a table lookup. Undefined if its range is too wide for that. */
+  isAmong(input: Whole, members: readonly bigint[]): Masks | undefined;
 }

@@ -2,9 +2,10 @@ import type { Arena } from '../columns/arena.ts';
 import { columnFromValues } from '../columns/build.ts';
 import { isAlwaysCoded } from '../columns/codec.ts';
 import { BLOCK_ROWS, type Dictionary, dataOf } from '../columns/column.ts';
+import { zero } from '../columns/copy.ts';
 import { LANE_ARRAY, laneFor } from '../columns/lane.ts';
 import type { Scope } from '../columns/scope.ts';
-import { Graph, type Node } from '../kernels/graph.ts';
+import { Graph, type Masks, type Node } from '../kernels/graph.ts';
 import { type Operand, port } from '../kernels/operand.ts';
 import { CELL_BYTES, type Sink } from '../kernels/sink.ts';
 import { STRIDE_ROWS } from '../kernels/wat.ts';
@@ -14,7 +15,7 @@ import type { Lowered, Pool, Real, Whole } from './lowered.ts';
 import { assembleProgram, type Effect, type Program, type Table } from './program.ts';
 import { realFromWhole } from './real.ts';
 import { tableIndex } from './small-range.ts';
-import { greater, lesser, wholeOf } from './whole.ts';
+import { greater, isZero, lesser, wholeOf } from './whole.ts';
 
 function constantsOf(pool: Pool): Value[] | undefined {
   if (pool.kind !== 'joined') return pool.kind === 'constant' ? [pool.value] : undefined;
@@ -25,6 +26,10 @@ function constantsOf(pool: Pool): Value[] | undefined {
 /** Each thread computes a table of floats for itself, so one must be small, and save many rows their work. */
 const LARGEST_FLOAT_TABLE = 2 ** 17;
 const ROWS_PER_FLOAT = 8;
+
+/** Clearing a byte takes far less than any call for a row. */
+const FLAGS_PER_ROW = 16;
+const MOST_FLAGS = 2 ** 24;
 
 /** Collects what a program does, in order. */
 export class ProgramBuilder {
@@ -92,6 +97,18 @@ export class ProgramBuilder {
     else table.set(results.map(Number));
     const node = this.graph.lookUp({ kind: 'address', address: table.byteOffset }, lane, tableIndex(this.graph, input));
     return wholeOf(node, low, high, input.valid);
+  }
+
+  /** Where a whole is one of some numbers, by a byte for each value of its range. Undefined if those are too many. */
+  isAmong(input: Whole, members: readonly bigint[]): Masks | undefined {
+    const { graph } = this;
+    const { low, high } = input;
+    if (high - low >= Math.min(MOST_FLAGS, this.rows * FLAGS_PER_ROW)) return undefined;
+    const flags = zero(this.arena, this.#scope.array(Int8Array, Number(high - low) + 1));
+    this.#hasTables = true;
+    for (const member of members) if (member >= low && member <= high) flags[Number(member - low)] = 1;
+    const flag = graph.lookUp({ kind: 'address', address: flags.byteOffset }, 'i8', tableIndex(graph, input));
+    return [graph.not([isZero(graph, flag)])];
   }
 
   /** A function of a float; looked up in a table, if the float is packed and has few values. */

@@ -1,4 +1,4 @@
-import { moveBytes } from '../../columns/copy.ts';
+import { moveBytes, zero } from '../../columns/copy.ts';
 import { forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
@@ -114,7 +114,7 @@ export function rowsByNumber(
     return { rows };
   }
   // Key `n` is counted and dealt at `starts[n + 1]`, which leaves there the start of the next.
-  const starts = scope.array(Int32Array, keyCount + 2).fill(0);
+  const starts = zero(arena, scope.array(Int32Array, keyCount + 2));
   const counts = starts.subarray(1).byteOffset;
   inChunks(length, (from, to) => countKeys(arena)({ numbers, counts, from, to }));
   starts[1] = 0;

@@ -1,4 +1,5 @@
 import type { Address, Arena } from '../../columns/arena.ts';
+import { zero } from '../../columns/copy.ts';
 import { INT_LANES, type IntLane } from '../../columns/lane.ts';
 import { forEach, forRange } from '../../kernels/control.ts';
 import { arrayAt, valuesAt } from '../../kernels/memory.ts';
@@ -100,7 +101,7 @@ export function keySetOf(
 ): KeySet {
   const outside = Math.floor(size / CELL_PLACES);
   const cellCount = 4 * Math.ceil((outside + 1) / 4);
-  const words = scope.array(Int32Array, 2 * cellCount).fill(0);
+  const words = zero(arena, scope.array(Int32Array, 2 * cellCount));
   const cells = words.byteOffset;
   const [order, places] = [2, STRIDE_ROWS].map((length) => scratch.array(Int32Array, length));
   order.set([0, 0]);

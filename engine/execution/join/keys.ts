@@ -1,7 +1,6 @@
 import type { Address } from '../../columns/arena.ts';
 import { isAlwaysCoded, isWide } from '../../columns/codec.ts';
 import { columnsOf, type Dictionary, type Segment, type WholeEncoding } from '../../columns/column.ts';
-import { translateCodes } from '../../columns/dictionary.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { both, type Masks } from '../../kernels/graph.ts';
 import { atLeastAndAtMost } from '../../lowering/compare.ts';
@@ -13,10 +12,11 @@ import { isNegative, wholeOf } from '../../lowering/whole.ts';
 import { isPlainInteger } from '../../optimizer/plan-sifting.ts';
 import type { ColumnRef } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import { itemTask, performEach, type Work } from '../../scheduling/task.ts';
+import type { Work } from '../../scheduling/task.ts';
 import { type DataType, limitsOf } from '../../types/data-type.ts';
 import type { Piece } from '../relation.ts';
 import { columnsTyped, groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
+import { placesIn } from '../unify.ts';
 import { writeInt32s } from '../write.ts';
 import type { Keys } from './key-set.ts';
 import { mostPlaces } from './sieves.ts';
@@ -48,19 +48,7 @@ export interface KeyArrays extends Keys {
   readonly words: readonly Int32Array[];
 }
 
-export const TRANSLATE_CODES = itemTask<{ from: Dictionary; to: Dictionary }, Address>(
-  'translateCodes',
-  ({ from, to }, { arena, scope }) => {
-    const codes = scope.array(Int32Array, from.size);
-    translateCodes(arena, from, to, codes.byteOffset);
-    return codes.byteOffset;
-  },
-);
-
-/** Roughly the nanoseconds that finding one entry takes. */
-const ENTRY_COST = 50;
-
-/** A key as integers and floats that are equal just where it is. `table` translates the codes of its dictionary. */
+/** A key as integers and floats that are equal just where it is. `table` places its entries among the right side's. */
 function numbersOf({ builder, formulas }: PipelineLowering, key: ColumnRef, table: Address | undefined): Ordered[] {
   const { graph } = builder;
   const value = formulas.lower(key);
@@ -69,11 +57,14 @@ function numbersOf({ builder, formulas }: PipelineLowering, key: ColumnRef, tabl
   if (isWide(key.type)) return int64sOf(formulas, value as Whole | Coded, key.type).map((whole) => ({ whole, valid }));
   const ordered = orderedOf(formulas, value) as Ordered & { whole: Whole };
   if (!table) return [ordered];
-  const code = graph.lookUp(
+  const place = graph.lookUp(
     { kind: 'address', address: table },
     'i32',
     graph.keep([builder.live, ...valid], ordered.whole.node),
   );
+  const one = graph.constant('i32', 1);
+  const isThere = graph.apply('and', place, one);
+  const code = graph.apply('or', graph.shift('shiftRight', place, 1), graph.apply('subtract', isThere, one));
   return [{ whole: wholeOf(code, -1n, 2n ** 31n - 2n), valid }];
 }
 
@@ -165,19 +156,22 @@ function isComplete({ nullable, encoding }: ColumnLayout): boolean {
   return !nullable && !(encoding.form === 'float' && encoding.hasNaN);
 }
 
-/** For each of `from`, and each key, a table from the codes of its dictionary to those of `to`, if the two differ. */
+/** For each of `from`, and each key, a table of its entries' places among those of `to`, if the two differ. */
 function* translations(
   from: readonly KeyCoding['dictionaries'][],
   to: KeyCoding['dictionaries'],
   scope: Scope,
 ): Work<(Address | undefined)[][]> {
-  const items: { from: Dictionary; to: Dictionary }[] = [];
-  const places = from.map((dictionaries) =>
-    dictionaries.map((own, n) =>
-      own && to[n] && own.address !== to[n].address ? items.push({ from: own, to: to[n] }) - 1 : -1,
-    ),
-  );
-  const cost = items.reduce((sum, item) => sum + item.from.size * ENTRY_COST, 0);
-  const tables = yield* performEach(TRANSLATE_CODES, items, { cost, scope });
-  return places.map((own) => own.map((place) => (place < 0 ? undefined : tables[place])));
+  const tables: (ReadonlyMap<Address, Address> | undefined)[] = [];
+  for (const [n, target] of to.entries()) {
+    tables.push(
+      target &&
+        (yield* placesIn(
+          target,
+          from.map((dictionaries) => dictionaries[n]),
+          scope,
+        )),
+    );
+  }
+  return from.map((dictionaries) => dictionaries.map((own, n) => own && tables[n]?.get(own.address)));
 }

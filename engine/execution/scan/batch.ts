@@ -8,7 +8,7 @@ import { CELL_BYTES } from '../../kernels/sink.ts';
 import { batchRunner, Outcome, type ValueRoutine } from '../../kernels/value-routine.ts';
 import type { Argument, CallStep } from '../../lowering/program.ts';
 import type { Value } from '../../types/data-type.ts';
-import { domainCells, firstPending, publish } from './call-routines.ts';
+import { domainCells, firstPending, publish, publishRun } from './call-routines.ts';
 import type { CallContext } from './calls.ts';
 import type { Heap } from './heap.ts';
 import { readSpans } from './pools.ts';
@@ -19,6 +19,13 @@ export const BATCH_CALLS = 1024;
 
 /** Results of TypeScript move from its heap, where running out would end the process, once they take this much. */
 const HELD_BYTES = 1 << 16;
+
+/** The places of a batch, as int32s. None comes twice. */
+interface Places {
+  readonly list: Address;
+  readonly count: number;
+  readonly ascends: boolean;
+}
 
 /** Writes one argument's cell for each listed place. */
 type ArgumentLoader = (list: Address, count: number) => void;
@@ -46,22 +53,26 @@ export class Batch {
   }
 
   /** Gives how many calls went to TypeScript. Unless it `runsScript`, those stay pending. */
-  compute(list: Address, count: number, heap: Heap, runsScript = true): number {
+  compute({ list, count, ascends }: Places, heap: Heap, runsScript = true): number {
     if (count === 0) return 0;
     const { routine, lane, numbers, outcomes } = this.#step;
     const { arena, arrays } = this.#context;
+    const [places, known] = [arena.view(Int32Array, list, count), this.#outcomes.byteOffset];
     if (routine) this.#runRoutine(routine, list, count, heap);
     else this.#outcomes.fill(Outcome.pending, 0, count);
-    const scripted = runsScript ? this.#runScript(arena.view(Int32Array, list, count), heap) : 0;
-    const publishAll = publish(arena, lane);
-    publishAll({
+    const deferred = firstPending(arena)({ outcomes: known, from: 0, to: count });
+    const scripted = runsScript && deferred < count ? this.#runScript(places, deferred, heap) : 0;
+    const batch = {
       list,
+      first: places[0],
       count,
       results: this.#results.byteOffset,
-      known: this.#outcomes.byteOffset,
+      known,
       numbers: arrays(Uint8Array, numbers).byteOffset,
       outcomes: arrays(Uint8Array, outcomes).byteOffset,
-    });
+    };
+    const isRun = ascends && deferred === count && places[count - 1] - places[0] < count;
+    (isRun ? publishRun : publish)(arena, lane)(batch);
     return scripted;
   }
 
@@ -117,11 +128,8 @@ export class Batch {
     }
   }
 
-  #runScript(places: Int32Array, heap: Heap): number {
-    const { arena } = this.#context;
+  #runScript(places: Int32Array, first: number, heap: Heap): number {
     const outcomes = this.#outcomes;
-    const first = firstPending(arena)({ outcomes: outcomes.byteOffset, from: 0, to: places.length });
-    if (first === places.length) return 0;
     this.#script ??= scriptOf(this.#step, this.#context);
     const writer = this.#step.pool ? this.#entryWriter(heap) : this.#numberWriter();
     let scripted = 0;

@@ -1,17 +1,22 @@
-import { forEach, forRange, when } from '../../kernels/control.ts';
+import { forEach, forEachUnrolled, forRange, when } from '../../kernels/control.ts';
 import { arrayAt, fence } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
-import { type Scalar, variable } from '../../kernels/scalar.ts';
+import { type Scalar, type Variable, variable } from '../../kernels/scalar.ts';
 import { byteAt, dictionaryAt, storeSpan } from '../../kernels/spans.ts';
 import { Outcome } from '../../kernels/value-routine.ts';
+import { vectorOf } from '../../kernels/vector.ts';
 import { VECTOR_BYTES } from '../../kernels/wat.ts';
 
 // The loops around a function. A call is named by its place: its row, or its position in a domain. A list has the
 // places to compute as int32s, and the arguments and results of a batch have an 8-byte cell for each.
 
-/** Writes the places that pass a test to a list, without a branch, and gives their count. */
-function listed(list: Scalar, count: Scalar, candidate: (index: Scalar) => [place: Scalar, passes: Scalar]): Scalar {
-  const length = variable(0);
+/** Adds the places that pass a test to a list, without a branch, and gives its length. */
+export function listed(
+  list: Scalar,
+  count: Scalar,
+  candidate: (index: Scalar) => [place: Scalar, passes: Scalar],
+  length: Variable = variable(0),
+): Scalar {
   forEach(count, (index) => {
     const [place, passes] = candidate(index);
     arrayAt('i32', list).set(length, place);
@@ -26,12 +31,24 @@ export const listByFlag = routine({
   params: { flags: 'i32', first: 'i32', count: 'i32', list: 'i32' },
   result: 'i32',
   variants: combinations(['set', 'zero']),
-  write: ({ flags, first, count, list }, wanted) =>
-    listed(list, count, (index) => {
-      const place = first.plus(index);
-      const flag = byteAt(flags.plus(place));
-      return [place, wanted === 'set' ? flag.differs(0) : flag.isZero()];
-    }),
+  write({ flags, first, count, list }, wanted) {
+    const [length, end, steps] = [variable(0), first.plus(count), vectorOf('i32', Number)];
+    forRange(first, end, VECTOR_BYTES, (start, { next }) => {
+      const bytes = arrayAt('u8', flags).getVector(start);
+      const passing = bytes.apply(wanted === 'set' ? 'ne' : 'eq', 0);
+      next(passing.anyTrue().isZero());
+      const left = end.minus(start).min(VECTOR_BYTES);
+      when(left.equals(VECTOR_BYTES).and(passing.bitwise('not').anyTrue().isZero()), () => {
+        for (let ahead = 0; ahead < VECTOR_BYTES; ahead += 4)
+          arrayAt('i32', list).setVector(length, steps.apply('add', start.plus(ahead)), ahead);
+        length.advance(VECTOR_BYTES);
+        next();
+      });
+      const bits = passing.bitmask();
+      listed(list, left, (index) => [start.plus(index), bits.shiftRight(index).and(1)], length);
+    });
+    return length;
+  },
 });
 
 /** Lists each of the places that `seen` does not mark, and marks it. */
@@ -139,5 +156,26 @@ export const publish = routine({
     if (lane !== 'i8')
       forEachKnown((place, index) => arrayAt(lane, numbers).set(place, arrayAt('i64', results).get(index)));
     forEachKnown((place, _, outcome) => arrayAt('u8', outcomes).set(place, outcome));
+  },
+});
+
+/** The same, where none is pending and the places are those from `first` on. */
+export const publishRun = routine({
+  name: 'publish run',
+  params: { first: 'i32', count: 'i32', results: 'i32', known: 'i32', numbers: 'i32', outcomes: 'i32' },
+  variants: combinations(['i8', 'i32', 'i64']),
+  write({ first, count, results, known, numbers, outcomes }, lane) {
+    fence();
+    if (lane !== 'i8') {
+      const cells = arrayAt(lane, arrayAt(lane, numbers).addressOf(first));
+      forEachUnrolled(count, 4, (index, steps) => {
+        for (const step of steps) cells.set(index, arrayAt('i64', results).get(index, step), step);
+      });
+      fence();
+    }
+    const [source, target] = [arrayAt('u8', known), arrayAt('u8', outcomes.plus(first))];
+    forEachUnrolled(count, VECTOR_BYTES, (index, steps) =>
+      steps.length > 1 ? target.setVector(index, source.getVector(index)) : target.set(index, source.get(index)),
+    );
   },
 });

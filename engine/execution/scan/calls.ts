@@ -1,10 +1,12 @@
 import type { Address, Arena } from '../../columns/arena.ts';
+import { zero } from '../../columns/copy.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { BodkinError, located } from '../../errors.ts';
 import type { Registry } from '../../functions/registry.ts';
 import type { CallStep } from '../../lowering/program.ts';
 import { BATCH_CALLS, Batch } from './batch.ts';
 import { firstPending, keepPending, listByFlag, listUnseen } from './call-routines.ts';
+import { orderByPlaces } from './entry-order.ts';
 import { Heap } from './heap.ts';
 import type { Memo } from './memo.ts';
 import { numberLoop } from './number-loops.ts';
@@ -25,8 +27,10 @@ export interface CallContext {
 export type BlockCall = (rows: number) => void;
 
 /** Gives the function that runs a call step over a block's rows. A step with a domain needs its `claimed` counter. */
-export function prepareCall(step: CallStep, context: CallContext, claimed?: Int32Array): BlockCall {
-  const overRows = claimed ? eachValue(step, context, claimed) : (numberLoop(step, context) ?? eachRow(step, context));
+export function prepareCall(step: CallStep, position: number, context: CallContext, claimed?: Int32Array): BlockCall {
+  const overRows = claimed
+    ? eachValue(step, context, claimed)
+    : (numberLoop(step, context) ?? eachRow(step, position, context));
   return (rows) => {
     try {
       overRows(rows);
@@ -41,11 +45,12 @@ export function prepareCall(step: CallStep, context: CallContext, claimed?: Int3
 /** A guess at the bytes of a text result. */
 const RESULT_BYTES = 16;
 
-function eachRow(step: CallStep, context: CallContext): BlockCall {
-  const { arena, arrays, scratch } = context;
+function eachRow(step: CallStep, position: number, context: CallContext): BlockCall {
+  const { arena, arrays, scratch, memo } = context;
   const flags = arrays(Int8Array, step.wanted);
   const batch = new Batch(step, flags.length, context);
   const [list, listSet] = [scratch.array(Int32Array, batch.capacity).byteOffset, listByFlag(arena, 'set')];
+  const byPlaces = orderByPlaces(step, position, context);
   let results: Scope | undefined;
   return (rows) => {
     results?.release();
@@ -53,7 +58,9 @@ function eachRow(step: CallStep, context: CallContext): BlockCall {
     const heap = results ? new Heap(results, rows * RESULT_BYTES) : context.heap();
     for (let first = 0; first < rows; first += BATCH_CALLS) {
       const count = Math.min(BATCH_CALLS, rows - first);
-      batch.compute(list, listSet({ flags: flags.byteOffset, first, count, list }), heap);
+      const wanted = listSet({ flags: flags.byteOffset, first, count, list });
+      const left = byPlaces ? byPlaces(list, wanted, (wanted / count) * rows * memo.blocksLeft) : wanted;
+      batch.compute({ list, count: left, ascends: true }, heap);
     }
   };
 }
@@ -76,7 +83,7 @@ function eachValue(step: CallStep, context: CallContext, claimed: Int32Array): B
   const batch = new Batch(step, size, context);
   const list = scratch.array(Int32Array, Math.min(places.length, size + 1)).byteOffset;
   const inOrder = scratch.array(Int32Array, batch.capacity).byteOffset;
-  const seen = scratch.array(Uint8Array, size + 1).fill(0);
+  const seen = zero(arena, scratch.array(Uint8Array, size + 1));
   seen[size] = 1;
   // A value that no row has must neither raise an error nor fill the memory.
   const mayFill = step.routine !== undefined && (step.neverFails || !step.pool);
@@ -90,12 +97,13 @@ function eachValue(step: CallStep, context: CallContext, claimed: Int32Array): B
       const first = Atomics.add(claimed, 0, BATCH_CALLS);
       const count = Math.max(0, Math.min(BATCH_CALLS, size - first));
       const pending = listByFlag(arena, 'zero')({ flags: outcomes, first, count, list: inOrder });
-      deferred += batch.compute(inOrder, pending, context.heap(), step.neverFails);
+      deferred += batch.compute({ list: inOrder, count: pending, ascends: true }, context.heap(), step.neverFails);
     }
   };
   const computeListed = (address: Address, count: number): void => {
     for (let done = 0; done < count; done += BATCH_CALLS) {
-      batch.compute(address + done * Int32Array.BYTES_PER_ELEMENT, Math.min(BATCH_CALLS, count - done), context.heap());
+      const some = address + done * Int32Array.BYTES_PER_ELEMENT;
+      batch.compute({ list: some, count: Math.min(BATCH_CALLS, count - done), ascends: false }, context.heap());
     }
   };
 

@@ -1,11 +1,12 @@
 import type { Address, Arena } from '../../columns/arena.ts';
+import { zero } from '../../columns/copy.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { bytesOf, type Operand } from '../../kernels/operand.ts';
 import { CELL_BYTES } from '../../kernels/sink.ts';
 import type { CallStep, Program } from '../../lowering/program.ts';
 import type { Allocator } from './heap.ts';
 
-// A memo's own words. One more follows for each step: the address of its tables, if it is a call with a domain.
+// A memo's own words. One more follows for each step: the address of its tables, if it is a call that has any.
 const BLOCKS_LEFT = 0;
 const LAST_ALLOCATION = 1;
 const IS_KEPT = 2;
@@ -66,21 +67,32 @@ export class Memo implements Allocator {
 
   /** The tables of the step at a position in the program. */
   tablesOf(position: number, { outcomes, numbers }: CallStep): MemoTables {
-    const outcomesEnd = HEADER_BYTES + Math.ceil(bytesOf(outcomes) / CELL_BYTES) * CELL_BYTES;
-    if (Atomics.load(this.#words, FIRST_CALL + position) === 0) {
-      const own = this.allocate(outcomesEnd + bytesOf(numbers));
-      this.arena.view(Uint8Array, own, outcomesEnd).fill(0);
+    const outcomeBytes = Math.ceil(bytesOf(outcomes) / CELL_BYTES) * CELL_BYTES;
+    const { claimed, address } = this.sharedBy(position, outcomeBytes, bytesOf(numbers));
+    return {
+      claimed,
+      addresses: new Map([
+        [outcomes, address],
+        [numbers, address + outcomeBytes],
+      ]),
+    };
+  }
+
+  /** Whether any thread has asked for a step's memory. */
+  has(position: number): boolean {
+    return Atomics.load(this.#words, FIRST_CALL + position) !== 0;
+  }
+
+  /** A step's memory: bytes that start as zeros, and then others. */
+  sharedBy(position: number, zeros: number, others = 0): Pick<MemoTables, 'claimed'> & { address: Address } {
+    if (!this.has(position)) {
+      const own = this.allocate(HEADER_BYTES + zeros + others);
+      zero(this.arena, this.arena.view(Uint8Array, own, HEADER_BYTES + zeros));
       Atomics.compareExchange(this.#words, FIRST_CALL + position, 0, own);
     }
     const address = Atomics.load(this.#words, FIRST_CALL + position);
     this.arena.catchUp();
-    return {
-      claimed: this.arena.view(Int32Array, address, 1),
-      addresses: new Map([
-        [outcomes, address + HEADER_BYTES],
-        [numbers, address + outcomesEnd],
-      ]),
-    };
+    return { claimed: this.arena.view(Int32Array, address, 1), address: address + HEADER_BYTES };
   }
 
   /** Leaves the memory to the job's scope, for what reads results after the scan. */

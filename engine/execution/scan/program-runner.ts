@@ -59,7 +59,7 @@ export class ProgramRunner {
       if (step.kind === 'pause') return (_, pause) => pause?.();
       const tables = step.domain === undefined ? undefined : memo.tablesOf(position, step);
       for (const [operand, address] of tables?.addresses ?? []) this.#scratch.set(operand, address);
-      const call = prepareCall(step, calls, tables?.claimed);
+      const call = prepareCall(step, position, calls, tables?.claimed);
       return (block) => call(block.rows);
     });
     for (const table of program.tables) this.#fill(table);

@@ -12,7 +12,7 @@ import {
   lengthOf,
   type Span,
 } from '../../kernels/spans.ts';
-import { type ValueCall, valueRoutine } from '../../kernels/value-routine.ts';
+import { holdsInOrder, type ValueCall, valueRoutine } from '../../kernels/value-routine.ts';
 
 // The routines that look at text. One UTF-8 text is found in another just where its bytes are.
 
@@ -44,16 +44,9 @@ export const ENDS_WITH = valueRoutine({ name: 'endsWith' }, (call) =>
   testEnd(call, (text, part) => text.end.minus(lengthOf(part))),
 );
 
-/** Its third argument has a bit for each order that makes it true: less, equal and greater, from the lowest. */
-export const IN_ORDER = valueRoutine({ name: 'inOrder' }, (call) => {
-  const order = compareSpans(call.bytes(0), call.bytes(1));
-  call.giveTruth(
-    call
-      .count(2)
-      .shiftRight(order.atLeast(0).plus(order.above(0)))
-      .and(1),
-  );
-});
+export const IN_ORDER = valueRoutine({ name: 'inOrder', testsOrder: true }, (call) =>
+  call.giveTruth(holdsInOrder(compareSpans(call.bytes(0), call.bytes(1)), call.count(2))),
+);
 
 /** Whether the first argument is in the second, which is laid out as a dictionary whose size is the third. */
 export const IS_ENTRY = valueRoutine({ name: 'isEntry' }, (call) => {
