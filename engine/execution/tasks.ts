@@ -13,8 +13,9 @@ import { PLACE_BUCKETS } from './fill-gaps.ts';
 import { GATHER_ROWS } from './gathering/moves.ts';
 import { DEAL_TO_REGIONS, RESTORE_ORDER } from './gathering/regions.ts';
 import { SETTLE_COLUMN } from './intern.ts';
-import { INDEX_ROWS } from './join/build.ts';
+import { INDEX_KEYS, NUMBER_ROWS } from './join/build.ts';
 import { DEAL_KEYS, FIND_DEALT } from './join/dealt-keys.ts';
+import { LIST_KEY_ROWS } from './join/key-rows.ts';
 import { MATCH_ROWS, PAIR_ROWS } from './join/match.ts';
 import { BUCKET_VALUES } from './join/nearest.ts';
 import { COLLECT_KEYS } from './join/sieves.ts';
@@ -41,6 +42,7 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   SETTLE_COLUMN,
   KEEP_USED_ENTRIES,
   MERGE_ENTRIES,
+  FIND_ENTRIES,
   PLACE_ENTRIES,
   CODE_NUMBERS,
   ENCODE_AFRESH,
@@ -66,8 +68,9 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   SORT_BUCKETS,
   FIND_STARTS,
   LABEL_ROWS,
-  FIND_ENTRIES,
-  INDEX_ROWS,
+  INDEX_KEYS,
+  NUMBER_ROWS,
+  LIST_KEY_ROWS,
   MATCH_ROWS,
   PAIR_ROWS,
   DEAL_KEYS,

@@ -25,7 +25,10 @@ export interface Tuning {
   readonly poolFromCost: number;
   /** A sort or a grouping deals more rows than this into buckets of about so many, which fit a core's cache. */
   readonly bucketRows: number;
-  /** A sort of at least this many rows repays moving columns into its buckets before reading them in order. */
+  /**
+   * A sort of at least this many rows repays moving columns into its buckets before reading them in order.
+   * A join's index of so many keys is sorted rather than counted.
+   */
   readonly slotsFromRows: number;
   /** With at least this many groups, hashing may give way to dealing the rows into buckets. */
   readonly dealFromGroups: number;

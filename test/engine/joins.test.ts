@@ -140,6 +140,19 @@ test.each([1, 1_000_003])('a large table in no order is looked up by keys %i apa
   expect(values[1].findIndex((v, row) => v !== (rowOf.get(row % 150_000) ?? null))).toBe(-1);
 });
 
+test.each([1, 1_000_003])('repeated keys %i apart keep their rows in order, whether counted or sorted', (spacing) => {
+  const right = generated(50_000, { k: `nullIf(i * 7919 % 20000, 3) * ${spacing}`, v: 'i' });
+  const plan = {
+    from: generated(40_000, { k: `i % 21000 * ${spacing}` }),
+    steps: [{ op: 'join', how: 'full', with: right, on: ['k'] }],
+  };
+  const [counted, sorted] = [Infinity, 0].map(
+    (slotsFromRows) => query(plan, { runtime: testRuntime({ tuning: { slotsFromRows } }) }).values[1],
+  );
+  expect(counted.slice(0, 3)).toEqual([0n, 20_000n, 40_000n]);
+  expect(sorted.join()).toBe(counted.join());
+});
+
 test('keys that are too many for the cache find their rows, and none where they are null', () => {
   const sparse = (n: string) => ({ a: `nullIf(${n}, 7) * 1000003`, b: `${n} * -1000033`, c: `${n} * 1000037` });
   const right = generated(340_000, { ...sparse('(i % 339000)'), v: 'i' });

@@ -1,14 +1,16 @@
+import type { Address } from '../../columns/arena.ts';
 import { columnsOf, type Segment } from '../../columns/column.ts';
+import type { Scope } from '../../columns/scope.ts';
 import { gatherValues } from '../../kernels/arrays.ts';
 import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import { itemTask, performEach, type TaskContext, type Work } from '../../scheduling/task.ts';
+import { itemTask, perform, performEach, type Task, type Work } from '../../scheduling/task.ts';
 import { gather } from '../gathering/gather.ts';
 import { ascending, orderRows } from '../sort/order-rows.ts';
 import { dealKeys } from './dealt-keys.ts';
 import { chunkOf, type HashedKeys, hashedSize, hashKeys, writePlaces } from './hashed-keys.ts';
-import { type KeyRows, rowsByNumber, rowsInRuns, type Wanted } from './key-rows.ts';
-import { inChunks, type KeySet, keySetOf, numberKeys } from './key-set.ts';
+import { type KeyRows, placeRows, roomForRows, rowRanges, type Wanted } from './key-rows.ts';
+import { CHUNK_ROWS, inChunks, type KeySet, keySetOf, numberKeys } from './key-set.ts';
 import { type KeyArrays, type KeyCoding, type KeyColumns, writeKeys } from './keys.ts';
 import { keepsRight } from './pairs.ts';
 import { mostPlaces } from './sieves.ts';
@@ -24,46 +26,62 @@ interface Indexing {
   readonly size: number;
   /** Hashed keys by region, if they were dealt. */
   readonly dealt: KeyArrays | undefined;
-  readonly wanted: Wanted;
-  /** The order that each key's rows are to have, if it is not their own. */
-  readonly order: Int32Array | undefined;
 }
 
-export const INDEX_ROWS = itemTask<Indexing, RowIndex>('indexRows', (item, context) =>
-  (item.keys.words.length > 0 ? indexHashed : indexDirect)(item, context),
-);
-
-function indexDirect({ keys, size, wanted, order }: Indexing, context: TaskContext): RowIndex {
-  const set = keySetOf([keys], size, false, context);
-  if (wanted === 'presence' || (wanted === 'rows' && set.ordered && set.count === keys.rows)) return { keys: set };
-  const numbers = context.scratch.array(Int32Array, keys.rows);
-  const [{ cells }, { data, lane, low }] = [set, keys];
-  inChunks(keys.rows, (first, to) => {
-    const chunk = numbers.subarray(first).byteOffset;
-    numberKeys(context.arena, lane)({ cells, size, low, data, first, count: to - first, numbers: chunk, absent: 0 });
-  });
-  if (set.ordered && (!order || set.count === 1))
-    return { keys: set, ...rowsInRuns(numbers, set.count, order, context) };
-  return { keys: set, ...rowsByNumber(numbers, set.count, wanted, order, context) };
-}
-
-function indexHashed({ keys, size, dealt, wanted, order }: Indexing, context: TaskContext): RowIndex {
-  const { arena } = context;
+/** Hashed keys leave their numbers in their `data`, or in that of those dealt. */
+export const INDEX_KEYS = itemTask<Indexing, RowIndex['keys']>('indexKeys', ({ keys, size, dealt }, context) => {
+  if (keys.words.length === 0) return keySetOf([keys], size, false, context);
   if (!dealt) inChunks(keys.rows, (from, to) => writePlaces(chunkOf(keys, from, to), size, context));
-  const hashed = hashKeys(dealt ?? keys, size, context);
-  if (wanted === 'presence') return { keys: hashed };
-  const numbers = arena.view(Int32Array, keys.data, keys.rows);
-  if (dealt) {
-    inChunks(keys.rows, (from, to) => {
-      const chunk = numbers.subarray(from).byteOffset;
-      gatherValues(arena, 'i32')({ from: dealt.data, rows: chunk, count: to - from, to: chunk });
-    });
-  }
-  return { keys: hashed, ...rowsByNumber(numbers, hashed.count, wanted, order, context) };
+  return hashKeys(dealt ?? keys, size, context);
+});
+
+interface Numbering extends Omit<Indexing, 'size'> {
+  readonly indexed: RowIndex['keys'];
+  readonly numbers: Address;
+  /** Takes each row at its number, if it is not 0. */
+  readonly rows: Address;
 }
 
-/** Roughly the nanoseconds that indexing takes for a row. */
-const INDEX_COST = 3;
+export const NUMBER_ROWS: Task<Numbering, void> = {
+  name: 'numberRows',
+  run({ keys: { data, lane, low, rows: length }, dealt, indexed, numbers, rows }, { arena, units }) {
+    for (const unit of units()) {
+      const [first, count] = [unit * CHUNK_ROWS, Math.min(CHUNK_ROWS, length - unit * CHUNK_ROWS)];
+      const own = numbers + first * Int32Array.BYTES_PER_ELEMENT;
+      if (dealt) gatherValues(arena, 'i32')({ from: dealt.data, rows: own, count, to: own });
+      else if ('cells' in indexed) {
+        const { cells, size } = indexed;
+        numberKeys(arena, lane)({ cells, size, low, data, first, count, numbers: own, absent: 0 });
+      }
+      if (rows) placeRows(arena)({ numbers, rows, from: first, to: first + count });
+    }
+  },
+};
+
+/** Roughly the nanoseconds that each pass of indexing takes for a row. */
+const INDEX_COST = 2;
+
+/** The rows of each key, in `order` if there is one. They last as long as the query. */
+function* rowsOfKeys(
+  { keys, dealt, indexed }: Omit<Numbering, 'numbers' | 'rows'>,
+  wanted: Wanted,
+  order: Int32Array | undefined,
+  execution: Execution,
+  working: Scope,
+): Work<KeyRows> {
+  const { scope } = execution;
+  const [isDirect, isOrdered] = ['cells' in indexed, 'cells' in indexed && indexed.ordered];
+  const isOneEach = wanted === 'rows' && indexed.count === keys.rows;
+  if (wanted === 'presence' || (isOneEach && isOrdered)) return {};
+  const numbers = isDirect ? working.array(Int32Array, keys.rows) : scope.arena.view(Int32Array, keys.data, keys.rows);
+  const rows = isOneEach ? roomForRows(keys.rows, scope) : undefined;
+  const input = { keys, dealt, indexed, numbers: numbers.byteOffset, rows: rows?.byteOffset ?? 0 };
+  const [units, cost] = [Math.ceil(keys.rows / CHUNK_ROWS), keys.rows * INDEX_COST];
+  yield* perform({ task: NUMBER_ROWS, input, units, cost, scope: working });
+  if (rows) return { rows };
+  const ranges = yield* rowRanges({ numbers, keyCount: indexed.count, isOrdered, order }, execution);
+  return wanted === 'rows' && ranges.starts[indexed.count + 1] === indexed.count + 1 ? { rows: ranges.rows } : ranges;
+}
 
 /** A table with more rows than this is put in the order of its keys' numbers, if it has this many probes for each. */
 const CACHED_ROWS = 131_072;
@@ -91,9 +109,12 @@ export function* indexRight(table: Segment, node: JoinNode, execution: Execution
   const wanted: Wanted = condition || nearest ? 'ranges' : how === 'semi' || how === 'anti' ? 'presence' : 'rows';
   const size = coding.directSize ?? hashedSize(table.rows, mostPlaces(table.rows, 0, execution));
   const dealt = coding.directSize === undefined ? yield* dealKeys(arrays, size, table.rows, working) : undefined;
-  const item = { keys: arrays[0], size, dealt, wanted, order: sorted?.order };
-  const cost = table.rows * INDEX_COST;
-  const [index] = yield* performEach(INDEX_ROWS, [item], { cost, scope });
+  const item = { keys: arrays[0], size, dealt };
+  const [indexed] = yield* performEach(INDEX_KEYS, [item], { cost: table.rows * INDEX_COST, scope });
+  const index = {
+    keys: indexed,
+    ...(yield* rowsOfKeys({ ...item, indexed }, wanted, sorted?.order, execution, working)),
+  };
   working.release();
 
   const { starts, rows } = index;

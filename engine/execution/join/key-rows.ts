@@ -1,8 +1,15 @@
 import { moveBytes, zero } from '../../columns/copy.ts';
+import type { Scope } from '../../columns/scope.ts';
+import { addToEach } from '../../kernels/arrays.ts';
 import { forRange } from '../../kernels/control.ts';
 import { arrayAt } from '../../kernels/memory.ts';
 import { combinations, routine } from '../../kernels/routine.ts';
-import type { TaskContext } from '../../scheduling/task.ts';
+import type { Execution } from '../../scheduling/execution.ts';
+import { itemTask, performEach, type Work } from '../../scheduling/task.ts';
+import { INT32 } from '../../types/data-type.ts';
+import { columnOfRows } from '../gathering/gather.ts';
+import { groupsOf } from '../sort/groups.ts';
+import { ascending, orderRows } from '../sort/order-rows.ts';
 import { inChunks } from './key-set.ts';
 
 /**
@@ -19,7 +26,7 @@ export type Wanted = 'presence' | 'rows' | 'ranges';
 
 const RANGE = { from: 'i32', to: 'i32' } as const;
 
-const placeRows = routine({
+export const placeRows = routine({
   name: 'place rows',
   params: { numbers: 'i32', rows: 'i32', ...RANGE },
   write({ numbers, rows, from, to }) {
@@ -82,16 +89,29 @@ const dealRows = routine({
   },
 });
 
-/** For numbers that never fall, whose rows need no dealing. */
-export function rowsInRuns(
-  { byteOffset: numbers, length }: Int32Array,
-  keyCount: number,
-  order: Int32Array | undefined,
-  { arena, scope }: TaskContext,
-): KeyRows {
-  const [starts, rows] = [keyCount + 2, length + 1].map((size) => scope.array(Int32Array, size));
-  starts.set([1, 1]);
+/** The `rows` for so many rows, which are yet to be written. */
+export function roomForRows(count: number, scope: Scope): Int32Array {
+  const rows = scope.array(Int32Array, count + 1);
   rows[0] = -1;
+  return rows;
+}
+
+/** The number of each row's key, or 0 for a row that is left out. Each number up to `keyCount` has a row. */
+interface Numbered {
+  readonly numbers: Int32Array;
+  readonly keyCount: number;
+  /** The numbers never fall, and none is 0. */
+  readonly isOrdered: boolean;
+  /** The order that each key's rows are to have, if it is not their own. */
+  readonly order: Int32Array | undefined;
+}
+
+type Ranges = Required<KeyRows>;
+
+function rowsInRuns({ numbers: { byteOffset: numbers, length }, keyCount, order }: Numbered, scope: Scope): Ranges {
+  const { arena } = scope;
+  const [starts, rows] = [scope.array(Int32Array, keyCount + 2), roomForRows(length, scope)];
+  starts.set([1, 1]);
   inChunks(length, (from, to) =>
     endRuns(arena)({ numbers, starts: starts.byteOffset, rows: rows.byteOffset, from, to }),
   );
@@ -99,20 +119,9 @@ export function rowsInRuns(
   return { starts, rows };
 }
 
-/** Lists each key's rows in their own order, or in `order`. A row whose number is 0 is left out. */
-export function rowsByNumber(
-  { byteOffset: numbers, length }: Int32Array,
-  keyCount: number,
-  wanted: Wanted,
-  order: Int32Array | undefined,
-  { arena, scope }: TaskContext,
-): KeyRows {
-  const rows = scope.array(Int32Array, length + 1);
-  rows[0] = -1;
-  if (wanted === 'rows' && keyCount === length) {
-    inChunks(length, (from, to) => placeRows(arena)({ numbers, rows: rows.byteOffset, from, to }));
-    return { rows };
-  }
+function rowsByCounting({ numbers: { byteOffset: numbers, length }, keyCount, order }: Numbered, scope: Scope): Ranges {
+  const { arena } = scope;
+  const rows = roomForRows(length, scope);
   // Key `n` is counted and dealt at `starts[n + 1]`, which leaves there the start of the next.
   const starts = zero(arena, scope.array(Int32Array, keyCount + 2));
   const counts = starts.subarray(1).byteOffset;
@@ -126,5 +135,36 @@ export function rowsByNumber(
   const deal = dealRows(arena, order !== undefined);
   const arrays = { numbers, order: order?.byteOffset ?? 0, places: counts, rows: rows.byteOffset };
   inChunks(length, (from, to) => deal({ ...arrays, from, to }));
-  return wanted === 'rows' && sum === keyCount + 1 ? { rows } : { starts, rows };
+  return { starts, rows };
+}
+
+export const LIST_KEY_ROWS = itemTask<Numbered, Ranges>('listKeyRows', (item, { scope }) =>
+  (item.isOrdered && (!item.order || item.keyCount === 1) ? rowsInRuns : rowsByCounting)(item, scope),
+);
+
+function* rowsBySorting({ numbers, keyCount }: Numbered, execution: Execution): Work<Ranges> {
+  const { scope } = execution;
+  const working = scope.child();
+  const segment = { rows: numbers.length, columns: [columnOfRows(numbers, keyCount)] };
+  const sorted = yield* orderRows(segment, [ascending(INT32)], { groupKeys: 1 }, execution, working);
+  const bounds = (yield* groupsOf(sorted, working)).starts.subarray(-keyCount - 1);
+  const listed = sorted.order.subarray(bounds[0]);
+  const [starts, rows] = [scope.array(Int32Array, keyCount + 2), roomForRows(listed.length, scope)];
+  starts[0] = 1;
+  const [startsAt, rowsAt] = [starts, rows].map((array) => array.subarray(1).byteOffset);
+  addToEach(scope.arena)({ from: bounds.byteOffset, to: startsAt, count: bounds.length, amount: 1 - bounds[0] });
+  moveBytes(scope.arena)({ to: rowsAt, from: listed.byteOffset, count: listed.byteLength });
+  working.release();
+  return { starts, rows };
+}
+
+/** Roughly the nanoseconds that counting and dealing take for a row. */
+const LISTING_COST = 3;
+
+/** Counting runs on one thread, and misses the cache where keys are many. Then a sort is faster. */
+export function* rowRanges(item: Numbered, execution: Execution): Work<Ranges> {
+  const { scope, runtime } = execution;
+  if (!item.isOrdered && !item.order && item.keyCount >= runtime.tuning.slotsFromRows)
+    return yield* rowsBySorting(item, execution);
+  return (yield* performEach(LIST_KEY_ROWS, [item], { cost: item.numbers.length * LISTING_COST, scope }))[0];
 }

@@ -92,18 +92,22 @@ export const endOfPairs = routine({
   },
 });
 
+const ROWS_AHEAD = 128;
+
 /**
  * Lists the pairs that `countPairs` counts, with -1 for no right row. It writes up to a vector past each list's end.
  */
 export const listPairs = routine({
   name: 'list pairs',
   params: { ...RANGES, least: 'i32', rows: 'i32', leftRows: 'i32', rightRows: 'i32' },
+  result: 'i32',
   write(params) {
     const [rows, leftRows, rightRows] = [params.rows, params.leftRows, params.rightRows].map((at) =>
       arrayAt('i32', at),
     );
     const listed = variable(0);
-    forRange(params.from, params.to, 1, (row) => {
+    const touched = variable(0);
+    const list = (row: Scalar): void => {
       const [start, count] = rangeOf(params, row);
       const [place, pair, repeated] = [variable(start.times(count.differs(0))), variable(listed), splat('i32', row)];
       listed.advance(atLeast(count, params.least));
@@ -114,7 +118,14 @@ export const listPairs = routine({
         place.advance(4);
         leave(pair.atLeast(listed));
       });
+    };
+    // Each key's first row is read ahead, since there cache misses overlap, as they cannot among branches.
+    forRange(params.from, params.to, ROWS_AHEAD, (first) => {
+      const end = first.plus(ROWS_AHEAD).min(params.to);
+      forRange(first, end, 1, (row) => touched.advance(rows.get(rangeOf(params, row)[0])));
+      forRange(first, end, 1, list);
     });
+    return touched;
   },
 });
 

@@ -1,4 +1,5 @@
-import { columnsOf, ownersOf, rowsIn, type Segment } from '../../columns/column.ts';
+import { columnsOf, ownersOf, rowsIn, type Segment, sideBySide } from '../../columns/column.ts';
+import { zero } from '../../columns/copy.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { VECTOR_BYTES } from '../../kernels/wat.ts';
 import { checkLimit } from '../../limits.ts';
@@ -7,7 +8,7 @@ import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Work } from '../../scheduling/task.ts';
 import { collectPieces, distinctFormulas } from '../collect.ts';
-import { gatherEach, type Picking } from '../gathering/gather.ts';
+import { gatherEach } from '../gathering/gather.ts';
 import type { Piece } from '../relation.ts';
 import type { Indexed } from './build.ts';
 import { type Pairs, pairsMeeting } from './condition.ts';
@@ -48,10 +49,8 @@ export class Probe {
     this.#right = right;
     this.#execution = execution;
     if (!keepsRight(node.how)) return;
-    this.#marks = execution.scope
-      .array(Uint8Array, 1 + right.table.rows)
-      .fill(0)
-      .subarray(1);
+    const { scope } = execution;
+    this.#marks = zero(scope.arena, scope.array(Uint8Array, 1 + right.table.rows)).subarray(1);
   }
 
   *pass(pieces: readonly Piece[], scope: Scope): Work<Segment[]> {
@@ -70,15 +69,15 @@ export class Probe {
       ? singlePairs(matching, counts)
       : yield* this.#allPairs(matching, counts.subarray(0, units), lefts, right, working);
     const isPadded = keepsUnmatched(matching.how) && !(matching.single && allMatched(counts));
-    const pickings = pairs.flatMap((runs, n): Picking[][] => [
-      [{ source: lefts[n], runs: runs.left }],
-      [{ source: right, runs: runs.right, padded: isPadded }],
-    ]);
-    const sides = yield* gatherEach(pickings, working);
-    const joined = segments.map((_, n) => ({
-      rows: sides[2 * n].rows,
-      columns: [...sides[2 * n].columns, ...sides[2 * n + 1].columns],
-    }));
+    // The right rows of all segments are gathered together, which may make it worth going through them by regions.
+    const [matched, ...own] = yield* gatherEach(
+      [
+        [{ source: right, runs: pairs.flatMap((runs) => runs.right), padded: isPadded }],
+        ...pairs.map((runs, n) => [{ source: lefts[n], runs: runs.left }]),
+      ],
+      working,
+    );
+    const joined = sideBySide(own, [matched]);
     scope.hold(ownersOf(joined));
     working.release();
     return joined;
