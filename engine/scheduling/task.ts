@@ -85,3 +85,12 @@ export function* performEach<Item, Result>(
 export function* waitFor<Result>(promise: Promise<Result>): Work<Result> {
   return (yield promise) as Result;
 }
+
+/** Cuts some parts into units of work. For each chunk: its part, and its first row. */
+export function chunksOf(parts: readonly { readonly rows: number }[], chunkRows: number): Int32Array {
+  const chunks: number[] = [];
+  for (const [part, { rows }] of parts.entries()) {
+    for (let first = 0; first < rows; first += chunkRows) chunks.push(part, first);
+  }
+  return Int32Array.from(chunks);
+}

@@ -9,7 +9,7 @@ import { times } from '../../kernels/wat.ts';
 import type { Word } from '../../lowering/key-words.ts';
 import type { Expr } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import { perform, type Task, type Work } from '../../scheduling/task.ts';
+import { chunksOf, perform, type Task, type Work } from '../../scheduling/task.ts';
 import { type Group, lowerGroup } from '../scan/layouts.ts';
 import { writeInt32s } from '../write.ts';
 import { wordsOfKeys } from './keys.ts';
@@ -60,7 +60,7 @@ interface DealInput {
   /** By piece: the top bits of its keys, and the address of each array. */
   readonly pieces: readonly { readonly words: Int32Array; readonly arrays: readonly Address[] }[];
   /** For each chunk, its piece and its first row there. */
-  readonly sources: readonly number[];
+  readonly sources: Int32Array;
 }
 
 export const DEAL_CHUNKS: Task<DealInput, void> = {
@@ -99,18 +99,14 @@ export function* deal(
   const words = (yield* writeInt32s(lowering.builder, [top], group.pieces, working)).flat();
   const [binning, buckets] = binningOf(words, group.rows, wanted, working);
 
-  const sources: number[] = [];
-  const firstRows = [0];
-  for (const [piece, { rows }] of segments.entries()) {
-    for (let from = 0; from < rows; from += CHUNK_ROWS) {
-      sources.push(piece, from);
-      firstRows.push(firstRows[firstRows.length - 1] + Math.min(CHUNK_ROWS, rows - from));
-    }
-  }
-  const chunks = firstRows.length - 1;
+  const sources = chunksOf(segments, CHUNK_ROWS);
+  const chunks = sources.length / 2;
   const starts = scope.array(Int32Array, (buckets + 1) * chunks);
-  starts.set(firstRows.slice(0, -1));
-  starts.set(firstRows.slice(1), buckets * chunks);
+  for (let chunk = 0, end = 0; chunk < chunks; chunk++) {
+    starts[chunk] = end;
+    end += Math.min(CHUNK_ROWS, segments[sources[2 * chunk]].rows - sources[2 * chunk + 1]);
+    starts[buckets * chunks + chunk] = end;
+  }
   const arrays = arraysOf(segments[0].columns).map(({ width }) => ({
     address: scope.allocate(group.rows * width),
     width,

@@ -1,10 +1,10 @@
 import type { Address } from '../../columns/arena.ts';
 import { rowsIn } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
-import { perform, type Task, type Work } from '../../scheduling/task.ts';
+import { chunksOf, perform, type Task, type Work } from '../../scheduling/task.ts';
 import { countRegions, dealToRegions, REGION_BYTES } from '../gathering/regions.ts';
 import { chunkOf, findHashed, type HashedKeys, keepWords, writePlaces } from './hashed-keys.ts';
-import { CHUNK_ROWS, chunksOf } from './key-set.ts';
+import { CHUNK_ROWS } from './key-set.ts';
 import type { KeyArrays } from './keys.ts';
 
 // Hashed keys that are too many for the cache are first dealt by the top bits of their places. Each stretch of them
@@ -67,7 +67,7 @@ export function* dealKeys(
   const regions = Math.min(MOST_REGIONS, 2 ** Math.floor(Math.log2(bytes / REGION_BYTES)));
   if (regions < LEAST_REGIONS || rows * 8 < keyCount) return undefined;
 
-  const chunks = chunksOf(parts);
+  const chunks = chunksOf(parts, CHUNK_ROWS);
   const [units, cost] = [chunks.length / 2, rows * PASS_COST];
   // The routines count a place as the one after it, so there is one region more.
   const cursors = scope.array(Int32Array, units * (regions + 1)).fill(0);

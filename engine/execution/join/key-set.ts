@@ -117,13 +117,6 @@ export function keySetOf(
   return { cells, size, count, hashed, ordered: !hashed && order[1] === 0 && order[0] < size };
 }
 
-/** For each chunk of some parts: its part, and its first row. */
-export function chunksOf(parts: readonly Keys[]): Int32Array {
-  const chunks: number[] = [];
-  for (const [part, { rows }] of parts.entries()) inChunks(rows, (first) => chunks.push(part, first));
-  return Int32Array.from(chunks);
-}
-
 export function inChunks(count: number, work: (from: number, to: number) => void): void {
   for (let from = 0; from < count; from += CHUNK_ROWS) work(from, Math.min(count, from + CHUNK_ROWS));
 }

@@ -6,14 +6,14 @@ import { checkLimit } from '../../limits.ts';
 import type { ColumnRef, Expr } from '../../plan/expression.ts';
 import type { JoinNode } from '../../plan/node.ts';
 import type { Execution } from '../../scheduling/execution.ts';
-import { perform, type Work } from '../../scheduling/task.ts';
+import { chunksOf, perform, type Work } from '../../scheduling/task.ts';
 import { collectPieces, distinctFormulas } from '../collect.ts';
 import { gatherEach } from '../gathering/gather.ts';
 import type { Piece } from '../relation.ts';
 import type { Indexed } from './build.ts';
 import { type Pairs, pairsMeeting } from './condition.ts';
 import { findDealt } from './dealt-keys.ts';
-import { CHUNK_ROWS, chunksOf } from './key-set.ts';
+import { CHUNK_ROWS } from './key-set.ts';
 import { writeKeys } from './keys.ts';
 import { absentIn, MATCH_ROWS, type Matching, PAIR_ROWS, type Probed } from './match.ts';
 import { nearestOf } from './nearest.ts';
@@ -120,7 +120,7 @@ export class Probe {
       }),
     );
     const marks = this.#marks?.byteOffset;
-    return { how, index, segments: probed, chunks: chunksOf(arrays), single, nearest, dealtNumbers, marks };
+    return { how, index, segments: probed, chunks: chunksOf(arrays, CHUNK_ROWS), single, nearest, dealtNumbers, marks };
   }
 
   *#allPairs(
