@@ -136,7 +136,7 @@ const markUsed = routine({
 });
 
 /** The values are read in the pool's order, which is that of memory, and often their own. */
-function columnFromPool(
+export function columnFromPool(
   scope: Scope,
   scratch: Scope,
   parts: readonly PoolPart[],

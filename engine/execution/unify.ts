@@ -1,14 +1,16 @@
 import type { Address, Arena } from '../columns/arena.ts';
 import { columnFromInterned } from '../columns/build.ts';
-import { type Column, type Dictionary, dataOf, type Segment, validityOf } from '../columns/column.ts';
+import { type Column, type Dictionary, type Segment, validityOf } from '../columns/column.ts';
 import { copyInto, moveBytes } from '../columns/copy.ts';
 import { allocateDictionary, entriesOf, locateEntry } from '../columns/dictionary.ts';
 import { compareEntries, type Entries, entryAt } from '../columns/entries.ts';
 import { Interner } from '../columns/interner.ts';
 import { dictionaryOfRun, mergeRuns, placeRun, type Run, runOf } from '../columns/merge-entries.ts';
 import type { Scope } from '../columns/scope.ts';
+import { unpacked } from '../columns/unpack.ts';
 import { addToEach, gatherValues } from '../kernels/arrays.ts';
 import { itemTask, performEach, type Work } from '../scheduling/task.ts';
+import { columnFromPool } from './intern.ts';
 
 // Dictionaries are sorted, so they can all be cut at the same values. The entries between two cuts fit the cache while
 // they are merged, however many dictionaries there are; and threads share the cuts.
@@ -24,19 +26,22 @@ const MERGING_COST = 40;
 const PLACING_COST = 4;
 
 /** A dictionary with this many times more entries than rows is thinned first. */
-const SPARSE_ENTRIES = 4;
+const SPARSE_ENTRIES = 2;
+/** With this many, hashing and sorting the rows' values is faster than a pass over all the entries. */
+const VERY_SPARSE_ENTRIES = 256;
 
 export const KEEP_USED_ENTRIES = itemTask<{ column: Column; rows: number }, Column>(
   'keepUsedEntries',
   ({ column, rows }, { arena, scope, scratch }) =>
     scratch.briefly((brief) => {
-      const { offsets, bytes } = entriesOf(arena, column.dictionary as Dictionary);
-      const [data, validity] = [dataOf(arena, column, rows) as Int32Array, validityOf(arena, column, rows)];
-      const [starts, ends, codes] = [0, 1, 2].map(() => brief.array(Int32Array, rows));
-      for (let row = 0; row < rows; row++) {
-        starts[row] = offsets[data[row]];
-        ends[row] = offsets[data[row] + 1];
-      }
+      const dictionary = column.dictionary as Dictionary;
+      const { size, address: source } = dictionary;
+      const codes = arena.view(Int32Array, unpacked(brief, column, rows, 'i32'), rows);
+      const validity = validityOf(arena, column, rows);
+      if (size < rows * VERY_SPARSE_ENTRIES)
+        return columnFromPool(scope, brief, [{ kind: 'dictionary', first: 0, size, source }], codes, validity);
+      const { offsets, bytes } = entriesOf(arena, dictionary);
+      const [starts, ends] = [0, 1].map((ahead) => codes.map((code) => offsets[code + ahead]));
       const interner = new Interner(brief);
       interner.add({ bytes, starts, ends }, validity, codes);
       return columnFromInterned(scope, interner.finish(), codes, validity);

@@ -30,6 +30,9 @@ export interface FoldInput {
 const [ADDRESS, GROUPS, ROWS, FIRST_RATE] = [0, 1, 5, 6];
 export const STATE_LENGTH = 7;
 
+/** The first of up to so many blocks tells enough of the rest to give up on. */
+const FEW_BLOCKS = 16;
+
 /** Folds blocks into the slots of the seats that take them. */
 export const FOLD_ROWS: Task<FoldInput, void> = {
   name: 'foldRows',
@@ -68,7 +71,10 @@ function folderOf(input: FoldInput, { program, runner }: Block, context: TaskCon
     state[ROWS] += block.rows;
     state[FIRST_RATE] ||= rate;
     const done = state[ROWS] / programs[program].rows;
-    if (slots.groups < input.fewGroups || done * seats > 1 / 2) return;
+    if (done * seats > 1 / 2) return;
+    // Seats' groups are merged by grouping them again, which is all the work over if most rows have their own.
+    const mergesMost = seats > 1 && rate > 1 / 2 && done * FEW_BLOCKS >= 1;
+    if (slots.groups < input.fewGroups * (mergesMost ? 1 / 4 : 1)) return;
     // New keys come more rarely in proportion to the share of all keys that is known.
     const expected = slots.groups / Math.max(done, 1 - rate / state[FIRST_RATE]);
     if (expected > 2 * input.fewGroups) states[states.length - 1] = expected;
