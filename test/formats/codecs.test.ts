@@ -5,6 +5,7 @@ import { afterAll, expect, test } from 'vitest';
 import { copyOf } from '../../engine/columns/copy.ts';
 import { Scope } from '../../engine/columns/scope.ts';
 import { type Codec, decompress } from '../../engine/formats/compression/codecs.ts';
+import { Fields } from '../../engine/formats/compression/zstd/bits.ts';
 import { temporaryFolder } from '../service/support/servers.ts';
 import { seeded } from '../support/dice.ts';
 import { openDuckDb } from '../support/duckdb.ts';
@@ -85,4 +86,12 @@ test('ZSTD frames may follow each other, but need no dictionary, and hold no swa
   expect(() => expanded('ZSTD', Buffer.from('28b52ffd0188070b000041', 'hex'), 1)).toThrow(/dictionary/);
   const swarm = Buffer.from(`28b52ffd0088${'0a000041'.repeat(100_000)}0b000041`, 'hex');
   expect(() => expanded('ZSTD', swarm, 100_001)).toThrow(/implausibly small/);
+});
+
+test('a ZSTD header is read past 256 MiB of input', () => {
+  const bytes = new Uint8Array(2 ** 28 + 3);
+  bytes.set([0x0b, 0x00, 0x01], 2 ** 28);
+  const fields = new Fields(bytes);
+  fields.takeBytes(2 ** 28);
+  expect([fields.take(1), fields.take(2), fields.take(21)]).toEqual([1, 1, 8193]);
 });

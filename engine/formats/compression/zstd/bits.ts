@@ -4,9 +4,9 @@ import { damaged } from '../../input/faults.ts';
 
 export const OVERRUN = 'a ZSTD block points outside its data';
 
-/** At most 24 bits. Those outside the bytes are 0. */
+/** At most 24 bits. Those outside the bytes are 0. A position may pass 2^31, so it is not shifted. */
 export function bitsAt(bytes: Uint8Array, position: number, count: number): number {
-  const at = position >> 3;
+  const at = Math.floor(position / 8);
   const word = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
   return (word >>> (position & 7)) & ((1 << count) - 1);
 }
