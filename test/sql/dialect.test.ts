@@ -112,6 +112,8 @@ describe("has PostgreSQL's meaning", () => {
       [-1.5, 1.5, 1, 1.5],
     ],
     ['count(*) / sum(count(*) + 2) OVER (), sum(sum(small)) OVER () / 2, rank() OVER () / 2', [0.5, 1.5, 0]],
+    ['sum(big) FILTER (WHERE big > 0) / 2, sum(DISTINCT big) / 2, sum(DISTINCT small) / 2', [1.5, 1.5, 1]],
+    ['lag(0, 1, sum(big)) OVER () / 2, lead(sum(small), 1::bigint, 3) OVER () / 2', [1.5, 1]],
   ])('in that a sum of bigint is no integer: %s', async (outputs, expected) => {
     const numbers = 'SELECT x::int AS small, x::bigint AS big FROM (VALUES (1), (2)) v (x)';
     expect(await rowOf(`WITH n AS (${numbers}) SELECT ${outputs} FROM n`)).toEqual(expected);

@@ -59,7 +59,8 @@ export function aggregateOf(aggregate: Aggregate): Term {
 /** FILTER. Aggregates skip a row whose first argument is null. */
 export function filtered(aggregate: Aggregate, condition: Term): Aggregate {
   const [first = constant(1), ...rest] = aggregate.args;
-  return { ...aggregate, args: [call('ifElse', [condition, first, constant(null)]), ...rest] };
+  const kept = { ...call('ifElse', [condition, first, constant(null)]), width: first.width };
+  return { ...aggregate, args: [kept, ...rest] };
 }
 
 /** WITHIN GROUP. */

@@ -22,5 +22,6 @@ export function widthOfType(type: DataType): number {
 /** That of an aggregate or a window function. */
 export function widthOver(name: string, args: readonly Typed[]): number {
   if (/^(count|countDistinct|approxDistinct|row_number|rank|dense_rank)$/i.test(name)) return Width.bigint;
+  if (name === 'lag' || name === 'lead') return widest(args.toSpliced(1, 1));
   return Math.min(Width.numeric, widest(args.slice(0, 1)) + Number(name === 'sum'));
 }
