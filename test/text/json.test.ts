@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { checkLoneObject } from '../../engine/formats/text/lone-object.ts';
 import { read, refusal } from './support.ts';
 
 test.each([
@@ -81,6 +82,13 @@ test.each([
 ])('refuses a table in one object, unless it is in a list: %s', async (_, file) => {
   expect((await refusal('json', file)).message).toContain('orient="records"');
   if (file.length < 100) expect((await read('json', `[${file}]`)).rows).toEqual([Object.values(JSON.parse(file))]);
+});
+
+test('a table in one object is refused wherever the head ends', () => {
+  const bytes = Buffer.from('{"a":{"0":1.5,"1":null},"b": {"0":"caf\\u00e9","1":true}}');
+  for (let length = 1; length <= bytes.length; length++) {
+    expect(() => checkLoneObject({ bytes: bytes.subarray(0, length), isWhole: false })).toThrow('whole table');
+  }
 });
 
 test('a lone object is a row if it has a plain value, is a line of NDJSON, or is appended', async () => {

@@ -25,7 +25,7 @@ function wrapsTable({ bytes, isWhole }: Head): boolean {
     do {
       scanner.takeKey();
       const [key, opening] = [textOf(bytes, scanner.start, scanner.end), scanner.peek()];
-      isAllNested &&= opening === OPEN_BRACE || opening === OPEN_BRACKET;
+      isAllNested &&= opening === OPEN_BRACE || opening === OPEN_BRACKET || opening === END;
       hasRows ||= opening === OPEN_BRACKET && (key === 'rows' || key === 'data');
       scanner.takeValue();
     } while (scanner.continues(CLOSE_BRACE));
