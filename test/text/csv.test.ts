@@ -205,3 +205,12 @@ test('skips the headers of many files that were joined, and still counts their l
   expect([types, values[0].length, new Set(values[1])]).toEqual([['int64', 'float64'], 299_700, new Set([0.5])]);
   expect(await refusal('csv', `${file}1,x`, { query: 'types=half:float64' })).toMatchObject({ line: 300_001 });
 });
+
+test.each(['"n "', 'n\xa0', '\ufeff"n"', 'voilà'])('skips the header %j when it comes again', async (header) => {
+  expect((await read('csv', `${header}\n1\n${header}\n2`)).rows).toEqual([[1], [2]]);
+});
+
+test('a row with a value in a column that has no name is no header', async () => {
+  const file = ',0,1\n0,1,1\n1,0,1\n,0,1\n2,0,0';
+  expect((await read('csv', file, { query: 'headerRow=1&repeatedHeader=skip' })).values[0]).toEqual([0n, 1n, 2n]);
+});

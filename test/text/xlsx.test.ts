@@ -124,7 +124,7 @@ test('skips a header that is repeated on every page', async () => {
         'xlsx',
         workbook({
           Data: [1, 2].flatMap((n) => [
-            ['key', 'n'],
+            ['key', 'n '],
             ['k', n],
           ]),
         }),

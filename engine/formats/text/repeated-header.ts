@@ -1,4 +1,5 @@
 import { BodkinError } from '../../errors.ts';
+import { ASCII } from './ascii.ts';
 import { type Cells, EMPTY, type Grid, textOf } from './cells.ts';
 import { type DescribedRow, headedColumns } from './head-rows.ts';
 
@@ -48,17 +49,37 @@ export function withoutRepeatedHeaders(grid: Grid, header: RepeatedHeader | unde
   return { ...grid, lines: kept.map((row) => grid.lines[row]) };
 }
 
+/** Such a row is empty where a column has no name. Most rows are ruled out by a byte or two of one cell. */
 function rowsThatHold(names: readonly string[], { bytes, lines, columns }: Grid): Set<number> {
-  const cellsOf = (name: string): Cells => columns.get(name) as Cells;
-  const holds = (name: string, row: number): boolean =>
-    asName(textOf(bytes, cellsOf(name).starts[row], cellsOf(name).ends[row])) === name;
+  const named = new Set(names);
+  const repeats = (row: number): boolean => {
+    for (const [name, { starts, ends }] of columns) {
+      if (asName(textOf(bytes, starts[row], ends[row])) !== (named.has(name) ? name : '')) return false;
+    }
+    return true;
+  };
   const last = names[names.length - 1];
-  const [{ ends }, wanted] = [cellsOf(last), utf8.encode(last)];
+  const [{ starts, ends }, wanted] = [columns.get(last) as Cells, utf8.encode(last)];
+  const length = unpaddedEnd(wanted, 0, wanted.length);
   const rows = new Set<number>();
   for (let row = 0; row < lines.length; row++) {
+    const end = unpaddedEnd(bytes, starts[row], ends[row]);
     let matched = 0;
-    while (matched < wanted.length && bytes[ends[row] - matched - 1] === wanted[wanted.length - matched - 1]) matched++;
-    if (matched === wanted.length && names.every((name) => holds(name, row))) rows.add(row);
+    while (matched < length && bytes[end - matched - 1] === wanted[length - matched - 1]) matched++;
+    if (matched === length && repeats(row)) rows.add(row);
   }
   return rows;
+}
+
+const NO_BREAK_SPACE = utf8.encode('\xa0');
+
+/** Leaves out what `asName` may take off the end of a cell. */
+function unpaddedEnd(bytes: Uint8Array, start: number, end: number): number {
+  let at = end;
+  while (at > start && isPadding(bytes[at - 1])) at--;
+  return at;
+}
+
+function isPadding(byte: number): boolean {
+  return byte <= ASCII.SPACE || byte === ASCII.QUOTE || byte === NO_BREAK_SPACE[0] || byte === NO_BREAK_SPACE[1];
 }
