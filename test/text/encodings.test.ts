@@ -17,7 +17,7 @@ test.each([
   ['windows-1252', 'Muñoz Cádiz Ibáñez Logroño Madrid Sevilla'],
   ['windows-1252', 'Hélène Noël Nîmes cœur Besançon'],
   ['windows-1252', 'São Simões Conceição'],
-  ['windows-1252', 'Škoda McDonald Île-de-France créé\xa0» 5m² Acme®'],
+  ['windows-1252', 'Škoda McDonald Île-de-France créé\xa0» 5m² Acme® Temp°C N°Client m²K'],
   ['windows-1252', 'Müller Straße Åsa'],
   ['windows-1252', 'Cádiz'],
   ['windows-1252', 'costs £3 at 20°C it’s said'],

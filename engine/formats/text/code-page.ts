@@ -22,7 +22,7 @@ const MOST_WORDS = 4000;
 /** What the letters of other pages become in windows-1252, and the detector lets pass. */
 const GARBLED = [
   /[\x80-\x9f\u0192\u02c6\u02dc\u2020\u2021\u0161\u017e¤¦¨¬¯¸ðÐþÞ]/, // a character that is rare in the west
-  /\p{L}[^\p{L}\0-\x7f\xa0´·\u2013\u2014\u2019\u2026]+\p{L}/u, // a sign inside a word
+  /\p{L}[^\p{L}\0-\x7f\xa0°²®´·\u2013\u2014\u2019\u2026]+\p{L}/u, // a sign inside a word
   /\p{Ll}(?![A-Z])\p{Lu}|\p{Lu}(?![A-Z])\p{Lu}\p{Ll}/u, // an accented capital inside one
   /[À-ÿ]{4}/,
 ];

@@ -5,6 +5,7 @@ import { textOf } from './cells.ts';
 import { END, JsonScanner } from './json-scanner.ts';
 
 const { CLOSE_BRACE, OPEN_BRACE, OPEN_BRACKET } = ASCII;
+const ROW_KEYS = ['rows', 'data', 'records', 'results'];
 
 /** Refuses one object that holds a whole table, as pandas and web APIs write it. It would pass for a single row. */
 export function checkLoneObject(head: Head): void {
@@ -15,7 +16,7 @@ export function checkLoneObject(head: Head): void {
   throw new BodkinError('invalid_file', message, { line: 1 });
 }
 
-/** Its members are all lists or objects, or one is a list named `rows` or `data`. Only the head is seen of a long one. */
+/** Its members are all lists or objects, or one is a list named like rows. Only the head is seen of a long one. */
 function wrapsTable({ bytes, isWhole }: Head): boolean {
   const scanner = new JsonScanner(bytes, 1);
   if (!scanner.take(OPEN_BRACE) || scanner.take(CLOSE_BRACE)) return false;
@@ -26,7 +27,7 @@ function wrapsTable({ bytes, isWhole }: Head): boolean {
       scanner.takeKey();
       const [key, opening] = [textOf(bytes, scanner.start, scanner.end), scanner.peek()];
       isAllNested &&= opening === OPEN_BRACE || opening === OPEN_BRACKET || opening === END;
-      hasRows ||= opening === OPEN_BRACKET && (key === 'rows' || key === 'data');
+      hasRows ||= opening === OPEN_BRACKET && ROW_KEYS.includes(key);
       scanner.takeValue();
     } while (scanner.continues(CLOSE_BRACE));
     isLone = scanner.peek() === END;
