@@ -1,9 +1,9 @@
-import { when } from './control.ts';
+import { forRange, when } from './control.ts';
 import { identityOf } from './folds.ts';
 import { arrayAt } from './memory.ts';
 import { extreme } from './operations.ts';
 import { combinations, routine } from './routine.ts';
-import { type Scalar, scalar } from './scalar.ts';
+import { type Scalar, scalar, variable } from './scalar.ts';
 import { CELL_LANES, type CellLane } from './sink.ts';
 import {
   eachRow,
@@ -16,6 +16,7 @@ import {
   withOneRow,
 } from './summaries.ts';
 import { computedVector, splat, type Vector, vectorVariable } from './vector.ts';
+import { STRIDE_ROWS, times } from './wat.ts';
 
 // The summary behind `first`, `last`, `argMin` and `argMax`.
 
@@ -68,6 +69,18 @@ function bestRank(params: SummaryParams, fold: 'min' | 'max', lane: CellLane): S
   return best.reduce((a, b) => a[fold](b));
 }
 
+/** Counts rows at the start that do not have a rank, a stride at a time. */
+function rowsBefore(params: SummaryParams, rank: Scalar, lane: CellLane): Scalar {
+  const [ranks, sought, passed] = [inputsOf(params, 2)(1, lane), splat(lane, rank), variable(0)];
+  forRange(0, params.rows.and(-STRIDE_ROWS), STRIDE_ROWS, (row, { leave }) => {
+    const stride = arrayAt(lane, ranks.addressOf(row));
+    const matches = times(STRIDE_ROWS / 2, (n) => stride.getVector(2 * n).apply('eq', sought));
+    leave(matches.reduce((a, b) => a.bitwise('or', b)).anyTrue());
+    passed.advance(STRIDE_ROWS);
+  });
+  return passed;
+}
+
 export const foldPicksTogether = routine({
   name: 'fold picks together',
   ...FOLDING,
@@ -76,7 +89,12 @@ export const foldPicksTogether = routine({
     if (by === 'place') return withOneRow(params, 1, { isLast: fold === 'max' }, visit);
     const [best, known] = [bestRank(params, fold, by), arrayAt(by, params.cells.plus(params.stride)).get(1)];
     when(fold === 'min' ? best.atMost(known) : best.atLeast(known), () =>
-      withOneRow(params, 2, { holds: ({ input }) => input(1, by).equals(best) }, visit),
+      withOneRow(
+        params,
+        2,
+        { skipped: rowsBefore(params, best, by), holds: ({ input }) => input(1, by).equals(best) },
+        visit,
+      ),
     );
   },
 });

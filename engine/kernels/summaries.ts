@@ -1,6 +1,6 @@
 import { block, forEach, forRange, type Jumps } from './control.ts';
 import { type ArenaArray, arrayAt } from './memory.ts';
-import { type Scalar, scalar } from './scalar.ts';
+import { type Amount, type Scalar, scalar } from './scalar.ts';
 import type { CellLane } from './sink.ts';
 import { splat, type Vector } from './vector.ts';
 import { times } from './wat.ts';
@@ -82,16 +82,20 @@ export function eachTwoRows(
   });
 }
 
-/** Visits the first row, or the last, whose slot is not 0 and for which `holds`, as one of slot 1. */
+/** Visits the first row past those `skipped`, or the last, whose slot is not 0 and for which `holds`, as one of slot 1. */
 export function withOneRow(
   params: SummaryParams,
   inputs: number,
-  { isLast = false, holds = (): Scalar => scalar('i32', 1) }: { isLast?: boolean; holds?: (row: Row) => Scalar },
+  {
+    isLast = false,
+    skipped = 0,
+    holds = (): Scalar => scalar('i32', 1),
+  }: { isLast?: boolean; skipped?: Amount; holds?: (row: Row) => Scalar },
   visit: (row: Row) => void,
 ): void {
   const { slots, rows, cells, stride } = params;
   const arrayOf = inputsOf(params, inputs);
-  forEach(rows, (step, { next, leave }) => {
+  forRange(skipped, rows, 1, (step, { next, leave }) => {
     const row = isLast ? rows.minus(step).minus(1) : step;
     const found: Row = {
       row,
