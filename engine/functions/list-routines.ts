@@ -1,7 +1,16 @@
 import { LIST_MARK } from '../columns/codec.ts';
 import { forRange, loop, loopWhile, when } from '../kernels/control.ts';
 import { choose, type Scalar, type Variable, variable } from '../kernels/scalar.ts';
-import { appendByte, bigEndianAt, byteAt, firstCharacter, lengthOf, type Span } from '../kernels/spans.ts';
+import {
+  append,
+  appendByte,
+  bigEndianAt,
+  byteAt,
+  firstCharacter,
+  firstZero,
+  lengthOf,
+  type Span,
+} from '../kernels/spans.ts';
 import { type ValueCall, type ValueRoutine, valueRoutine } from '../kernels/value-routine.ts';
 import { forEachPiece } from './text/making.ts';
 
@@ -9,15 +18,15 @@ import { forEachPiece } from './text/making.ts';
 // takes, or 0 for text.
 
 /** Moves from an item's mark to the next one's. */
-function skipItem(at: Variable, width: Scalar): void {
+function skipItem(at: Variable, { end }: Span, width: Scalar): void {
   const isPresent = byteAt(at).equals(LIST_MARK.present);
   at.advance(choose(isPresent, width, 0).plus(1));
   when(isPresent.and(width.isZero()), () => {
-    loopWhile(
-      () => byteAt(at).or(byteAt(at, 1)),
-      () => at.advance(),
-    );
-    at.advance(2);
+    // A zero is followed by another at the end of a text, and else by 1.
+    loop(({ leave }) => {
+      at.set(firstZero(at, end).plus(2));
+      leave(byteAt(at.minus(1)).isZero().or(at.atLeast(end, 'unsigned')));
+    });
   });
 }
 
@@ -26,7 +35,7 @@ export const SIZE = valueRoutine({ name: 'size', givesPosition: true }, (call) =
   const [at, size] = [variable(list.start), variable(0)];
   loop(({ leave }) => {
     leave(list.end.minus(at).atMost(1));
-    skipItem(at, width);
+    skipItem(at, list, width);
     size.advance();
   });
   call.giveNumber(size);
@@ -39,7 +48,7 @@ function itemReader(name: string, give: (call: ValueCall, item: Scalar) => void)
     const at = variable(list.start);
     forRange(0, call.count(1), 1, (_, { leave }) => {
       leave(byteAt(at).equals(LIST_MARK.end));
-      skipItem(at, width);
+      skipItem(at, list, width);
     });
     call.giveNullIf(byteAt(at).differs(LIST_MARK.present));
     give(call, at.plus(1));
@@ -58,11 +67,8 @@ export const FLOAT_ITEM = itemReader('float', (call, item) => {
 
 /** It defers text with a zero byte, which is stored escaped. */
 export const TEXT_ITEM = itemReader('text', (call, start) => {
-  const end = variable(start);
-  loopWhile(
-    () => byteAt(end),
-    () => end.advance(),
-  );
+  const list = call.bytes(0);
+  const end = firstZero(start, list.end);
   call.deferIf(byteAt(end, 1));
   call.giveBytes({ start, end });
 });
@@ -75,10 +81,14 @@ export const SPLIT = valueRoutine({ name: 'split' }, (call) => {
   const cursor = call.reserve(lengthOf(text).to('i64').plus(1).times(MOST_BYTES_PER_BYTE));
   const appendItem = ({ start, end }: Span): void => {
     appendByte(cursor, LIST_MARK.present);
-    forRange(start, end, 1, (at) => {
-      const byte = byteAt(at);
-      appendByte(cursor, byte);
-      when(byte.isZero(), () => appendByte(cursor, 1));
+    const rest = variable(start);
+    loop(({ leave }) => {
+      const zero = firstZero(rest, end);
+      append(cursor, { start: rest, end: zero });
+      leave(zero.equals(end));
+      appendByte(cursor, 0);
+      appendByte(cursor, 1);
+      rest.set(zero.plus(1));
     });
     appendByte(cursor, 0);
     appendByte(cursor, 0);

@@ -15,6 +15,7 @@ export interface Span {
 export const SPAN_BYTES = 8;
 
 const WORD_BYTES = 8;
+const LOW_BITS = 0x0101_0101_0101_0101n;
 const HIGH_BITS = 0x8080_8080_8080_8080n;
 
 export function spanAt(spans: Scalar, index: Amount): Span {
@@ -70,6 +71,19 @@ export function sharedPrefix(a: Scalar, b: Scalar, limit: Scalar): Scalar {
     leave(difference.differs(0).or(shared.atLeast(limit)));
   });
   return shared.min(limit);
+}
+
+/** The address of the first zero byte from `start` on, or else `end`. */
+export function firstZero(start: Scalar, end: Scalar): Scalar {
+  const [length, passed] = [end.minus(start), variable(0)];
+  loop(({ leave }) => {
+    const word = wordAt(start.plus(passed));
+    // A borrow may mark later bytes too, but never an earlier one.
+    const zeros = word.minus(LOW_BITS).and(word.xor(-1)).and(HIGH_BITS);
+    passed.advance(firstSetByte(zeros));
+    leave(zeros.differs(0).or(passed.atLeast(length)));
+  });
+  return start.plus(passed.min(length));
 }
 
 /** Whether the bytes at an address begin with `part`. */
