@@ -10,6 +10,7 @@ import {
   extended,
   inputRows,
   isFiltered,
+  type Piece,
   type Relation,
   relationOver,
   sliceRelation,
@@ -137,7 +138,11 @@ function registeredColumns({ pipeline }: Branch, formulas: readonly Expr[], exec
 }
 
 /** Whether evaluating formulas over a relation calls a registered function. */
-export function reachesRegistered(relation: Relation, formulas: readonly Expr[], execution: Execution): boolean {
+export function reachesRegistered(
+  relation: readonly Pick<Piece, 'pipeline'>[],
+  formulas: readonly Expr[],
+  execution: Execution,
+): boolean {
   return relation.some(({ pipeline: { definitions, filters } }) => {
     const read = columnsNeeded(definitions, formulas);
     const reached = definitions.filter(({ column }) => read.has(column.id)).map(({ formula }) => formula);

@@ -1,6 +1,6 @@
 import { type Column, columnsOf, ownersOf, rowsIn, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
-import type { ColumnRef } from '../../plan/expression.ts';
+import { type ColumnRef, literal } from '../../plan/expression.ts';
 import type { Execution } from '../../scheduling/execution.ts';
 import { perform, type Work } from '../../scheduling/task.ts';
 import { collect, collectPieces } from '../collect.ts';
@@ -9,10 +9,11 @@ import type { Piece, Relation } from '../relation.ts';
 import { groupByLayout, loosened, lowerGroup, piecesOf } from '../scan/layouts.ts';
 import { ScanBuilder } from '../scan/scan.ts';
 import { blocksToScan } from '../scan/skipping.ts';
+import { callOf, sampleBound } from '../sort/sample-bound.ts';
 import { loadWave, wavesOf } from '../waves.ts';
 import { foldBuckets, type Outlook } from './fold-buckets.ts';
 import { FOLD_ROWS, resultsOf, STATE_LENGTH, tooManyGroups } from './fold-rows.ts';
-import { type Grouping, overPartials, overStored, type Regrouping, typesOfGrouping } from './grouping.ts';
+import { type Grouping, type Measure, overPartials, overStored, type Regrouping, typesOfGrouping } from './grouping.ts';
 import { type Folding, foldingOf, lowerGrouping } from './lower.ts';
 import { oneGroupQuantiles } from './one-group-quantiles.ts';
 
@@ -116,7 +117,7 @@ function* foldPieces(
   );
   if (foldings.includes(undefined)) {
     // Computing the keys and arguments first gives computed text a dictionary.
-    const stored = overStored(grouping);
+    const stored = overStored(yield* withBoundedExtremes(pieces, grouping, execution, scope));
     const segments = yield* collectPieces(pieces, stored.formulas, execution, scope);
     return yield* foldPieces(piecesOf(stored.columns, segments), stored.grouping, first, execution, scope);
   }
@@ -156,6 +157,25 @@ function* foldPieces(
   const segments = yield* resultsOf(input, execution, scope);
   slots.release();
   return segments;
+}
+
+/** The same grouping. Without keys, text that is known not to be the least or the greatest becomes null. */
+function* withBoundedExtremes(
+  pieces: readonly Piece[],
+  grouping: Grouping,
+  execution: Execution,
+  scope: Scope,
+): Work<Grouping> {
+  if (grouping.keys.length > 0) return grouping;
+  const measures: Measure[] = [];
+  for (const { accumulator, argument: formula } of grouping.measures) {
+    const isExtreme = formula && (accumulator === 'min' || accumulator === 'max');
+    const key = isExtreme && { formula, descending: accumulator === 'max', nullsFirst: false };
+    const bound = key && (yield* sampleBound(pieces, key, 1, execution, scope));
+    const argument = bound ? callOf('ifElse', formula.type, bound, formula, literal(formula.type, null)) : formula;
+    measures.push({ accumulator, argument });
+  }
+  return { ...grouping, measures };
 }
 
 /** Groups all of some rows at once, which hold the formulas that `overStored` lists. */

@@ -14,6 +14,7 @@ import { columnsNeeded, inputRows, type Piece, type Relation } from '../relation
 import { columnsTyped, groupByLayout, piecesOf } from '../scan/layouts.ts';
 import { loadWave, wavesOf } from '../waves.ts';
 import { bestRows, type Ranking, rankingOf } from './best-rows.ts';
+import { sampleBound } from './sample-bound.ts';
 import { sortSegment } from './sort.ts';
 
 /** A heap is faster than a sort for up to this many rows, or this share of them. */
@@ -48,7 +49,9 @@ export function* topRows(input: Relation, node: SortNode, execution: Execution):
     const contest = { keys: node.keys, formulas, limit, execution, scope: working };
     let found = usesHeap && !storesFirst ? yield* contendersOf(pieces, contest) : undefined;
     if (!found) {
-      const stored = yield* collectPieces(pieces, formulas, execution, working);
+      const bound =
+        usesHeap && !storesFirst ? yield* sampleBound(pieces, node.keys[0], limit, execution, working) : undefined;
+      const stored = yield* collectPieces(bound ? filtered(pieces, bound) : pieces, formulas, execution, working);
       found = usesHeap ? yield* storedContendersOf(stored, contest) : stored;
     }
     best = [...best, ...found];
@@ -64,6 +67,13 @@ export function* topRows(input: Relation, node: SortNode, execution: Execution):
     working.release();
   }
   return columnsOf(best[0] ?? (yield* concatSegments(types, [], execution)), node.keys.length);
+}
+
+function filtered(pieces: readonly Piece[], filter: Expr): Piece[] {
+  const pipelines = new Map(
+    pieces.map(({ pipeline }) => [pipeline, { ...pipeline, filters: [...pipeline.filters, filter] }]),
+  );
+  return pieces.map((piece) => ({ ...piece, pipeline: pipelines.get(piece.pipeline) as Pipeline }));
 }
 
 interface Contest {
