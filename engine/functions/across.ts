@@ -7,7 +7,7 @@ import { type DataType, FLOAT64, INT64, isNumeric, NULL, typeName, type Value } 
 import { magnitude, nearestFloat } from '../types/exact.ts';
 import { sumType } from './coercion.ts';
 import type { FunctionFamily, Overload, Parameter, Rewriter, RowFunction } from './definition.ts';
-import { type Extreme, emitExtreme, lowerOrdered } from './extremes.ts';
+import { type Extreme, emitExtreme, emitExtremeText, lowerOrdered } from './extremes.ts';
 import { checked, itemTypeOf, sharedType } from './signatures.ts';
 
 /** Gives one value for several, of which none is null or NaN, and there is at least one. */
@@ -59,7 +59,10 @@ function extreme(which: Extreme): Overload[] {
       returns: ([first]) => first.type,
       takesNulls: true,
       neverFails: true,
-      emit: (emitter, call) => lowerOrdered(emitter, call.args)?.reduce((a, b) => emitExtreme(emitter, which, a, b)),
+      emit: (emitter, { args, type }) =>
+        type.kind === 'string'
+          ? args.map((arg) => emitter.coded(arg)).reduce((a, b) => emitExtremeText(emitter, which, a, b))
+          : lowerOrdered(emitter, args)?.reduce((a, b) => emitExtreme(emitter, which, a, b)),
       prepare: overArguments(reducer),
     },
     overList((item) => item, reducer),

@@ -11,7 +11,7 @@ import type { FunctionDefinition, FunctionFamily } from './definition.ts';
 import { sharedType } from './signatures.ts';
 import { sqlOperator } from './sql/form.ts';
 import { sqlIsIn } from './sql/logic.ts';
-import { IN_ORDER, IS_ENTRY } from './text/search.ts';
+import { IN_ORDER, IS_ENTRY, ordersWhere } from './text/search.ts';
 
 const HOLDS: Readonly<Record<Relation, (order: number) => boolean>> = {
   equal: (order) => order === 0,
@@ -22,10 +22,7 @@ const HOLDS: Readonly<Record<Relation, (order: number) => boolean>> = {
 function comparison(name: string, symbol: string, relation: Relation, change?: 'swap' | 'negate'): FunctionDefinition {
   const holds = (order: number): boolean =>
     HOLDS[relation](change === 'swap' ? -order : order) !== (change === 'negate');
-  const ordersThatHold = literal(
-    INT64,
-    [-1, 0, 1].reduce((bits, order) => bits | (BigInt(holds(order)) << BigInt(order + 1)), 0n),
-  );
+  const ordersThatHold = ordersWhere(holds);
   return {
     name,
     description: `\`a ${symbol} b\`, for two values of any one type. Text compares by code point.`,

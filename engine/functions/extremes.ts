@@ -1,8 +1,10 @@
+import type { Masks } from '../kernels/graph.ts';
 import { choose } from '../lowering/choice.ts';
-import type { Emitter, Real, Whole } from '../lowering/lowered.ts';
+import type { Coded, Emitter, Lowered, Real, Truth, Whole } from '../lowering/lowered.ts';
 import { aligned, greatest, least } from '../lowering/whole.ts';
 import type { Expr } from '../plan/expression.ts';
-import { isCounted } from '../types/data-type.ts';
+import { BOOL, isCounted } from '../types/data-type.ts';
+import { IN_ORDER, ordersWhere } from './text/search.ts';
 
 export type Extreme = 'min' | 'max';
 
@@ -21,6 +23,20 @@ export function emitExtreme(emitter: Emitter, which: Extreme, a: Whole | Real, b
   if (bothWhole && alwaysPresent) return (which === 'min' ? least : greatest)(graph, a, b);
   const [x, y] = bothWhole ? aligned(graph, a, b) : [a.node, b.node];
   const wins = [which === 'min' ? graph.compare('atMost', x, y) : graph.compare('atMost', y, x)];
+  return winnerOf(emitter, wins, a, b);
+}
+
+/** The same for texts. */
+export function emitExtremeText(emitter: Emitter, which: Extreme, a: Coded, b: Coded): Coded {
+  const orders = ordersWhere((order) => order < 0 === (which === 'min'));
+  const wins = emitter.within([...a.valid, ...b.valid], () =>
+    emitter.callRoutine(IN_ORDER, [a, b, orders], BOOL),
+  ) as Truth;
+  return winnerOf(emitter, wins.masks, a, b);
+}
+
+function winnerOf<Form extends Lowered>(emitter: Emitter, wins: Masks, a: Form, b: Form): Form {
+  const { graph } = emitter;
   const winsOrIsAlone = b.valid.length === 0 ? wins : graph.either(wins, [graph.not(b.valid)]);
   return choose(emitter, [...a.valid, ...winsOrIsAlone], a, b);
 }

@@ -103,8 +103,8 @@ export class FormulaLowering implements Emitter {
     return this.#callOn(lowered, callee, expr.type) as Coded;
   }
 
-  callRoutine(routine: ValueRoutine, args: readonly (Expr | Lowered)[]): Lowered {
-    return this.#call(this.#current as Call | Cast, args, { routine, pure: true });
+  callRoutine(routine: ValueRoutine, args: readonly (Expr | Lowered)[], type?: DataType): Lowered {
+    return this.#call(this.#current as Call | Cast, args, { routine, pure: true }, type);
   }
 
   callScript(): Lowered {
@@ -196,10 +196,11 @@ export class FormulaLowering implements Emitter {
     callee: Call | Cast,
     given: readonly (Expr | Lowered)[],
     how: Pick<FunctionCall, 'routine' | 'pure' | 'takesNulls'>,
+    type = callee.type,
   ): Lowered {
     const args = given.map((arg) => ('form' in arg || arg.kind === 'literal' ? arg : this.lower(arg)));
     const neverFails = callee.kind === 'cast' ? callee.mode === 'try' : Boolean(this.#overloadOf(callee)?.neverFails);
-    return lowerCall(this.#site(), { ...how, callee, args, type: callee.type, neverFails });
+    return lowerCall(this.#site(), { ...how, callee, args, type, neverFails });
   }
 
   #overloadOf(expr: Call | Cast): ScalarOverload | undefined {

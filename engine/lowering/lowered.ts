@@ -106,8 +106,9 @@ export interface Emitter {
   coded(expr: Expr): Coded;
   /**
    * Computes the function by a routine, whose arguments are coded or counted. Where that defers, `prepare` gets the same.
+   * One that never defers may give another `type`, as a step on the way.
    */
-  callRoutine(routine: ValueRoutine, args: readonly (Expr | Lowered)[]): Lowered;
+  callRoutine(routine: ValueRoutine, args: readonly (Expr | Lowered)[], type?: DataType): Lowered;
   /** Computes the function by its `prepare`, in the rows that are evaluated. */
   callScript(): Lowered;
   /** Builds what is evaluated only in the rows where the masks hold. */

@@ -13,6 +13,8 @@ import {
   type Span,
 } from '../../kernels/spans.ts';
 import { holdsInOrder, type ValueCall, valueRoutine } from '../../kernels/value-routine.ts';
+import { type Literal, literal } from '../../plan/expression.ts';
+import { INT64 } from '../../types/data-type.ts';
 
 // The routines that look at text. One UTF-8 text is found in another just where its bytes are.
 
@@ -43,6 +45,12 @@ export const STARTS_WITH = valueRoutine({ name: 'startsWith' }, (call) => testEn
 export const ENDS_WITH = valueRoutine({ name: 'endsWith' }, (call) =>
   testEnd(call, (text, part) => text.end.minus(lengthOf(part))),
 );
+
+/** The third argument of `IN_ORDER`. */
+export function ordersWhere(holds: (order: number) => boolean): Literal {
+  const bits = [-1, 0, 1].reduce((set, order) => set | (Number(holds(order)) << (order + 1)), 0);
+  return literal(INT64, BigInt(bits));
+}
 
 export const IN_ORDER = valueRoutine({ name: 'inOrder', testsOrder: true }, (call) =>
   call.giveTruth(holdsInOrder(compareSpans(call.bytes(0), call.bytes(1)), call.count(2))),
