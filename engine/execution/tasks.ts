@@ -15,6 +15,7 @@ import { DEAL_TO_REGIONS, RESTORE_ORDER } from './gathering/regions.ts';
 import { SETTLE_COLUMN } from './intern.ts';
 import { INDEX_KEYS, NUMBER_ROWS } from './join/build.ts';
 import { DEAL_KEYS, FIND_DEALT } from './join/dealt-keys.ts';
+import { FIND_ENTRIES, FIND_FEW_ENTRIES } from './join/find-entries.ts';
 import { LIST_KEY_ROWS } from './join/key-rows.ts';
 import { MATCH_ROWS, PAIR_ROWS } from './join/match.ts';
 import { BUCKET_VALUES } from './join/nearest.ts';
@@ -29,7 +30,7 @@ import { COUNT_BINS, DEAL_ROWS } from './sort/partition.ts';
 import { FIND_BREAKS } from './sort/presorted.ts';
 import { MOVE_BY_SLOTS } from './sort/slots.ts';
 import { SORT_BUCKETS } from './sort/sort-pairs.ts';
-import { FIND_ENTRIES, KEEP_USED_ENTRIES, MERGE_ENTRIES, PLACE_ENTRIES } from './unify.ts';
+import { KEEP_USED_ENTRIES, MERGE_ENTRIES, PLACE_ENTRIES } from './unify.ts';
 import { RUN_FRAMES } from './window/frames.ts';
 import { WRITE_COLUMNS } from './write.ts';
 
@@ -43,6 +44,7 @@ export const EXECUTION_TASKS: readonly Task<unknown, unknown>[] = [
   KEEP_USED_ENTRIES,
   MERGE_ENTRIES,
   FIND_ENTRIES,
+  FIND_FEW_ENTRIES,
   PLACE_ENTRIES,
   CODE_NUMBERS,
   ENCODE_AFRESH,

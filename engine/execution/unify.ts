@@ -1,14 +1,14 @@
 import type { Address, Arena } from '../columns/arena.ts';
 import { columnFromInterned } from '../columns/build.ts';
-import { type Column, type Dictionary, type Segment, validityOf } from '../columns/column.ts';
+import { type Column, type Dictionary, rowsIn, type Segment, validityOf } from '../columns/column.ts';
 import { copyInto, moveBytes } from '../columns/copy.ts';
 import { allocateDictionary, entriesOf, locateEntry } from '../columns/dictionary.ts';
 import { compareEntries, type Entries, entryAt } from '../columns/entries.ts';
 import { Interner } from '../columns/interner.ts';
-import { dictionaryOfRun, mergeRuns, placeRun, type Run, runOf } from '../columns/merge-entries.ts';
+import { dictionaryOfRun, mergeRuns, type Run, runOf } from '../columns/merge-entries.ts';
 import type { Scope } from '../columns/scope.ts';
 import { unpacked } from '../columns/unpack.ts';
-import { addToEach, gatherValues } from '../kernels/arrays.ts';
+import { addToEach } from '../kernels/arrays.ts';
 import { itemTask, performEach, type Work } from '../scheduling/task.ts';
 import { columnFromPool } from './intern.ts';
 
@@ -22,7 +22,7 @@ export interface Unified {
 }
 
 /** Roughly the nanoseconds that one entry takes to merge, and to copy. */
-const MERGING_COST = 40;
+export const MERGING_COST = 40;
 const PLACING_COST = 4;
 
 /** A dictionary with this many times more entries than rows is thinned first. */
@@ -48,6 +48,11 @@ export const KEEP_USED_ENTRIES = itemTask<{ column: Column; rows: number }, Colu
     }),
 );
 
+/** The same columns, with dictionaries of only the entries that their rows use. */
+export function keepUsedEntries(items: readonly { column: Column; rows: number }[], scope: Scope): Work<Column[]> {
+  return performEach(KEEP_USED_ENTRIES, items, { cost: rowsIn(items) * MERGING_COST, scope });
+}
+
 /** The same rows. Where a column's dictionaries differ, those that few rows use have only the entries in use. */
 export function* withUsedEntries(segments: readonly Segment[], scope: Scope): Work<Segment[]> {
   const copies = segments.map(({ rows, columns }) => ({ rows, columns: [...columns] }));
@@ -66,19 +71,18 @@ export function* withUsedEntries(segments: readonly Segment[], scope: Scope): Wo
     return rowsOf.size > 1 ? copies.filter(isSparse).map((segment) => ({ segment, index })) : [];
   });
   const items = sparse.map(({ segment: { rows, columns }, index }) => ({ column: columns[index], rows }));
-  const cost = items.reduce((sum, { rows }) => sum + rows * MERGING_COST, 0);
-  const thinned = yield* performEach(KEEP_USED_ENTRIES, items, { cost, scope });
+  const thinned = yield* keepUsedEntries(items, scope);
   for (const [n, { segment, index }] of sparse.entries()) segment.columns[index] = thinned[n];
   return copies;
 }
 
 /** A dictionary with the address of its table. */
-interface Source extends Dictionary {
+export interface Source extends Dictionary {
   readonly table: Address;
 }
 
 /** The entries of some dictionaries from one value up to another, or from their start or up to their end. */
-interface Cut {
+export interface Cut {
   readonly sources: readonly Source[];
   readonly from?: Uint8Array;
   readonly to?: Uint8Array;
@@ -94,7 +98,10 @@ interface Merged {
 }
 
 /** A cut's distinct entries, and for each source their positions among those and its stretch of its table. */
-function mergeCut({ sources, from, to }: Cut, scope: Scope): { run: Run; ranks: Int32Array[]; stretches: Stretch[] } {
+export function mergeCut(
+  { sources, from, to }: Cut,
+  scope: Scope,
+): { run: Run; ranks: Int32Array[]; stretches: Stretch[] } {
   const { arena } = scope;
   const stretches: Stretch[] = [];
   const runs = sources.map((source) => {
@@ -112,15 +119,6 @@ export const MERGE_ENTRIES = itemTask<Cut, Merged>('mergeEntries', (cut, { arena
     for (const [n, [to]] of stretches.entries())
       moveBytes(arena)({ to, from: ranks[n].byteOffset, count: ranks[n].byteLength });
     return { dictionary: dictionaryOfRun(scope, run), stretches };
-  }),
-);
-
-export const FIND_ENTRIES = itemTask<Cut & { target: Dictionary }, void>('findEntries', (cut, { arena, scratch }) =>
-  scratch.briefly((brief) => {
-    const { run, ranks, stretches } = mergeCut(cut, brief);
-    const from = placeRun(brief, run, cut.target).byteOffset;
-    for (const [n, [to, count]] of stretches.entries())
-      gatherValues(arena, 'i32')({ from, rows: ranks[n].byteOffset, count, to });
   }),
 );
 
@@ -147,7 +145,7 @@ export const PLACE_ENTRIES = itemTask<Placing, void>(
 const SAMPLE_STEP = 2048;
 const SAMPLES_PER_CUT = 16;
 
-function cutsOf(arena: Arena, sources: readonly Source[]): Cut[] {
+export function cutsOf(arena: Arena, sources: readonly Source[]): Cut[] {
   const samples: [Entries, number][] = [];
   let code = SAMPLE_STEP;
   for (const source of sources) {
@@ -162,34 +160,16 @@ function cutsOf(arena: Arena, sources: readonly Source[]): Cut[] {
   return [...values, undefined].map((to, n) => ({ sources, from: values[n - 1], to }));
 }
 
-function distinctOf(dictionaries: readonly (Dictionary | undefined)[]): Dictionary[] {
+export function distinctOf(dictionaries: readonly (Dictionary | undefined)[]): Dictionary[] {
   return [...new Map(dictionaries.flatMap((own) => (own ? [[own.address, own]] : []))).values()];
 }
 
-function withTables(dictionaries: readonly Dictionary[], scope: Scope): Source[] {
+export function withTables(dictionaries: readonly Dictionary[], scope: Scope): Source[] {
   return dictionaries.map((own) => ({ ...own, table: scope.array(Int32Array, own.size).byteOffset }));
 }
 
-function tablesOf(sources: readonly Source[]): Unified['tables'] {
+export function tablesOf(sources: readonly Source[]): Unified['tables'] {
   return new Map(sources.map(({ address, table }) => [address, table]));
-}
-
-/** For each of some dictionaries but the target itself, a table from its codes to what `placeRun` gives. */
-export function* placesIn(
-  target: Dictionary,
-  dictionaries: readonly (Dictionary | undefined)[],
-  scope: Scope,
-): Work<Unified['tables']> {
-  const sources = withTables(
-    distinctOf(dictionaries).filter(({ address }) => address !== target.address),
-    scope,
-  );
-  const entries = sources.reduce((sum, { size }) => sum + size, 0);
-  // Merging the sources first spares passing the target's entries once for each.
-  const together = target.size * sources.length > 2 * entries ? [sources] : sources.map((source) => [source]);
-  const cuts = together.flatMap((some) => cutsOf(scope.arena, some)).map((cut) => ({ ...cut, target }));
-  yield* performEach(FIND_ENTRIES, cuts, { cost: entries * MERGING_COST, scope });
-  return tablesOf(sources);
 }
 
 /** For each list of columns, one dictionary, if they have several. */

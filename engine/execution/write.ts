@@ -110,15 +110,8 @@ export function* writeInt32s(
   pieces: readonly Pick<Piece, 'segment' | 'position'>[],
   scope: Scope,
 ): Work<Int32Array[][]> {
-  const outputs = nodes.map((node): Stored => ({ node, valid: [], encoding: { form: 'coded', lane: 'i32' } }));
   const writer = new ColumnWriter();
-  writer.addProgram(writing(builder, outputs));
-  const arrays = pieces.map((piece) => {
-    const { rows } = piece.segment;
-    const columns = outputs.map((output) => allocateColumn(output, rows, scope));
-    writer.addPiece(piece, allBlocks(rows), columns);
-    return columns.map(({ data }) => scope.arena.view(Int32Array, data, rows));
-  });
+  const arrays = writer.addInt32s(builder, nodes, pieces, scope);
   yield* writer.write(scope);
   return arrays;
 }
@@ -147,6 +140,23 @@ export class ColumnWriter {
       return { data: data + firstRow * width, validity: validity && validity + firstRow, width };
     });
     return this.#targets.push(targets) - 1;
+  }
+
+  /** Adds what `writeInt32s` does. The arrays are filled by `write`. */
+  addInt32s(
+    builder: ProgramBuilder,
+    nodes: readonly Node[],
+    pieces: readonly Pick<Piece, 'segment' | 'position'>[],
+    scope: Scope,
+  ): Int32Array[][] {
+    const outputs = nodes.map((node): Stored => ({ node, valid: [], encoding: { form: 'coded', lane: 'i32' } }));
+    this.addProgram(writing(builder, outputs));
+    return pieces.map((piece) => {
+      const { rows } = piece.segment;
+      const columns = outputs.map((output) => allocateColumn(output, rows, scope));
+      this.addPiece(piece, allBlocks(rows), columns);
+      return columns.map(({ data }) => scope.arena.view(Int32Array, data, rows));
+    });
   }
 
   /** Gives the values of the outputs that have a pool, in `scope`. */

@@ -1,4 +1,4 @@
-import { describe, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { testEngine } from '../library/engine.ts';
 import { seeded } from '../support/dice.ts';
 import { expectSameValues } from '../support/same-values.ts';
@@ -53,6 +53,7 @@ describe.each([1, 3])('on %i threads', (threads) => {
   test.each([
     ['t', 'large', rows.map(({ a }) => a), parts[0].b],
     ['t', 'small', rows.map(({ a }) => a), parts[3].b],
+    ['large', 'large', parts[0].a, parts[0].b],
     ['small', 't', parts[3].a, rows.map(({ b }) => b)],
   ])('%s finds its keys in %s', async (left, right, keys, others) => {
     const known = new Set(others);
@@ -63,6 +64,65 @@ describe.each([1, 3])('on %i threads', (threads) => {
     expectSameValues(
       joined.toRows().map(({ a }) => a),
       keys.filter((key) => key !== null && known.has(key)),
+    );
+  });
+
+  test.each([
+    ['ASC NULLS LAST', 1],
+    ['DESC NULLS LAST', -1],
+    ['ASC NULLS FIRST', 1],
+  ])('the first rows by computed text, %s, keep their ties', async (order, sign) => {
+    const keyOf = ({ a }) => (a === null ? null : a.toUpperCase().slice(0, 6));
+    const nulls = order.endsWith('FIRST') ? -1 : 1;
+    const compare = (x, y) => (x === y ? 0 : x === null ? nulls : y === null ? -nulls : x < y ? -sign : sign);
+    for (const below of [1000, 300, 1]) {
+      const expected = rows.filter(({ k }) => k < below).sort((x, y) => compare(keyOf(x), keyOf(y)) || y.k - x.k);
+      expectSameValues(
+        await column(`SELECT b AS y FROM t WHERE k < ${below} ORDER BY left(upper(a), 6) ${order}, k DESC LIMIT 20`),
+        expected.slice(0, 20).map(({ b }) => b),
+      );
+    }
+  });
+
+  test.each([1000, 1])('the extremes of computed text, where k is below %i', async (below) => {
+    const kept = rows.filter(({ k }) => k < below);
+    const joined = kept.flatMap(({ a, b }) => (a === null || b === null ? [] : a + b)).sort();
+    const sql = `SELECT min(a || b) AS low, max(a || b) AS high, max(b) AS plain, count(a || b) AS n FROM t WHERE k < ${below}`;
+    const plain = kept.flatMap(({ b }) => b ?? []).sort();
+    expect((await engine.sql(sql, named)).toRows()).toEqual([
+      { low: joined[0], high: joined.at(-1), plain: plain.at(-1), n: joined.length },
+    ]);
+  });
+
+  test('the least and the greatest of several texts skip nulls', async () => {
+    const sorted = (...texts) => texts.filter((text) => text !== null).sort();
+    expectSameValues(
+      await column('SELECT least(a, b) AS y FROM t'),
+      rows.map(({ a, b }) => sorted(a, b)[0] ?? null),
+    );
+    expectSameValues(
+      await column("SELECT greatest(NULL, a, 'abcd', upper(b), b) AS y FROM t"),
+      rows.map(({ a, b }) => sorted(a, 'abcd', b?.toUpperCase() ?? null, b).at(-1)),
+    );
+  });
+
+  test.each([5, 100])('a join finds %i rows of a large dictionary', async (below) => {
+    const known = new Set(parts[0].b.filter((b, row) => b !== null && parts[0].k[row] < below));
+    const right = { from: 'large', steps: [{ op: 'filter', where: `k < ${below}` }] };
+    const joined = await engine.runAsync(
+      { from: 't', steps: [{ op: 'join', with: right, on: ['a = b'], how: 'anti' }] },
+      named,
+    );
+    expectSameValues(
+      joined.toRows().map(({ a }) => a),
+      rows.map(({ a }) => a).filter((a) => !known.has(a)),
+    );
+  });
+
+  test('texts with zero bytes split into items that are read back', async () => {
+    expectSameValues(
+      await column("SELECT split_part(a, 'b', 2) || split_part(a, 'b', -1) AS y FROM t"),
+      rows.map(({ a }) => (a === null ? null : (a.split('b')[1] ?? '') + a.split('b').at(-1))),
     );
   });
 

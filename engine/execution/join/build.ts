@@ -1,4 +1,5 @@
 import type { Address } from '../../columns/arena.ts';
+import { isAlwaysCoded } from '../../columns/codec.ts';
 import { columnsOf, type Segment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import { gatherValues } from '../../kernels/arrays.ts';
@@ -7,6 +8,7 @@ import type { Execution } from '../../scheduling/execution.ts';
 import { itemTask, perform, performEach, type Task, type Work } from '../../scheduling/task.ts';
 import { gather } from '../gathering/gather.ts';
 import { ascending, orderRows } from '../sort/order-rows.ts';
+import { keepUsedEntries } from '../unify.ts';
 import { dealKeys } from './dealt-keys.ts';
 import { chunkOf, type HashedKeys, hashedSize, hashKeys, writePlaces } from './hashed-keys.ts';
 import { type KeyRows, placeRows, roomForRows, rowRanges, type Wanted } from './key-rows.ts';
@@ -87,6 +89,21 @@ function* rowsOfKeys(
 const CACHED_ROWS = 131_072;
 const PROBES_PER_ROW = 2;
 
+/** A key's dictionary with this many more entries than the table has rows is worth thinning. */
+const SPARE_ENTRIES = 4096;
+const ENTRIES_PER_ROW = 4;
+
+/** The same rows. The left side's entries are sought among those of its keys, so these lose the unused ones. */
+function* withThinKeys({ rows, columns }: Segment, { keys }: JoinNode, scope: Scope): Work<Segment> {
+  const isSparse = (n: number): boolean => (columns[n].dictionary?.size ?? 0) > rows * ENTRIES_PER_ROW + SPARE_ENTRIES;
+  const sparse = keys.flatMap(({ left }, n) => (isAlwaysCoded(left.type) && isSparse(n) ? n : []));
+  const thinned = yield* keepUsedEntries(
+    sparse.map((n) => ({ column: columns[n], rows })),
+    scope,
+  );
+  return { rows, columns: columns.map((column, n) => thinned[sparse.indexOf(n)] ?? column) };
+}
+
 /** A join's right side, ready for its left. Both sides' columns start with their keys. */
 export interface Indexed {
   readonly table: Segment;
@@ -96,9 +113,10 @@ export interface Indexed {
 }
 
 /** Indexes the right side, which has rows. For an as-of join, each key's rows are in order of their value. */
-export function* indexRight(table: Segment, node: JoinNode, execution: Execution): Work<Indexed> {
+export function* indexRight(given: Segment, node: JoinNode, execution: Execution): Work<Indexed> {
   const { how, keys, nearest, condition } = node;
   const { scope } = execution;
+  const table = yield* withThinKeys(given, node, scope);
   const working = scope.child();
   const types = [...keys, ...(nearest ? [nearest] : [])].map((key) => key.left.type);
   const [keyColumns, testedRows] = [{ types, keyCount: keys.length }, node.sifting?.leftRows ?? 0];

@@ -16,8 +16,8 @@ import type { Work } from '../../scheduling/task.ts';
 import { type DataType, limitsOf } from '../../types/data-type.ts';
 import type { Piece } from '../relation.ts';
 import { columnsTyped, groupByLayout, lowerGroup, piecesOf } from '../scan/layouts.ts';
-import { placesIn } from '../unify.ts';
-import { writeInt32s } from '../write.ts';
+import { ColumnWriter } from '../write.ts';
+import { findEntries } from './find-entries.ts';
 import type { Keys } from './key-set.ts';
 import { mostPlaces } from './sieves.ts';
 
@@ -48,7 +48,7 @@ export interface KeyArrays extends Keys {
   readonly words: readonly Int32Array[];
 }
 
-/** A key as integers and floats that are equal just where it is. `table` places its entries among the right side's. */
+/** A key as integers and floats that are equal just where it is. `table` is from `findEntries`. */
 function numbersOf({ builder, formulas }: PipelineLowering, key: ColumnRef, table: Address | undefined): Ordered[] {
   const { graph } = builder;
   const value = formulas.lower(key);
@@ -104,6 +104,7 @@ export function* writeKeys(
     keys.map(({ type }, n) => (isAlwaysCoded(type) ? layout.columns[n].dictionary : undefined)),
   );
   const tables = yield* translations(dictionaries, given?.dictionaries ?? [], scope);
+  const writer = new ColumnWriter();
   for (const [at, group] of groups.entries()) {
     if (keyCount === 1 && isPlainInteger(types[0]) && group.layout.columns.every(isComplete)) {
       const { lane, low, high } = group.layout.columns[0].encoding as WholeEncoding;
@@ -144,11 +145,12 @@ export function* writeKeys(
     const one = graph.constant('i32', 1);
     const hashed = coding.directSize === undefined ? words.map(({ node }) => node) : [];
     const number = graph.keep(matchable, hashed.length < words.length ? graph.apply('add', words[0].node, one) : one);
-    const written = yield* writeInt32s(builder, [number, ...hashed], group.pieces, scope);
+    const written = writer.addInt32s(builder, [number, ...hashed], group.pieces, scope);
     for (const [n, [first, ...rest]] of written.entries()) {
       arrays.set(group.pieces[n], { data: first.byteOffset, lane: 'i32', low: 1n, rows: first.length, words: rest });
     }
   }
+  yield* writer.write(scope);
   return { arrays: pieces.map((piece) => arrays.get(piece) as KeyArrays), coding: coding as KeyCoding };
 }
 
@@ -156,7 +158,7 @@ function isComplete({ nullable, encoding }: ColumnLayout): boolean {
   return !nullable && !(encoding.form === 'float' && encoding.hasNaN);
 }
 
-/** For each of `from`, and each key, a table of its entries' places among those of `to`, if the two differ. */
+/** For each of `from`, and each key, a table that finds its entries among those of `to`, if the two differ. */
 function* translations(
   from: readonly KeyCoding['dictionaries'][],
   to: KeyCoding['dictionaries'],
@@ -166,7 +168,7 @@ function* translations(
   for (const [n, target] of to.entries()) {
     tables.push(
       target &&
-        (yield* placesIn(
+        (yield* findEntries(
           target,
           from.map((dictionaries) => dictionaries[n]),
           scope,

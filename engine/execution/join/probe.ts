@@ -154,7 +154,7 @@ export class Probe {
       }
     }
     const input = { ...matching, lists, counts };
-    yield* perform({ task: PAIR_ROWS, input, units: counts.length, cost: total * PASS_COST, scope });
+    yield* perform({ task: PAIR_ROWS, input, units: counts.length, cost: (total + rowsIn(lefts)) * PASS_COST, scope });
     return pairs;
   }
 }

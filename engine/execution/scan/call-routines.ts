@@ -114,7 +114,7 @@ export const domainCells = routine({
 });
 
 /**
- * The spans of those codes that lie in one part of a pool: a dictionary, or a table of spans. An entry's first byte is
+ * The spans of those codes that lie in one part of a pool: a dictionary, or a table of spans. Both ends of an entry are
  * read too, since here cache misses overlap, as they cannot among a function's branches.
  */
 export const spansOfCodes = routine({
@@ -130,7 +130,7 @@ export const spansOfCodes = routine({
       if (kind === 'table') return arrayAt('i64', spans).set(index, arrayAt('i64', source).get(code));
       const span = entryAt(code);
       storeSpan(spans, index, span);
-      touched.advance(byteAt(span.start));
+      touched.advance(byteAt(span.start).plus(byteAt(span.end)));
     });
     return touched;
   },
