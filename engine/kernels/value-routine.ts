@@ -36,6 +36,8 @@ export interface ValueRoutine {
   readonly mayGiveNull?: true;
   /** Its results lie between -1 and the length of a text. */
   readonly givesPosition?: true;
+  /** It defers a call rather than give a result of more than a few times its text's length. */
+  readonly growsLittle?: true;
   /** It tests the order of two texts, by `holdsInOrder` and its third argument. */
   readonly testsOrder?: true;
 }

@@ -86,7 +86,7 @@ function eachValue(step: CallStep, context: CallContext, claimed: Int32Array): B
   const seen = zero(arena, scratch.array(Uint8Array, size + 1));
   seen[size] = 1;
   // A value that no row has must neither raise an error nor fill the memory.
-  const mayFill = step.routine !== undefined && (step.neverFails || !step.pool);
+  const mayFill = step.routine !== undefined && (step.neverFails || !step.pool || step.routine.growsLittle);
   let known = 0;
 
   const pendingOf = (count: number): number => keepPending(arena)({ list, count, outcomes });

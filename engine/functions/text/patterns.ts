@@ -3,14 +3,16 @@ import { BodkinError } from '../../errors.ts';
 import { Recent } from '../../kernels/recent.ts';
 import { hasPrefix } from '../../lowering/compare.ts';
 import type { Emitter, Lowered } from '../../lowering/lowered.ts';
-import { type Call, literal } from '../../plan/expression.ts';
+import { type Call, type Expr, type Literal, literal } from '../../plan/expression.ts';
 import { BOOL, type DataType, INT64, STRING, type Value } from '../../types/data-type.ts';
 import { quoted } from '../../types/quoted.ts';
 import type { FunctionFamily, Parameter, ScalarOverload } from '../definition.ts';
 import { constantOf } from '../signatures.ts';
 import { sqlLike } from '../sql/text.ts';
 import { automatonOf, FOLLOW_AUTOMATON } from './automaton.ts';
+import { EXTRACT, REPLACE_MATCHES } from './backtracking.ts';
 import { checkTextLength } from './limit.ts';
+import { MARKED_GROUPS, stepsOf } from './regex-steps.ts';
 import { HAS_PIECES, LIKE } from './search.ts';
 
 /** Matching takes time in proportion to the text times the pattern, so the pattern is bounded. */
@@ -95,6 +97,15 @@ function compileRegex(pattern: string): RE2JS {
   return regex;
 }
 
+/** A pattern that was folded into a constant may be in a branch that no row takes, so its error waits for a row. */
+function compileIfValid(pattern: string): RE2JS | undefined {
+  try {
+    return compileRegex(pattern);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Fewer rows do not repay working out a table. */
 const AUTOMATON_FROM_ROWS = 512;
 const AUTOMATA = new Recent<string, { readonly table?: Uint8Array }>(PATTERNS_KEPT);
@@ -102,7 +113,10 @@ const AUTOMATA = new Recent<string, { readonly table?: Uint8Array }>(PATTERNS_KE
 function emitMatches(emitter: Emitter, { args }: Call): Lowered | undefined {
   const pattern = constantOf<string>(args[1]);
   if (pattern === undefined || emitter.rows < AUTOMATON_FROM_ROWS) return undefined;
-  const { table } = AUTOMATA.get(pattern, () => ({ table: automatonOf(compileRegex(pattern)) }));
+  const { table } = AUTOMATA.get(pattern, () => {
+    const regex = compileIfValid(pattern);
+    return { table: regex && automatonOf(regex) };
+  });
   return table && emitter.callRoutine(FOLLOW_AUTOMATON, [...args, literal({ kind: 'binary' }, table)]);
 }
 
@@ -117,16 +131,60 @@ function extract(text: string, regex: RE2JS, group: bigint = 0n): string | null 
   return matcher.find() ? matcher.group(wanted) : null;
 }
 
-/** The pieces of a replacement: text to copy, and groups to fill in. */
-function readReplacement(replacement: string, regex: RE2JS): (string | number)[] {
-  return replacement.split(/(\$[\d$]|\\[\d\\])/).map((piece, n) => {
-    if (n % 2 === 0) return piece;
-    return piece[0] === piece[1] ? piece[0] : checkedGroup(regex, Number(piece[1]));
+/** The pieces of a replacement: text to copy, and between each two of those a group to fill in. */
+function readReplacement(replacement: string): (string | number)[] {
+  const pieces: (string | number)[] = [''];
+  for (const [n, piece] of replacement.split(/(\$[\d$]|\\[\d\\])/).entries()) {
+    if (n % 2 === 0) pieces[pieces.length - 1] += piece;
+    else if (piece[0] === piece[1]) pieces[pieces.length - 1] += piece[0];
+    else pieces.push(Number(piece[1]), '');
+  }
+  return pieces;
+}
+
+const STEPS = new Recent<string, { readonly steps?: Uint8Array; readonly groups: number }>(PATTERNS_KEPT);
+
+/** The steps of a constant pattern, if they mark all these groups. */
+function stepsFor(pattern: Expr, wanted: readonly number[]): Literal | undefined {
+  const written = constantOf<string>(pattern);
+  if (written === undefined) return undefined;
+  const { steps, groups } = STEPS.get(written, () => {
+    const regex = compileIfValid(written);
+    return regex ? { steps: stepsOf(regex), groups: Math.min(MARKED_GROUPS, regex.groupCount() + 1) } : { groups: 0 };
   });
+  return steps && wanted.every((group) => group >= 0 && group < groups)
+    ? literal({ kind: 'binary' }, steps)
+    : undefined;
+}
+
+function emitExtract(
+  emitter: Emitter,
+  { args: [text, pattern, group = literal(INT64, 0n)] }: Call,
+): Lowered | undefined {
+  const steps = stepsFor(pattern, [Number(constantOf<bigint>(group) ?? -1)]);
+  return steps && emitter.callRoutine(EXTRACT, [text, pattern, group, steps]);
+}
+
+function emitReplace(emitter: Emitter, { args }: Call): Lowered | undefined {
+  const replacement = constantOf<string>(args[2]);
+  if (replacement === undefined) return undefined;
+  const pieces = readReplacement(replacement);
+  const steps =
+    pieces.length <= 2 * MOST_PIECES &&
+    stepsFor(
+      args[1],
+      pieces.filter((piece) => typeof piece === 'number'),
+    );
+  if (!steps) return undefined;
+  const constants = pieces.map((piece) =>
+    typeof piece === 'string' ? literal(STRING, piece) : literal(INT64, BigInt(piece)),
+  );
+  return emitter.callRoutine(REPLACE_MATCHES, [...args, steps, ...constants]);
 }
 
 function replaceMatches(text: string, regex: RE2JS, replacement: string): string {
-  const pieces = readReplacement(replacement, regex);
+  const pieces = readReplacement(replacement);
+  for (const piece of pieces) if (typeof piece === 'number') checkedGroup(regex, piece);
   const matcher: Matcher = regex.matcher(text);
   let result = '';
   let copied = -1;
@@ -183,7 +241,9 @@ export const PATTERNS: FunctionFamily = {
       description:
         'The first match of a regular expression, or one of its groups, counted from 1; null without a match.',
       example: { formula: "regexExtract('order 17 of 40', 'of ([0-9]+)', 1)", result: '40' },
-      overloads: [matching([{ name: 'group', type: INT64, optional: true }], STRING, extract)],
+      overloads: [
+        { ...matching([{ name: 'group', type: INT64, optional: true }], STRING, extract), emit: emitExtract },
+      ],
     },
     {
       name: 'regexReplace',
@@ -191,7 +251,7 @@ export const PATTERNS: FunctionFamily = {
         'The text with every match of a regular expression replaced. In the replacement, `$1` to `$9` (or `\\1`) are ' +
         'its groups, `$0` is the match, and `$$` is a dollar sign.',
       example: { formula: "regexReplace('Lovelace, Ada', '(.*), (.*)', '$2 $1')", result: 'Ada Lovelace' },
-      overloads: [matching([{ name: 'replacement', type: STRING }], STRING, replaceMatches)],
+      overloads: [{ ...matching([{ name: 'replacement', type: STRING }], STRING, replaceMatches), emit: emitReplace }],
     },
   ],
 };
