@@ -16,6 +16,8 @@ export const TEXT_QUERIES: Readonly<Record<string, string>> = {
   'Upper, then max': 'SELECT max(upper(email)) AS last FROM contacts',
   'Substring, then group': 'SELECT substring(id, 3, 2) AS part, count(*) AS n FROM contacts GROUP BY 1 ORDER BY 1',
   'Split, then group': "SELECT split_part(email, '@', 2) AS host, count(*) AS n FROM contacts GROUP BY 1 ORDER BY 1",
+  'Replace by a pattern': "SELECT sum(length(regexp_replace(email, '[0-9]+', '#', 'g'))) AS n FROM contacts",
+  'Greater of two columns': 'SELECT sum(length(greatest(email, backup))) AS n FROM contacts',
   'Concat, then length': "SELECT sum(length(id || ':' || email)) AS n FROM contacts",
   'Concat, then min': "SELECT min(email || ' ' || id) AS first FROM contacts",
   'Min and max': 'SELECT min(url) AS first, max(url) AS last FROM contacts',
@@ -25,6 +27,8 @@ export const TEXT_QUERIES: Readonly<Record<string, string>> = {
   'Sort by lower, and head': 'SELECT lower(email) AS email FROM contacts ORDER BY 1 LIMIT 10',
   'Group, then top 10': 'SELECT email, count(*) AS n FROM contacts GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10',
   Join: 'SELECT count(*) AS n, sum(b.score) AS total FROM contacts a JOIN contacts b ON a.backup = b.email',
+  'Join with 500 rows':
+    'SELECT count(*) AS n FROM contacts a JOIN (SELECT email FROM contacts LIMIT 500) b ON a.backup = b.email',
   'Join with 1% of rows':
     'SELECT count(*) AS n FROM contacts a JOIN contacts b ON a.backup = b.email WHERE b.score = 7',
 };
