@@ -60,8 +60,9 @@ export class Caller {
   censor(error: unknown, name: string): unknown {
     if (!(error instanceof BodkinError) || this.isAdmin) return error;
     if (error.code === 'not_found') {
-      const [, fact, nearest] = /^(.*?) Did you mean "(.*)"\?$/s.exec(error.message) ?? [];
-      return nearest && !this.may('read', nearest) ? new BodkinError('not_found', fact) : error;
+      const [question, nearest] = / Did you mean "(.*)"\?/s.exec(error.message) ?? [];
+      if (!question || this.may('read', nearest)) return error;
+      return new BodkinError('not_found', error.message.replace(question, ''));
     }
     if (!this.filters.has(name) || !FILE_FAULTS.includes(error.code)) return error;
     return new BodkinError(error.code, `The file of "${name}" cannot be read. An admin is told why.`);
