@@ -17,11 +17,12 @@ import { byteLengthOf, joinBytes } from '../bytes.ts';
 import { encodeSnappy } from '../compression/snappy-encoder.ts';
 import { fixedWidthValues, packBits, textValues, unevenSizes } from '../output/plain-values.ts';
 import type { Handed } from '../output/result-writer.ts';
+import { cutSegment } from '../output/slices.ts';
 import { encodeDictionary } from './encode-dictionary.ts';
 import { levelBits } from './page.ts';
 import { type Leaf, leavesOf, type Shape } from './schema.ts';
 
-/** What one leaf has of one slice: a data page, maybe after a dictionary page, each with its header. */
+/** What one leaf has of one slice: data pages, maybe after a dictionary page, each with its header. */
 export interface EncodedPages<Bytes = Uint8Array> {
   readonly bytes: Bytes;
   readonly dictionaryLength: number;
@@ -39,12 +40,8 @@ interface ColumnSlice {
 interface Page {
   readonly parts: readonly Uint8Array[];
   readonly rawLength: number;
-}
-
-interface LeafPages {
+  /** Only a dictionary page has none. */
   readonly levels: number;
-  readonly dictionary?: Page;
-  readonly data: Page;
 }
 
 type PageHeader = Parameters<typeof writePageHeader>[1];
@@ -56,36 +53,53 @@ interface Shreds {
   readonly values: Value[];
 }
 
+/** A reader holds a whole page in memory. */
+const [PAGE_ROWS, PAGE_BYTES] = [2 ** 17, 2 ** 20];
+
 /** Gives the pages of each of a column's leaves. */
 export const encodeParquetPages = itemTask('encodeParquetPages', (slice: ColumnSlice, context) =>
   context.scratch.briefly((scratch) =>
-    (slice.shape.kind === 'leaf' ? [flatPages(scratch, slice, slice.shape)] : nestedPages(scratch, slice)).map(
-      ({ levels, dictionary, data }): EncodedPages<Handed> => {
-        const { byteOffset: address, length } = joinedIn(context.scope, [...(dictionary?.parts ?? []), ...data.parts]);
-        const dictionaryLength = length - byteLengthOf(data.parts);
-        return {
-          bytes: { address, length },
-          dictionaryLength,
-          levels,
-          rawLength: data.rawLength + (dictionary?.rawLength ?? 0),
-        };
-      },
-    ),
+    (dictionaryPages(scratch, slice) ?? plainPages(scratch, slice)).map((pages): EncodedPages<Handed> => {
+      const { byteOffset: address, length } = joinedIn(
+        context.scope,
+        pages.flatMap(({ parts }) => parts),
+      );
+      return {
+        bytes: { address, length },
+        dictionaryLength: pages[0].levels === 0 ? byteLengthOf(pages[0].parts) : 0,
+        levels: pages.reduce((sum, { levels }) => sum + levels, 0),
+        rawLength: pages.reduce((sum, { rawLength }) => sum + rawLength, 0),
+      };
+    }),
   ),
 );
 
-function flatPages(scratch: Scope, { type, column, rows }: ColumnSlice, leaf: Leaf): LeafPages {
-  const levels = [flatLevels(scratch, validityOf(scratch.arena, column, rows), rows)];
-  const coded = type.kind === 'bool' ? undefined : encodeDictionary(scratch, column, rows);
-  if (!coded) return dataPage(scratch, rows, levels, 'PLAIN', [plainValues(scratch, type, leaf, column, rows)]);
-  const dictionary = pageOf(scratch, [plainValues(scratch, type, leaf, coded.values, coded.size)], {
+function dictionaryPages(scratch: Scope, slice: ColumnSlice): Page[][] | undefined {
+  const { type, shape, column, rows } = slice;
+  if (shape.kind !== 'leaf' || type.kind === 'bool') return undefined;
+  const coded = encodeDictionary(scratch, column, rows);
+  if (!coded) return undefined;
+  const dictionary = pageOf(scratch, [plainValues(scratch, type, shape, coded.values, coded.size)], {
     type: 'DICTIONARY_PAGE',
     dictionary_page_header: { num_values: coded.size, encoding: 'PLAIN' },
   });
-  return { ...dataPage(scratch, rows, levels, 'RLE_DICTIONARY', coded.indexes), dictionary };
+  return [[dictionary, dataPage(scratch, rows, [flatLevels(scratch, column, rows)], 'RLE_DICTIONARY', coded.indexes)]];
 }
 
-function nestedPages(scratch: Scope, { type, shape, column, rows }: ColumnSlice): LeafPages[] {
+function plainPages(scratch: Scope, { type, shape, ...whole }: ColumnSlice): Page[][] {
+  const slices = cutSegment(scratch, { rows: whole.rows, columns: [whole.column] }, PAGE_ROWS, PAGE_BYTES);
+  const pages = Array.from(slices, ([{ rows, columns }]) =>
+    leafPages(scratch, { type, shape, column: columns[0], rows }),
+  );
+  return pages[0].map((_, leaf) => pages.map((ofSlice) => ofSlice[leaf]));
+}
+
+/** One page for each leaf. */
+function leafPages(scratch: Scope, { type, shape, column, rows }: ColumnSlice): Page[] {
+  if (shape.kind === 'leaf') {
+    const values = plainValues(scratch, type, shape, column, rows);
+    return [dataPage(scratch, rows, [flatLevels(scratch, column, rows)], 'PLAIN', [values])];
+  }
   const leaves = leavesOf(shape);
   const shreds = leaves.map((): Shreds => ({ repetition: [], definition: [], values: [] }));
   const shred = shredder(shape, (leaf) => shreds[leaf.chunk - leaves[0].chunk]);
@@ -185,7 +199,8 @@ const dropNulls = routine({
 });
 
 /** A flat column's definition levels are one run: of ones, or else its validity as bits. */
-function flatLevels(scratch: Scope, validity: Uint8Array | undefined, rows: number): Uint8Array {
+function flatLevels(scratch: Scope, column: Column, rows: number): Uint8Array {
+  const validity = validityOf(scratch.arena, column, rows);
   const bits = validity && packBits(scratch, validity).bits;
   const run = new ByteWriter(8);
   run.appendVarInt(bits ? 2 * bits.length + 1 : 2 * rows);
@@ -206,9 +221,9 @@ function dataPage(
   levels: readonly Uint8Array[],
   encoding: 'PLAIN' | 'RLE_DICTIONARY',
   values: readonly Uint8Array[],
-): LeafPages {
+): Page {
   const parts = [...levels.flatMap((runs) => [bytesOf(Uint32Array.of(runs.length)), runs]), ...values];
-  const data = pageOf(scratch, parts, {
+  return pageOf(scratch, parts, {
     type: 'DATA_PAGE',
     data_page_header: {
       num_values: count,
@@ -217,7 +232,6 @@ function dataPage(
       repetition_level_encoding: 'RLE',
     },
   });
-  return { levels: count, data };
 }
 
 function pageOf(scratch: Scope, parts: readonly Uint8Array[], traits: Omit<PageHeader, `${string}_size`>): Page {
@@ -225,7 +239,11 @@ function pageOf(scratch: Scope, parts: readonly Uint8Array[], traits: Omit<PageH
   const compressed = encodeSnappy(scratch, raw);
   const header = new ByteWriter(64);
   writePageHeader(header, { uncompressed_page_size: raw.length, compressed_page_size: compressed.length, ...traits });
-  return { parts: [header.getBytes(), compressed], rawLength: header.offset + raw.length };
+  return {
+    parts: [header.getBytes(), compressed],
+    rawLength: header.offset + raw.length,
+    levels: traits.data_page_header?.num_values ?? 0,
+  };
 }
 
 function joinedIn(scope: Scope, parts: readonly Uint8Array[]): Uint8Array {

@@ -23,7 +23,7 @@ const SLICE_BYTES = 16 * 2 ** 20;
 /** A row group is held back until it is complete, since its pages go out column by column. */
 const GROUP_BYTES = 8 * 2 ** 20;
 
-/** Each slice becomes one page of each column. Arrow's schema goes along, for zones, durations and fixed sizes. */
+/** Arrow's schema goes along, for zones, durations and fixed sizes. */
 export function parquetWriter(fields: readonly Field[]): ResultWriter<EncodedSlice> {
   const schema = schemaElements(fields);
   const shapes = readColumns(schema, undefined, false).map((column) => column.shape);
