@@ -1,12 +1,12 @@
-import { type Column, rowsIn, type Segment, sliceSegment } from '../../columns/column.ts';
+import { type Column, type Segment, sliceSegment } from '../../columns/column.ts';
 import type { Scope } from '../../columns/scope.ts';
 import type { Field } from '../../types/data-type.ts';
 import { pickedLength, picksOf } from './picks.ts';
 
-/** Roughly what one slice encodes to. Large ones save a sixth of the time, where there are rows and memory for them. */
-const [LEAST_SLICE_BYTES, MOST_SLICE_BYTES] = [2 ** 20, 4 * 2 ** 20];
-/** The shares of the arena for a run of such slices, and for one slice of a writer that wants more. */
-const [RUN_SHARE, WANTED_SHARE] = [1 / 128, 1 / 32];
+/** Roughly what one slice encodes to. */
+const SLICE_BYTES = 2 ** 20;
+/** A larger slice takes at most this share of the arena. */
+const SLICE_SHARE = 1 / 32;
 
 /** A number as text, with what stands around it. */
 const CELL_BYTES = 12;
@@ -23,12 +23,9 @@ export function* slicesOf(
   wantedBytes = 0,
 ): Generator<Segment[]> {
   const rowBytes = fields.reduce((sum, field) => sum + CELL_BYTES + field.name.length, 1);
-  const { capacityBytes } = scope.arena;
-  const runBytes = Math.min(rowsIn(segments) * rowBytes, capacityBytes * RUN_SHARE);
-  const usualBytes = Math.max(LEAST_SLICE_BYTES, Math.min(MOST_SLICE_BYTES, runBytes / (2 * threads)));
-  const sliceBytes = Math.max(usualBytes, Math.min(wantedBytes, capacityBytes * WANTED_SHARE));
+  const sliceBytes = Math.max(SLICE_BYTES, Math.min(wantedBytes, scope.arena.capacityBytes * SLICE_SHARE));
   const stride = Math.ceil(sliceBytes / rowBytes);
-  const runRows = 2 * Math.max(stride, threads * Math.ceil(usualBytes / rowBytes));
+  const runRows = 2 * Math.max(stride, threads * Math.ceil(SLICE_BYTES / rowBytes));
   let [run, rows]: [Segment[], number] = [[], 0];
   for (const segment of segments) {
     for (const [slice, weight] of cutSegment(scope, segment, stride, sliceBytes)) {
