@@ -10,7 +10,7 @@ import { collectPieces } from '../collect.ts';
 import { concatSegments } from '../concat.ts';
 import { gather } from '../gathering/gather.ts';
 import { reachesRegistered } from '../materialize.ts';
-import type { Piece } from '../relation.ts';
+import { columnsNeeded, type Piece } from '../relation.ts';
 import { directionOf, orderRows } from './order-rows.ts';
 
 // Computed text has no order until it has a dictionary, and making one costs several times as much as comparing each
@@ -18,6 +18,16 @@ import { directionOf, orderRows } from './order-rows.ts';
 
 /** A sample of more than one row in so many saves too little. */
 const LEAST_STEP = 16;
+/** With so many rows for each value, a dictionary costs less than comparing the rows. */
+const ROWS_PER_VALUE = 8;
+
+function hasFewValues({ pipeline, segment }: Piece, formula: Expr): boolean {
+  const read = columnsNeeded(pipeline.definitions, [formula]);
+  const sizes = pipeline.inputs.map(({ id }, n) =>
+    read.has(id) ? (segment.columns[n].dictionary?.size ?? Infinity) : 1,
+  );
+  return sizes.reduce((a, b) => a * b, ROWS_PER_VALUE) <= segment.rows;
+}
 
 export function callOf(name: string, type: Call['type'], ...args: Expr[]): Call {
   return { kind: 'call', type, name, overload: 0, args };
@@ -37,7 +47,7 @@ export function* sampleBound(
   const step = Math.floor(Math.sqrt(rowsIn(pieces.map(({ segment }) => segment)) / limit));
   if (type.kind !== 'string' || step < LEAST_STEP || pieces.some(({ pipeline }) => pipeline.positions.length > 0))
     return;
-  if (reachesRegistered(pieces, [formula], execution)) return;
+  if (reachesRegistered(pieces, [formula], execution) || pieces.every((piece) => hasFewValues(piece, formula))) return;
 
   const working = scope.child();
   const samples: Piece[] = [];
