@@ -2,6 +2,9 @@ import { createRequire } from 'node:module';
 import { Piscina } from 'piscina';
 import type { ThreadPool } from '../../engine/index.ts';
 
+/** V8 would let each thread's young objects take 48 MB, though nearly all that a thread works on is in the arena. */
+const YOUNG_MEGABYTES = 12;
+
 export interface ThreadOptions {
   /** Starts the threads at once, so that the first query does not wait for them. */
   readonly eager?: boolean;
@@ -19,6 +22,7 @@ export function startThreads(count: number, options: ThreadOptions = {}): (memor
         // Flags of the host program, such as --input-type, would stop a thread from loading.
         execArgv: [],
         recordTiming: false,
+        resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MEGABYTES },
       });
     let threads = options.eager ? start() : undefined;
     return {
