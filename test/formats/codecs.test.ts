@@ -88,6 +88,12 @@ test('ZSTD frames may follow each other, but need no dictionary, and hold no swa
   expect(() => expanded('ZSTD', swarm, 100_001)).toThrow(/implausibly small/);
 });
 
+test('skippable ZSTD frames are passed over', () => {
+  const [notes, empty] = [Buffer.from('5a2a4d1803000000414243', 'hex'), Buffer.from('502a4d1800000000', 'hex')];
+  expect(expanded('ZSTD', Buffer.concat([notes, zstd, empty]), runs.length + 1).toString()).toBe(`${runs}\n`);
+  expect(() => expanded('ZSTD', Buffer.concat([zstd, notes.subarray(0, -1)]), runs.length + 1)).toThrow(/outside its/);
+});
+
 test('a ZSTD header is read past 256 MiB of input', () => {
   const bytes = new Uint8Array(2 ** 28 + 3);
   bytes.set([0x0b, 0x00, 0x01], 2 ** 28);

@@ -7,7 +7,9 @@ import { Sequences } from './sequences.ts';
 
 // ZSTD, as RFC 8878 defines it, without dictionaries. The whole output is the window.
 
-const MAGIC = [0x28, 0xb5, 0x2f, 0xfd];
+const MAGIC = 0xfd2fb528;
+/** The magic of a frame that holds its writer's own notes. Its last four bits are free. */
+const SKIPPABLE = 0x184d2a50;
 const SINGLE_SEGMENT = 0x20;
 const HAS_CHECKSUM = 0x04;
 const [RAW, REPEATED, COMPRESSED] = [0, 1, 2];
@@ -24,14 +26,17 @@ export function decodeZstd(input: Uint8Array, output: Uint8Array, scope: Scope):
     written += bytes;
     if (++blocks > SPARE_BLOCKS + written / LEAST_BYTES_PER_BLOCK) throw damaged('ZSTD blocks are implausibly small');
   };
+  const takeWord = (): number => fields.take(16) + fields.take(16) * 2 ** 16;
   while (fields.bytesLeft > 0) {
-    scope.briefly((scratch) => decodeFrame(fields, output.subarray(written), countBlock, scratch));
+    const magic = takeWord();
+    if (magic >>> 4 === SKIPPABLE >>> 4) fields.takeBytes(takeWord());
+    else if (magic !== MAGIC) throw damaged('a ZSTD frame has a bad header');
+    else scope.briefly((scratch) => decodeFrame(fields, output.subarray(written), countBlock, scratch));
   }
   return written;
 }
 
 function decodeFrame(fields: Fields, output: Uint8Array, onBlock: (bytes: number) => void, scratch: Scope): void {
-  if (MAGIC.some((byte) => fields.take(8) !== byte)) throw damaged('a ZSTD frame has a bad header');
   const flags = fields.take(8);
   const isSingle = (flags & SINGLE_SEGMENT) !== 0;
   if (!isSingle) fields.takeBytes(1);
