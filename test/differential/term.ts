@@ -91,7 +91,7 @@ export function widened(from: Term, to: DataType): string {
 /** The terms' SQL in the type in which they are compared or chosen between. Only the type comes from the engine. */
 export function unified(terms: readonly Term[]): { type: DataType; sql: string[] } {
   const exprs = terms.map(({ type, constant, formula }, id): Expr => {
-    const isCastLiteral = (type.kind === 'timestamp' || type.kind === 'int') && /^(cast\()*('|null)/.test(formula);
+    const isCastLiteral = ['timestamp', 'int', 'float'].includes(type.kind) && /^(cast\()*('|null)/.test(formula);
     const adapts = isCastLiteral || typeof constant === 'number' || typeof constant === 'bigint';
     return adapts ? { kind: 'literal', type, value: constant ?? null } : { kind: 'column', type, id, name: '' };
   });
