@@ -17,9 +17,6 @@ const DRAIN_MILLIS = 25_000;
 /** V8 otherwise optimizes a kernel only after a good part of its first scan, which so takes twice as long. */
 const TIERING_BUDGET = 20_000;
 
-/** V8 otherwise lets a heap grow to four times what is live. Half of this would slow uploads. */
-const HEAP_GROWTH_PERCENT = 50;
-
 export const serve: Command = {
   summary: 'Serves the HTTP API. With BODKIN_SECRET set, every route that touches data needs a token.',
   example: 'bodkin serve --data ./files',
@@ -52,7 +49,6 @@ export const serve: Command = {
     const draining = new AbortController();
     setMaxListeners(0, draining.signal);
     setFlagsFromString(`--wasm-tiering-budget=${TIERING_BUDGET}`);
-    setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
     const app = createApp({
       ...(await serviceOptions(given, log)),
       draining: draining.signal,
