@@ -23,7 +23,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: bodkin
-          image: registry.example.com/bodkin:0.2.0
+          image: registry.example.com/bodkin:0.3.0
           ports:
             - { name: http, containerPort: 8787 }
           envFrom:
