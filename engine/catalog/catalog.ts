@@ -85,6 +85,7 @@ export class Catalog {
   readonly #tables = new Map<string, StoredTable>();
   readonly #turns = new WeakMap<StoredTable, Promise<unknown>>();
   #sweptPeriod = 0;
+  #isSweeping = false;
 
   constructor(options: CatalogOptions) {
     const { runtime, waitUntil, maxUploadBytes = 16 * 2 ** 30 } = options;
@@ -226,11 +227,16 @@ export class Catalog {
   sweepIfDue(): void {
     const period = Math.min(15 * MINUTE, Math.max(1000, this.#retainMillis / 4));
     const periodStart = Math.floor(Date.now() / period) * period;
-    if (periodStart === this.#sweptPeriod) return;
+    if (periodStart === this.#sweptPeriod || this.#isSweeping) return;
     this.#sweptPeriod = periodStart;
+    // Sweeps that outlast a period must not pile up. One that a platform cuts short would never clear the flag.
+    this.#isSweeping = !this.#options.waitUntil;
     const sweeping = claimSweep(this.#storage.store, periodStart)
       .then((isMine) => (isMine ? this.sweep() : 0))
-      .catch((error) => this.#options.onError?.(error));
+      .catch((error) => this.#options.onError?.(error))
+      .finally(() => {
+        this.#isSweeping = false;
+      });
     this.#options.waitUntil?.(sweeping);
   }
 

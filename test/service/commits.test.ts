@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { setImmediate } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MemoryStore, type Store } from '../../engine/index.ts';
 import { flaky, intercepted, keysOf, replica } from './support/replica.ts';
 
@@ -251,5 +252,28 @@ describe('a sweep', () => {
     await replica(store, { retainMillis: 0, waitUntil: (work) => background.push(work) }).put('new', 'n\n1');
     await Promise.all(background);
     expect(await keysOf(store, 'tables/old/')).toHaveLength(2);
+  });
+
+  test.each([
+    ['is not started while the last one runs', undefined, 1],
+    ['is started though the last never ended, on a platform that cuts work short', () => {}, 3],
+  ])('%s', async (_name, waitUntil, started) => {
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { catalog } = replica(new MemoryStore(), { waitUntil });
+    const endings: ((error: Error) => void)[] = [];
+    catalog.sweep = () => new Promise((_resolve, reject) => endings.push(reject));
+    const writeLater = async () => {
+      await setImmediate();
+      vi.setSystemTime(Date.now() + HOUR);
+      catalog.sweepIfDue();
+      await setImmediate();
+    };
+    for (let write = 0; write < 3; write++) await writeLater();
+    expect(endings).toHaveLength(started);
+
+    endings[0](new Error('The store failed.'));
+    await writeLater();
+    expect(endings).toHaveLength(started + 1);
   });
 });
